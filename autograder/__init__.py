@@ -7,5 +7,5 @@ Data flows one way through the folders:
 `checks` is what hidden tests import, `authoring` builds and audits a course, and only `stock` imports nbgrader.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]

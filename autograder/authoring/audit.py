@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tqdm import tqdm
 
-from autograder.authoring.bench import Bench, Results, Trial, gives_points, lost_points, tests_of
+from autograder.authoring.bench import Bench, Results, Trial, gives_points, lost_points
 from autograder.authoring.compile import Compiled, compile_assignment
 from autograder.authoring.faults import Place, refuse
 from autograder.authoring.keys import NamedMistake, named_mistakes
@@ -92,7 +92,7 @@ def _try_mistakes(bench: Bench, mistakes: list[tuple[Template, NamedMistake]]) -
 def _mistake_faults(
     mistake: NamedMistake, template: Template, results: Results, compiled: Compiled
 ) -> Iterator[InputError]:
-    source, own = compiled.sources[template.name], [test.grade_id for test in tests_of(template, mistake.answer)]
+    source, own = compiled.sources[template.name], template.question(mistake.answer).tests
     lost, title = lost_points(results), f"The mistake {mistake.id} in {mistake.answer}"
     at_home = [result for result in lost if result.grade_id in own]
     names = sorted({name for result in at_home for name in result.mistakes})

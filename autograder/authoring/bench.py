@@ -11,7 +11,6 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from autograder.authoring.keys import answers_tested
 from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.settings import Course
 from autograder.grading.grader import Grader, with_answers
@@ -40,15 +39,6 @@ def lost_points(results: Results) -> Results:
 
 def gives_points(template: Template) -> bool:
     return any(cell.role is Role.TEST and cell.points for cell in template.cells)
-
-
-def tests_of(template: Template, answer: str) -> list[Cell]:
-    """The tests that say they judge this answer, and the plain ones between it and the next question."""
-    position = next(n for n, cell in enumerate(template.cells) if cell.grade_id == answer)
-    later = [cell for cell in template.cells[position + 1 :] if cell.role in (Role.ANSWER, Role.TEST)]
-    first = next((n for n, cell in enumerate(later) if cell.role is Role.TEST), len(later))
-    block = list(takewhile(lambda cell: cell.role is Role.TEST, later[first:]))
-    return [c for c in later if (answer in judged if (judged := answers_tested(c)) else c in block)]
 
 
 class Bench:
@@ -141,8 +131,8 @@ def _test_results(notebooks: Sequence[GradedNotebook], template: Template) -> Re
 
 
 def _own_tests(trial: Trial) -> set[int]:
-    own = {test.grade_id for answer in trial.answers for test in tests_of(trial.template, answer) if test.points}
-    return {n for n, cell in enumerate(trial.template.cells) if cell.grade_id in own}
+    own = {test for answer in trial.answers for test in trial.template.question(answer).tests}
+    return {n for n, cell in enumerate(trial.template.cells) if cell.grade_id in own and cell.points}
 
 
 def _plan(template: Template, tests: set[int], *, quietly: bool) -> Plan:

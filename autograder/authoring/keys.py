@@ -19,8 +19,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.authoring.regions import Fault, Region, read_region, rewritten
-from autograder.authoring.statements import Statement, analyse, needed, parse, text_of
 from autograder.checks.key import Variant
+from autograder.code.statements import Statement, analyse, needed, parse, text_of
 from autograder.course.model import Cell, Role, Template
 from autograder.course.settings import Markers
 from autograder.errors import InputError, suggest
@@ -234,11 +234,6 @@ def _calls(cell: Cell) -> Iterator[dict[str, Any]]:
         call = ast.parse(f"f({text.partition(_CLOSING)[0]})", mode="eval").body
         assert isinstance(call, ast.Call)
         yield {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
-
-
-def answers_tested(cell: Cell) -> tuple[str, ...]:
-    """The grade_ids of the answers that a registered test judges. Empty if it doesn't use checks."""
-    return tuple(dict.fromkeys(answer for call in _calls(cell) for answer in call["answers"].values()))
 
 
 def named_mistakes(template: Template) -> list[NamedMistake]:

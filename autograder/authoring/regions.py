@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from autograder.authoring.statements import Statement, analyse, first_line, parse, text_of
+from autograder.code.statements import Statement, analyse, first_line, parse, text_of
 
 CHECKS = ("check_function", "check_values", "check_choice", "check_matching", "check_order")
 VARIANTS = ("mistake", "alternative")

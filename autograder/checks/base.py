@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..diagnosis import Diagnosis
 from .compare import Tolerance
 from .data import Opaque, plain
 
@@ -50,8 +51,8 @@ class Check(ABC):
         """Raise if the reference's own outcomes show that the test is at fault."""
 
     @abstractmethod
-    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
-        """A headline and its evidence. `wrong` marks the outcomes that no accepted answer shares."""
+    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
+        """A summary and its evidence. `wrong` marks the outcomes that no accepted answer shares."""
 
     def judged(self, value: Any, *arguments: Any, **keywords: Any) -> Any:
         """What counts of a value. The instructor's function may trip over one of the wrong form."""
@@ -80,7 +81,3 @@ class Check(ABC):
             ours, theirs = ({one.error or one.judged for one in side} - {""} for side in (actual, other))
             return ours == theirs and MALFORMED not in ours
         return all(map(self.agree, actual, other))
-
-
-def labelled(label: str, text: str) -> str:
-    return f"  {label + ':':<10} {text}"

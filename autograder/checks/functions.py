@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .base import Check, Names, Outcome, labelled
+from ..diagnosis import Diagnosis
+from .base import Check, Names, Outcome
 from .compare import Difference, Level, Tolerance
 from .data import plain, shorten, show
 from .notebook import ABSENT, STUDENT_ERRORS, builtin_type, student_line
@@ -88,42 +89,52 @@ class FunctionCheck(Check):
             where = f"hidden case {hidden + 1}" if hidden >= 0 else self.examples[number][0]
             raise RuntimeError(f"This test is at fault. On {where}, the reference {self.names[0]} {fault}")
 
-    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
+    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
         name = self.names[0]
         if actual[0].blank and actual[0].error is NameError:
-            return [f"{name} is not defined. Does its cell run without an error, and is the name spelt as given?"]
+            advice = "Does its cell run without an error, and is the name spelt as given?"
+            return Diagnosis(f"{name} is not defined. {advice}")
         first = _first_fault(actual, wrong)
         have, want = actual[first], expected[first]
         if have.blank:
-            return [f"{name}, or a function that it calls, is not written yet: it raised NotImplementedError."]
+            summary = f"{name}, or a function that it calls, is not written yet: it raised NotImplementedError."
+            return Diagnosis(summary, unanswered=True)
+        line = shorten(have.line)
         if first >= len(self.examples):
             lead = f"{name} is right on the public example, but on another input it"
             fault = self._hidden_fault(have, want) if wrong[first] else f"changed its argument {have.changed[0]}."
-            return [f"{lead} {fault}", labelled("Called", self.examples[0][0]), *_line(have)]
-        called = labelled("Called", self.examples[first][0])
+            return Diagnosis(f"{lead} {fault}", called=self.examples[0][0], student_line=line)
+        called = self.examples[first][0]
         if not wrong[first]:
-            return [f"{name} changed its argument {have.changed[0]}, which the caller still needs.", called]
+            summary = f"{name} changed its argument {have.changed[0]}, which the caller still needs."
+            return Diagnosis(summary, called=called)
         if have.error:
-            raised = labelled("Raised", shorten(f"{have.error.__name__}: {have.error_text}"))
             instead = f" where it should raise {want.error.__name__}" if want.error else ""
-            return [f"{name} raised {have.error.__name__}{instead}.", called, raised, *_line(have)]
-        returned = labelled("Returned", show(have.value))
+            summary = f"{name} raised {have.error.__name__}{instead}."
+            raised = shorten(f"{have.error.__name__}: {have.error_text}")
+            return Diagnosis(summary, called=called, raised=raised, student_line=line)
+        returned = show(have.value)
         if want.error:
-            return [f"{name} returned a result where it should raise {want.error.__name__}.", called, returned]
+            summary = f"{name} returned a result where it should raise {want.error.__name__}."
+            return Diagnosis(summary, called=called, returned=returned)
         if self.valid:
-            return [f"The result of {name} is not valid. {have.judged}", called, returned]
+            return Diagnosis(f"The result of {name} is not valid. {have.judged}", called=called, returned=returned)
         difference = self._difference(have, want)
-        headline = difference.describe(self._subject(difference))
-        return [f"{headline[0].upper()}{headline[1:]}.", called, returned, labelled("Expected", show(want.value))]
+        fault = difference.describe(self._subject(difference))
+        return Diagnosis(f"{fault[0].upper()}{fault[1:]}.", called=called, returned=returned, expected=show(want.value))
 
-    def explain_retry(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
-        """Of calls made with an earlier mistake put right. Hidden calls came before them, so no result is shown."""
+    def explain_retry(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
+        """Like `explain`, for calls that came after hidden ones. Their results could hold a hidden input."""
         first = _first_fault(actual, wrong)
         have, want = actual[first], expected[first]
         if first >= len(self.examples) or not wrong[first]:
             return self.explain(actual, expected, wrong)
-        lines = [f"{self.names[0]} {self._hidden_fault(have, want)}", labelled("Called", self.examples[first][0])]
-        return lines + [labelled("Expected", show(want.value))] * (not want.error and not self.valid) + _line(have)
+        return Diagnosis(
+            f"{self.names[0]} {self._hidden_fault(have, want)}",
+            called=self.examples[first][0],
+            expected="" if want.error or self.valid else show(want.value),
+            student_line=shorten(have.line),
+        )
 
     def _hidden_fault(self, have: Outcome, want: Outcome) -> str:
         """Fixed words only: whatever a hidden call produced could spell out its input."""
@@ -166,7 +177,3 @@ def _altered(after: Any, before: Any) -> bool:
     original = plain(before)
     # A container of other objects differs even from itself, so nothing can be said of it.
     return bool(_UNCHANGED.difference(plain(after), original) and not _UNCHANGED.difference(original, original))
-
-
-def _line(outcome: Outcome) -> list[str]:
-    return [labelled("Your line", shorten(outcome.line))] if outcome.line else []

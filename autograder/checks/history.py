@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SCOPES = (*DEFINITIONS, ast.Lambda)
+from ..code.statements import DEFINITIONS, outside_functions, root_of
+
 _PROSE = re.compile(r'^[ \t]*#.*|(?<=:\n)[ \t]+"""[^"]*"""', re.MULTILINE)  # Comment lines and docstrings.
 
 
@@ -68,18 +68,3 @@ class History:
                     wanted |= cell.words - cell.assigns
                     chosen.append(cell.source)
         return chosen[::-1]
-
-
-def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes that run when a cell does."""
-    yield node
-    if not isinstance(node, _SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from outside_functions(child)
-
-
-def root_of(node: ast.AST) -> list[str]:
-    """The name, if any, at the start of something like `table.rows[0]`."""
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return [node.id] if isinstance(node, ast.Name) else []

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .base import Check, Outcome, labelled
+from ..diagnosis import Diagnosis, Mistake
+from .base import Check, Outcome
 from .data import digest
 from .functions import FunctionCheck
 from .key import Key, Variant
@@ -21,9 +22,13 @@ from .values import ValueCheck
 class Failed(AssertionError):
     """A failed test. `message` is safe to show to the student, and `behaviour` is equal for equal wrong results."""
 
-    def __init__(self, message: str, mistakes: Sequence[str] = (), behaviour: str = "") -> None:
-        super().__init__(message)
-        self.message, self.mistakes, self.behaviour = message, tuple(mistakes), behaviour
+    def __init__(self, message: str | Diagnosis, mistakes: Sequence[str] = (), behaviour: str = "") -> None:
+        if not isinstance(message, Diagnosis):
+            named = tuple(Mistake(str(name)) for name in mistakes)
+            message = Diagnosis(str(message), mistakes=named, behaviour=str(behaviour))
+        self.diagnosis, self.message, self.behaviour = message, message.text(), message.behaviour
+        self.mistakes = tuple(mistake.id for mistake in message.mistakes)
+        super().__init__(self.message)
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback, which would quote the hidden test."""
@@ -189,21 +194,22 @@ def _excuse(
 def _failure(check: Check, actual: Sequence[Outcome], verdict: Verdict, key: Key, earlier: Earlier) -> Failed:
     if verdict.retried and isinstance(check, FunctionCheck):
         actual = verdict.retried  # The first attempt would show the earlier mistake's symptoms.
-        lines = check.explain_retry(actual, key.outcomes(check), verdict.wrong)
+        diagnosis = check.explain_retry(actual, key.outcomes(check), verdict.wrong)
     else:
-        lines = check.explain(actual, key.outcomes(check), verdict.wrong)
+        diagnosis = check.explain(actual, key.outcomes(check), verdict.wrong)
     if all(outcome.blank for outcome in actual):
-        return Failed("\n".join(lines))
-    hints: dict[str, str] = {}
-    for mistake in verdict.named:
-        hints.setdefault(mistake.id, mistake.explanation)
-    lines += [labelled("Hint", hint) for hint in list(hints.values()) or [check.hint] if hint]
+        return Failed(diagnosis)
+    mistakes: dict[str, Mistake] = {}
+    for variant in verdict.named:
+        mistakes.setdefault(variant.id, Mistake(variant.id, variant.explanation))
+    note = ""
     if failing := [name for answer, name in earlier.failing.items() if answer not in earlier.repairs]:
-        lines.append(labelled("Note", f"Your {failing[0]} fails too. If this answer uses it, start there."))
+        note = f"Your {failing[0]} fails too. If this answer uses it, start there."
     elif verdict.affected:
         repaired = [name for names in earlier.repairs.values() for name in names]
-        lines.append(labelled("Note", f"This also fails with the mistake in your {', '.join(repaired)} put right."))
-    return Failed("\n".join(lines), tuple(hints), _behaviour(actual))
+        note = f"This also fails with the mistake in your {', '.join(repaired)} put right."
+    named, hint = tuple(mistakes.values()), "" if mistakes else check.hint
+    return Failed(replace(diagnosis, mistakes=named, hint=hint, note=note, behaviour=_behaviour(actual)))
 
 
 def _behaviour(outcomes: Sequence[Outcome]) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .base import Check, Names, Outcome, labelled
+from ..diagnosis import Diagnosis
+from .base import Check, Names, Outcome
 from .compare import Level
 from .data import plain, show
 from .notebook import ABSENT
@@ -32,12 +33,12 @@ class ValueCheck(Check):
             if not self.agree(outcome, outcome):
                 raise RuntimeError(f"This test is at fault. The reference's {name} is not data that it can compare.")
 
-    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
+    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
         first = wrong.index(True)
         name, have = self.names[first], actual[first]
         if have.blank:
-            return [f"{name} is not set. Does its cell run without an error, and is the name spelt as given?"]
-        return [self._headline(name, have, expected[first]), labelled("You gave", show(have.value))]
+            return Diagnosis(f"{name} is not set. Does its cell run without an error, and is the name spelt as given?")
+        return Diagnosis(self._headline(name, have, expected[first]), given=show(have.value))
 
     def _headline(self, name: str, have: Outcome, want: Outcome) -> str:
         if self.valid:
@@ -87,13 +88,13 @@ class ChoiceCheck(ValueCheck):
         except TypeError:
             return set()
 
-    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
-        lines = super().explain(actual, expected, wrong)
+    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
         chosen = actual[0].judged or set()
         explained = sorted(chosen & self.why.keys())
         if len(chosen) > len(self.right):  # Explaining them all would leave only the right ones.
             explained = explained[:1] if self.several else []
-        return lines + [labelled(f"About {label}", self.why[label]) for label in explained]
+        about = tuple((label, self.why[label]) for label in explained)
+        return replace(super().explain(actual, expected, wrong), about=about)
 
     def _headline(self, name: str, have: Outcome, want: Outcome) -> str:
         if not have.judged:
@@ -117,15 +118,15 @@ class MatchingCheck(ValueCheck):
         given = {_label(item): _label(label) for item, label in value.items()} if isinstance(value, dict) else {}
         return {item: given[item] for item in self.items if given.get(item)}
 
-    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> list[str]:
-        lines = super().explain(actual, expected, wrong)
+    def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
+        about = []
         for item, label in (actual[0].judged or {}).items():
             if self.options and label not in self.options:
-                lines.append(labelled(f"About {item}", f"{show(label)} is not one of the labels on offer."))
+                about.append((item, f"{show(label)} is not one of the labels on offer."))
             elif label != expected[0].judged[item]:
                 reason = self.why.get((item, label)) or self.why.get((item,), "Look at this one again.")
-                lines.append(labelled(f"About {item}", reason))
-        return lines
+                about.append((item, reason))
+        return replace(super().explain(actual, expected, wrong), about=tuple(about))
 
     def _headline(self, name: str, have: Outcome, want: Outcome) -> str:
         if not have.judged:

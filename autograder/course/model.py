@@ -43,13 +43,37 @@ class Cell(Struct, frozen=True, kw_only=True):
     attachments: dict[str, Any] = field(default_factory=dict)
 
 
+class RubricItem(Struct, frozen=True):
+    """A line of a marking guide that starts with its points."""
+
+    points: float
+    text: str
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """An answer with its tests. A task, or a test with no answer above it, is a question by itself."""
+
+    id: str  # The grade_id of the answer.
+    title: str
+    tests: tuple[str, ...] = ()
+    affects: tuple[str, ...] = ()  # Each cell with points that may come out differently if this answer changes.
+    points: float = 0.0
+    rubric: tuple[RubricItem, ...] = ()  # For staff only.
+
+
 class Template(Struct, frozen=True, kw_only=True):
     """One notebook of an assignment. Its answer cells hold the released blanks."""
 
     name: str  # Without `.ipynb`.
     cells: tuple[Cell, ...]
     reference: dict[str, str]  # The source's text of each answer cell, by grade_id.
+    questions: tuple[Question, ...] = ()
     kernelspec: dict[str, Any] = field(default_factory=dict)
+
+    def question(self, grade_id: str) -> Question:
+        """The question of this answer, task or test."""
+        found = (question for question in self.questions if grade_id == question.id or grade_id in question.tests)
+        return next(found, Question(id=grade_id, title=grade_id))
 
 
 class Assignment(Struct, frozen=True, kw_only=True):

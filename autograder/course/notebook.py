@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
+from autograder.course.questions import find_questions
 from autograder.course.settings import Markers
 from autograder.errors import InputError
 
@@ -93,4 +94,6 @@ def make_template(
         for cell in registered
     )
     reference = {cell.grade_id: cell.source for cell in source if cell.role.is_answer}
-    return Template(name=name, cells=cells, reference=reference, kernelspec=kernelspec)
+    written = {cell.grade_id: cell for cell in source if cell.grade_id}  # A header's and a footer's cells are not.
+    questions = find_questions([written.get(cell.grade_id, cell) for cell in registered])
+    return Template(name=name, cells=cells, reference=reference, questions=questions, kernelspec=kernelspec)

@@ -30,7 +30,7 @@ SAME_EVERYWHERE = "Install the same versions, and the same data folders, on ever
 def _our_version() -> str:
     """With a digest of the code that workers run, since two checkouts may share a version number."""
     package = Path(__file__).parent.parent
-    sources = sorted(path for folder in ("engine", "checks") for path in (package / folder).rglob("*.py"))
+    sources = sorted(path for folder in ("engine", "checks", "code") for path in (package / folder).rglob("*.py"))
     return f"{__version__}+{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:8]}"
 
 

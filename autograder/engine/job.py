@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from autograder.diagnosis import Diagnosis
+
 MB = 2**20
 TEXT_LIMIT, LINE_LIMIT = 4000, 200
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
@@ -81,9 +83,7 @@ class Failure(Struct, frozen=True, kw_only=True):
     text: Text
     line: int = 0  # In the cell that was run.
     student_line: Text = ""
-    diagnosis: Text = ""  # These three come from `autograder.checks`.
-    mistakes: Annotated[tuple[Text, ...], Meta(max_length=20)] = ()
-    behaviour: Text = ""
+    diagnosis: Diagnosis | None = None  # From `autograder.checks`.
 
 
 class Report(Struct, kw_only=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from autograder.course.notebook import read_notebook
 from autograder.course.settings import Course
+from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook.penalties import refresh_penalties
@@ -104,7 +105,7 @@ def _blanks(course: Course, name: str, registered: Registered) -> dict[Key, Cell
                 state=State.MISSING,
                 score=0.0,
                 max_score=notebook.graded[grade_id][1],
-                message="Nothing was handed in.",
+                diagnosis=Diagnosis("Nothing was handed in."),
             )
     return blanks
 
@@ -117,7 +118,7 @@ def _graded(missing: StudentResult, stored: db.Stored | None, rows: Rows) -> Stu
         row, cell = grades.get(key), verdicts.get(key)
         automatic, manual = (row.auto_score, row.manual_score) if row else (None, None)
         if cell is None or cell.score != automatic:  # nbgrader graded it since, or the cell is new.
-            cell = _scored(replace(blank, message=""), automatic or 0.0)
+            cell = _scored(replace(blank, diagnosis=Diagnosis()), automatic or 0.0)
             if automatic is None:
                 by_hand = key in rows.by_hand
                 reason, message = (Reason.WRITTEN, "A grader will mark this.") if by_hand else (Reason.GRADER, UNGRADED)
@@ -152,5 +153,5 @@ def _scored(cell: CellResult, score: float) -> CellResult:
         return cell
     state = State.PASSED if score >= cell.max_score else State.PARTIAL if score > 0 else State.FAILED
     if state is State.PASSED or cell.state is State.REVIEW:
-        cell = replace(cell, message="", mistakes=() if state is State.PASSED else cell.mistakes)
+        cell = replace(cell, diagnosis=Diagnosis())
     return replace(cell, state=state, score=score, review_reason=None)

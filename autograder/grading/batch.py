@@ -102,7 +102,9 @@ class Batch:
         for student in students:
             folder = course.folder("submitted", self._assignment.name, student)
             receipt = receipt_of(folder)
-            submission = read_submission(folder, student, ignore=course.ignore, options=course.options)
+            submission = read_submission(
+                folder, student, ignore=course.ignore, options=course.options, given=self._assignment.files
+            )
             work, rest = fingerprints.of_submission(submission)
             fingerprint = fingerprints.digest(self._tests, work, rest, receipt)
             is_current = self._graded_before.get(student) in (fingerprint, fingerprint + self._environment)

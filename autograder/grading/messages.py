@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from autograder.course.model import Cell
 from autograder.course.settings import CONFIG_FILE
+from autograder.diagnosis import Diagnosis
 from autograder.engine.job import DISK, FILE, MEMORY, NETWORK, OBJECT, PROCESSES, Failure
 from autograder.grading.jobs import test_text
 
@@ -44,24 +45,25 @@ def visible_lines(test: Cell) -> list[str]:
     return [] if next(code, "").startswith((" ", "\t")) or lines[0].startswith("%%") else shared
 
 
-def failure_message(test: Cell, failure: Failure, *, exposed: bool) -> str:
+def diagnose(test: Cell, failure: Failure, *, exposed: bool) -> Diagnosis:
     """Once an earlier test's hidden inputs may be within the notebook's reach, nothing that it says is passed on."""
-    if failure.diagnosis and exposed:
-        hints = [line for line in failure.diagnosis.split("\n") if line.startswith("  Hint:")]
-        return "\n".join(["Your answer did not give the expected results.", *hints])
+    if (found := failure.diagnosis) and exposed:
+        summary = "Your answer did not give the expected results."
+        return Diagnosis(summary, mistakes=found.mistakes, hint=found.hint, behaviour=found.behaviour)
     if failure.diagnosis:
         return failure.diagnosis
     if failure.kind == "NotImplementedError":
-        return "This is not answered yet: the code still raises NotImplementedError."
-    own = f"\n  Your line:  {failure.student_line}" if failure.student_line else ""
-    visible = visible_lines(test)
+        return Diagnosis("This is not answered yet: the code still raises NotImplementedError.", unanswered=True)
+    own, visible = failure.student_line, visible_lines(test)
     if 0 < failure.line <= len(visible):
-        text = "" if exposed else failure.text.strip()[:600].replace("\n", "\n" + " " * 14)
+        text = "" if exposed else failure.text.strip()[:600]
         error = f"{failure.kind}: {text}" if text else failure.kind
-        return f"A visible test failed.\n  Test line:  {visible[failure.line - 1].strip()}\n  Error:      {error}{own}"
+        return Diagnosis("A visible test failed.", visible[failure.line - 1].strip(), error, student_line=own)
     which = "The test" if test.source == test.released else "A hidden test"
     if failure.kind == "AssertionError" and not own:
-        return f"{which} got a result that it did not expect. Check your answer on inputs of other sizes and signs."
-    if failure.kind == "NameError" and not own:
-        return f"{which} needs a name that is not defined. Check its spelling, and that its cell runs without an error."
-    return f"{which} stopped with {failure.kind}.{own}"
+        what = "got a result that it did not expect. Check your answer on inputs of other sizes and signs."
+    elif failure.kind == "NameError" and not own:
+        what = "needs a name that is not defined. Check its spelling, and that its cell runs without an error."
+    else:
+        what = f"stopped with {failure.kind}."
+    return Diagnosis(f"{which} {what}", student_line=own)

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from autograder.course.model import Cell, Files
+from autograder.diagnosis import Diagnosis
 
 
 class State(StrEnum):
@@ -28,23 +29,33 @@ class Reason(StrEnum):
     GRADER = "grader"
 
 
-class CellResult(Struct, frozen=True, kw_only=True):
+class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notebook: str
     grade_id: str
     state: State
     score: float | None  # None while under review.
     max_score: float
-    mistakes: tuple[str, ...] = ()
-    message: str = ""  # Safe to show to the student.
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
     review_reason: Reason | None = None
     detail: str = ""  # For graders only: it may quote a hidden test.
-    behaviour: str = ""  # Equal for wrong answers that gave equal results; empty when unknown.
+    failed_line: int = 0  # The number of the test's line that raised, if that is known.
+    last_value: float | None = None  # A test's last expression, if it is a number that cannot be its score.
+    absent: tuple[str, ...] = ()  # The libraries that the student imported in vain, if that is why a person decides.
+
+    @property
+    def message(self) -> str:
+        """The diagnosis as text."""
+        return self.diagnosis.text()
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        return tuple(mistake.id for mistake in self.diagnosis.mistakes)
 
 
 def for_review(result: CellResult, reason: Reason, message: str, detail: str = "") -> CellResult:
-    return replace(
-        result, state=State.REVIEW, score=None, review_reason=reason, message=message, detail=detail or message
-    )
+    """The result with its score left to a person. `message` is for the student, and `detail` for that person."""
+    undecided = replace(result, state=State.REVIEW, score=None, review_reason=reason)
+    return replace(undecided, diagnosis=Diagnosis(message), detail=detail or message)
 
 
 class RanCell(Struct, frozen=True):
@@ -57,6 +68,7 @@ class GradedNotebook(Struct, frozen=True, kw_only=True):
     cells: tuple[RanCell, ...]
     results: tuple[CellResult, ...]  # One for each cell with points, in the template's order.
     was_run: bool = True
+    path: str = ""  # Of the student's file that was graded as this notebook.
 
 
 class Graded(Struct, frozen=True, kw_only=True):

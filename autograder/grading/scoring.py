@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
+from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Outcome
-from autograder.grading.messages import denial_text, failure_message
+from autograder.grading.messages import denial_text, diagnose
 from autograder.grading.results import CellResult, GradedNotebook, RanCell, Reason, State, for_review
 from autograder.intake.model import Sheet
 
@@ -30,7 +31,12 @@ class Baseline(Struct, frozen=True):
 
 def _result(notebook: str, cell: Cell, state: State, message: str = "", score: float = 0.0) -> CellResult:
     return CellResult(
-        notebook=notebook, grade_id=cell.grade_id, state=state, score=score, max_score=cell.points, message=message
+        notebook=notebook,
+        grade_id=cell.grade_id,
+        state=state,
+        score=score,
+        max_score=cell.points,
+        diagnosis=Diagnosis(message),
     )
 
 
@@ -47,14 +53,21 @@ def _verdict(notebook: str, test: Cell, outcome: Outcome, ignored_stderr: str) -
         state, what = STOPPED[outcome.ending]
         return _result(notebook, test, state, f"During this test your code {what}")
     if failure:
-        result = _result(notebook, test, State.FAILED, failure_message(test, failure, exposed=outcome.exposed))
+        result = _result(notebook, test, State.FAILED)
         detail = f"{failure.kind} at line {failure.line}: {failure.text}".strip(": ")
-        return replace(result, mistakes=failure.mistakes, behaviour=failure.behaviour, detail=detail)
+        return replace(
+            result, diagnosis=diagnose(test, failure, exposed=outcome.exposed), detail=detail, failed_line=failure.line
+        )
     if value is False:
         return _result(notebook, test, State.FAILED, "The test's last line came out False.")
     if isinstance(value, float) and not 0 <= value <= test.points:
         detail = f"The test gave {value:g} as partial credit, outside 0 to {test.points:g}."
-        return for_review(passed, Reason.GRADER, f"The test gave a score that makes no sense. {AWAITS}", detail)
+        return for_review(
+            replace(passed, last_value=value),
+            Reason.GRADER,
+            f"The test gave a score that makes no sense. {AWAITS}",
+            detail,
+        )
     if report.stderr.strip() and not test.sealed and not (ignored_stderr and re.search(ignored_stderr, report.stderr)):
         detail = f"The test passed but wrote to stderr, which nbgrader scores as 0: {report.stderr.strip()[:200]!r}"
         return for_review(passed, Reason.GRADER, f"The test passed, but something wrote to stderr. {AWAITS}", detail)
@@ -76,7 +89,7 @@ def _fair(result: CellResult, outcome: Outcome, denials: list[str], baseline: Ba
         return for_review(result, Reason.LIMIT, message, f"The notebook {denial_text(suspect[-1])}.")
     if baseline.fault:
         message = f"The instructor's own solution fails this test too. {AWAITS}"
-        return replace(for_review(result, Reason.GRADER, message, "The reference solution fails it too."), mistakes=())
+        return for_review(result, Reason.GRADER, message, "The reference solution fails it too.")
     return result
 
 
@@ -98,16 +111,14 @@ def score_sheet(
     results: dict[str, CellResult] = {}
     ran: list[RanCell] = []
     denials: list[str] = []
-    stopped_answer, blank, after_test = "", False, True  # Of the answer cells since the last run of tests.
+    answers: dict[str, tuple[Cell, Outcome]] = {}
     for position, cell in enumerate(sheet.cells):
         outcome = outcomes.get(position)
         ran.append(_ran(cell, outcome))
         if outcome:
             denials += outcome.report.denials
         if cell.role.is_answer and outcome:
-            stopped_answer = outcome.ending if outcome.ending in STOPPED else "" if after_test else stopped_answer
-            blank = (after_test or blank) and cell.source == cell.released and "NotImplementedError" in cell.source
-            after_test = False
+            answers[cell.grade_id] = cell, outcome
         if not cell.role.has_points:
             continue
         if sheet.missing:
@@ -117,10 +128,13 @@ def score_sheet(
         elif cell.role is not Role.TEST or outcome is None:
             result = _by_hand(sheet.name, cell)
         else:
-            result, after_test = _verdict(sheet.name, cell, outcome, ignored_stderr), True
+            result = _verdict(sheet.name, cell, outcome, ignored_stderr)
+            own, ended = answers.get(template.question(cell.grade_id).id, (cell, outcome))
+            stopped_answer = ended.ending if own is not cell and ended.ending in STOPPED else ""
+            blank = own is not cell and own.source == own.released and "NotImplementedError" in own.source
             if stopped_answer and result.state is State.FAILED and not result.mistakes:
                 state, what = STOPPED[stopped_answer]
-                result = replace(result, state=state, message=f"The answer cell before this test {what}")
+                result = replace(result, state=state, diagnosis=Diagnosis(f"The answer cell before this test {what}"))
             if baselines is not None:
                 result = _fair(result, outcome, denials, baselines.get(cell.grade_id, Baseline()), blank=blank)
         doubt = sheet.doubts.get(cell.grade_id)
@@ -129,7 +143,11 @@ def score_sheet(
         results[cell.grade_id] = result
     ordered = tuple(results[cell.grade_id] for cell in template.cells if cell.grade_id in results)
     return GradedNotebook(
-        name=sheet.name, cells=tuple(ran), results=ordered, was_run=not (sheet.missing or sheet.problem)
+        name=sheet.name,
+        cells=tuple(ran),
+        results=ordered,
+        path=sheet.path,
+        was_run=not (sheet.missing or sheet.problem),
     )
 
 

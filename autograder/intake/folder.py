@@ -41,7 +41,9 @@ class Budget:
             raise PastLimit(f"more than {self.options.max_submission_mb} MB (c.Autograder.max_submission_mb)")
 
 
-def read_submission(folder: Path, student: str, *, ignore: Sequence[str], options: Options) -> Submission:
+def read_submission(
+    folder: Path, student: str, *, ignore: Sequence[str], options: Options, given: Files | None = None
+) -> Submission:
     """Everything in the folder but what the `ignore` globs match. Whatever the folder holds, this never raises."""
     walk = _Walk(_globs(tuple(ignore)), Budget(options))
     # The student may own every folder from the one with their name downwards.

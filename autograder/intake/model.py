@@ -25,6 +25,7 @@ class Sheet(Struct, frozen=True, kw_only=True):
 
     name: str
     cells: tuple[Cell, ...]
+    path: str = ""  # Of the student's file that it was read from.
     missing: bool = False  # Nothing was handed in for it.
     problem: str = ""  # Why a person must decide, such as an unreadable file or rival versions.
     doubts: dict[str, str] = field(default_factory=dict)  # By grade_id: why a person must decide if it earns less.

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.settings import Options
-from autograder.intake.cells.draft import points_after
 from autograder.intake.folder import Budget
 from autograder.intake.model import Prepared, Sheet, Submission
 from autograder.intake.reader import Unreadable
@@ -83,14 +82,14 @@ def _decide(
     if others:
         notes.append(f"Did not grade {_quoted(other.path for other in others)}, which differs from {expected}.")
     for other in others:
-        for index, cell in enumerate(template.cells):
-            if cell.grade_id in other.answered and cell.grade_id not in chosen.answered:
-                why = f"{cell.grade_id} is blank in {chosen.path!r} but answered in {other.path!r}."
-                doubts.update(dict.fromkeys(points_after(template, index), why))
+        for question in template.questions:
+            if question.id in other.answered and question.id not in chosen.answered:
+                why = f"{question.id} is blank in {chosen.path!r} but answered in {other.path!r}."
+                doubts.update(dict.fromkeys(question.affects, why))
     if why := _unseen_work(template, chosen, pile, files, submission):
         notes.extend([] if why in notes else [why])
         doubts.update({cell.grade_id: why for cell in template.cells if cell.role.has_points})
-    return replace(chosen.sheet, doubts=doubts | chosen.sheet.doubts) if doubts else chosen.sheet, chosen
+    return replace(chosen.sheet, path=chosen.path, doubts=doubts | chosen.sheet.doubts), chosen
 
 
 def _rivals(versions: list[Version], expected: str) -> list[Version]:

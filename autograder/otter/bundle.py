@@ -19,7 +19,7 @@ from autograder.otter.faithful import Fault, Key, unfaithful
 from autograder.otter.gradescope import EXECUTABLE, setup_files
 from autograder.words import count, listing
 
-_CARRIED = ("__init__.py", "checks/*.py", "otter/__init__.py", "otter/runtime.py")
+_CARRIED = ("__init__.py", "diagnosis.py", "checks/*.py", "code/*.py", "otter/__init__.py", "otter/runtime.py")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.settings import Course
+from autograder.diagnosis import Diagnosis
 from autograder.grading.jobs import test_text
 from autograder.grading.results import CellResult, State, StudentResult
 from autograder.pages.findings import Group
@@ -29,11 +30,11 @@ class Evidence:
     def sample(self, group: Group) -> Sample:
         """The commonest answer among a group's first students."""
         ((notebook, question),) = group.places
-        line = re.match(r"\w+ at line ([1-9]\d{0,5})", group.text)
+        line = group.example.failed_line if group.example else 0
         samples = []
         for student in group.students[:SAMPLED]:
             sources = {key: cell["source"] for key, cell in self._cells(student, notebook).items()}
-            lines = test_text(sources.get(group.name, "")).split("\n")[int(line[1]) - 1 :] if line else []
+            lines = test_text(sources.get(group.name, "")).split("\n")[line - 1 :] if line else []
             answer = "" if question == group.name else sources.get(question, "")
             samples.append(Sample(student, answer, lines[0].strip() if lines else ""))
         seen = Counter(sample.answer for sample in samples)
@@ -47,7 +48,7 @@ class Evidence:
         notebooks = {name: self._cells(student.student, name) for name in {cell.notebook for cell in bare}}
 
         def explained(result: CellResult) -> CellResult:
-            return replace(result, detail=_error(notebooks[result.notebook].get(result.grade_id, {})))
+            return _with_error(result, notebooks[result.notebook].get(result.grade_id, {}))
 
         return replace(student, cells=tuple(explained(cell) if cell in bare else cell for cell in student.cells))
 
@@ -59,10 +60,12 @@ class Evidence:
             return {}
 
 
-def _error(cell: dict[str, Any]) -> str:
+def _with_error(result: CellResult, cell: dict[str, Any]) -> CellResult:
     try:
         error = next(output for output in cell["outputs"] if output["output_type"] == "error")
-        line = re.search(r"line (\d+)", "".join(error["traceback"]))
-        return f"{error['ename']}{f' at line {line[1]}' if line else ''}: {error['evalue']}".strip(": ")
+        line = re.search(r"line (\d{1,6})", "".join(error["traceback"]))
+        detail = f"{error['ename']}{f' at line {line[1]}' if line else ''}: {error['evalue']}".strip(": ")
     except (*UNREADABLE, StopIteration):
-        return ""
+        return result
+    diagnosis = Diagnosis(unanswered=error["ename"] == "NotImplementedError")
+    return replace(result, diagnosis=diagnosis, detail=detail, failed_line=int(line[1]) if line else 0)

@@ -58,6 +58,7 @@ def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Ou
             course=course.course_id,
             assignment=name,
             title=outline.title,
+            outline=outline,
             student=result,
             alone=len(notebooks) == 1,
             questions=questions,

@@ -9,8 +9,7 @@ from itertools import groupby
 from msgspec import Struct, field
 
 from autograder.grading.results import CellResult, Reason, State, StudentResult
-from autograder.pages.diagnosis import gist
-from autograder.pages.questions import Outline, Question, questions_of
+from autograder.pages.questions import Outline, QuestionResult, questions_of
 
 Place = tuple[str, str]  # A notebook and a question.
 WRONG = (State.FAILED, State.PARTIAL, State.TIMED_OUT, State.CRASHED)
@@ -46,7 +45,11 @@ class Group(Struct, kw_only=True):
     students: list[str] = field(default_factory=list)
     texts: Counter[str] = field(default_factory=Counter)
     lost: float = 0.0
-    by_behaviour: bool = False
+    example: CellResult | None = None  # The first student's result, where all are wrong alike.
+
+    @property
+    def by_behaviour(self) -> bool:
+        return bool(self.example and self.example.diagnosis.behaviour)
 
     def add(self, student: str, place: Place, text: str, lost: float) -> None:
         self.places[place] = None
@@ -73,10 +76,10 @@ class Findings:
                     self._add(student.student, notebook, question)
 
     @property
-    def hardest(self) -> list[tuple[str, Tally]]:
+    def hardest(self) -> list[tuple[Place, Tally]]:
         """The questions that cost someone points, by pass rate. One that is mostly unmarked has no rate yet."""
-        tallies = [item for notebook in self.tallies.values() for item in notebook.items()]
-        marked = [(name, tally) for name, tally in tallies if tally.decided > tally.states[State.REVIEW]]
+        tallies = [((book, name), tally) for book, inside in self.tallies.items() for name, tally in inside.items()]
+        marked = [(place, tally) for place, tally in tallies if tally.decided > tally.states[State.REVIEW]]
         return sorted((item for item in marked if item[1].rate != 1), key=lambda item: item[1].rate or 0)
 
     @property
@@ -95,10 +98,10 @@ class Findings:
         order = Reason.GRADER, Reason.SUBMISSION, Reason.LIMIT, Reason.WRITTEN
         return {reason: _largest_first(self._queue[reason].values()) for reason in order if self._queue[reason]}
 
-    def _add(self, student: str, notebook: str, question: Question) -> None:
+    def _add(self, student: str, notebook: str, question: QuestionResult) -> None:
         place, counted = (notebook, question.name), question.counted
         wrong = [result for result in counted if result.state in WRONG]
-        blank = question.state is State.FAILED and all(map(_is_blank, wrong))
+        blank = question.state is State.FAILED and all(result.diagnosis.unanswered for result in wrong)
         if question.max_score:
             tally = self.tallies[notebook].get(question.name) or Tally(question.max_score)
             self.tallies[notebook][question.name] = tally
@@ -113,13 +116,11 @@ class Findings:
         for result in wrong:
             for name in result.mistakes:
                 group = self._mistakes.setdefault(name, Group(name=name))
-                group.add(student, place, gist(result, name), _lost(result))
-        signs = tuple((result.grade_id, result.behaviour or _failure(result)) for result in wrong)
+                group.add(student, place, result.diagnosis.gist(name), _lost(result))
+        signs = tuple((result.grade_id, result.diagnosis.behaviour or _failure(result)) for result in wrong)
         if any(sign for _, sign in signs) and not blank and not any(result.mistakes for result in wrong):
-            group = self._alike.setdefault((place, signs), Group(name=wrong[0].grade_id))
-            group.by_behaviour = any(result.behaviour for result in wrong)
-            text = wrong[0].message if wrong[0].behaviour else _failure(wrong[0])
-            group.add(student, place, text, sum(map(_lost, wrong)))
+            group = self._alike.setdefault((place, signs), Group(name=wrong[0].grade_id, example=wrong[0]))
+            group.add(student, place, _failure(wrong[0]), sum(map(_lost, wrong)))
 
     def _add_review(self, student: str, place: Place, result: CellResult) -> None:
         reason = result.review_reason or Reason.GRADER
@@ -144,10 +145,6 @@ def _largest_first(groups: Iterable[Group]) -> list[Group]:
 
 def _lost(result: CellResult) -> float:
     return max(0.0, result.max_score - (result.score or 0))
-
-
-def _is_blank(result: CellResult) -> bool:
-    return "NotImplementedError" in result.detail or "NotImplementedError" in result.message
 
 
 def _failure(result: CellResult) -> str:

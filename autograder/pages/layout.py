@@ -31,7 +31,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"points": points, "counted": count, "full_name": full_name}
-    environment.filters |= {"message": diagnosis.as_html, "gist": diagnosis.gist}
+    environment.filters |= {"diagnosis": diagnosis.as_html, "message": diagnosis.paragraphs}
     environment.filters |= {"prose": rich.prose, "code": rich.code, "plain": rich.plain}
     return environment
 

@@ -1,27 +1,31 @@
-"""Which answer each test judges. nbgrader records only cells, and people think in questions."""
+"""A student's results, gathered by question."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
-from autograder.course.model import Cell, Role
+from autograder.course.model import Question, Role
 from autograder.course.notebook import read_notebook, without_regions
+from autograder.course.questions import find_questions
 from autograder.course.settings import Course
 from autograder.grading.results import CellResult, Reason, State
 from autograder.pages.maths import macros_in
 
 
 class Outline(Struct, frozen=True, kw_only=True):
-    """What a source notebook says of its questions, and nothing that it keeps from students."""
+    """What the pages need of a source notebook."""
 
     title: str
     roles: dict[str, Role] = field(default_factory=dict)
-    answer_of: dict[str, str] = field(default_factory=dict)  # By test.
+    questions: dict[str, Question] = field(default_factory=dict)  # By the grade_id of each of their cells.
     macros: str = ""
 
+    def question(self, grade_id: str) -> Question:
+        return self.questions.get(grade_id) or Question(id=grade_id, title=grade_id)
 
-class Question(Struct, frozen=True):
+
+class QuestionResult(Struct, frozen=True):
     """One student's results for an answer and its tests, or for a marked cell that stands alone."""
 
     name: str
@@ -64,13 +68,13 @@ class Question(Struct, frozen=True):
         return next((result.review_reason for result in self.results if result.review_reason), None)
 
 
-def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Question]:
+def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, QuestionResult]:
     """One notebook's results, by question."""
-    questions: dict[str, Question] = {}
+    questions: dict[str, QuestionResult] = {}
     for result in results:
-        name = outline.answer_of.get(result.grade_id, result.grade_id)
+        name = outline.question(result.grade_id).id
         if name not in questions:
-            questions[name] = Question(name, [])
+            questions[name] = QuestionResult(name, [])
         questions[name].results.append(result)
     return questions
 
@@ -86,7 +90,7 @@ def read_outlines(course: Course, name: str) -> dict[str, Outline]:
         outlines[path.stem] = Outline(
             title=re.sub(r"[`*]", "", title[1]).strip() if title else path.stem,
             roles={cell.grade_id: cell.role for cell in cells if cell.grade_id},
-            answer_of=_answers_by_test(cells),
+            questions={cell: one for one in find_questions(cells) for cell in (one.id, *one.tests)},
             macros=macros_in(text),
         )
     return outlines
@@ -95,16 +99,3 @@ def read_outlines(course: Course, name: str) -> dict[str, Outline]:
 def released(course: Course, text: str) -> str:
     """An instructor's text, less all that is kept from students."""
     return without_regions(text, course.markers.hidden_tests, course.markers.mark_scheme, course.markers.solution)
-
-
-def _answers_by_test(cells: Sequence[Cell]) -> dict[str, str]:
-    """A test belongs to the earlier answer that it is named after (`test_step_order`), or else to the nearest."""
-    answers: list[str] = []
-    answer_of = {}
-    for cell in cells:
-        if cell.role.is_answer and cell.kind == "code":
-            answers.append(cell.grade_id)
-        elif cell.role is Role.TEST and answers:
-            named = [name for name in answers if re.match(rf"(test|try)[_-]{re.escape(name)}([_-]|$)", cell.grade_id)]
-            answer_of[cell.grade_id] = max(named, key=len, default=answers[-1])
-    return answer_of

@@ -10,7 +10,7 @@ from autograder.pages.evidence import Evidence
 from autograder.pages.findings import Findings, histogram
 from autograder.pages.gathered import class_results, is_graded
 from autograder.pages.layout import render, save
-from autograder.pages.questions import read_outlines
+from autograder.pages.questions import Outline, read_outlines
 
 MAX_ALIKE = 20
 
@@ -35,7 +35,7 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
         handed_in=handed_in,
         missing=[student.student for student in everyone if student.status == "missing"],
         people={student.student: student for student in everyone},
-        titles={notebook: outline.title for notebook, outline in outlines.items()},
+        outline=lambda notebook: outlines.get(notebook) or Outline(title=notebook),
         max_score=max_score,
         median=statistics.median(scores or [0]),
         mean=statistics.fmean(scores or [0]),

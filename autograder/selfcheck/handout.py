@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
 from autograder.course.notebook import role_of
+from autograder.course.questions import find_questions
 from autograder.course.settings import Options
 from autograder.errors import InputError
 from autograder.intake.cells import repair
@@ -60,7 +61,8 @@ def read_handout(path: Path, options: Options) -> Handout:
     listed = [name for name in typed(typed(metadata.get("autograder"), dict).get("cells"), list) if type(name) is str]
     damage = [*_damage(cells, marked, given, edited), *_disorder(given, listed)]
     reference = {cell.grade_id: cell.source for cell in marked if role_of(cell.marks).is_answer}
-    template = Template(name=path.name, cells=tuple(given), reference=reference)
+    questions = find_questions([replace(cell, source=reference.get(cell.grade_id, cell.source)) for cell in given])
+    template = Template(name=path.name, cells=tuple(given), reference=reference, questions=questions)
     sheet = replace(repair(template, cells)[0], doubts={})
     unanswered = [cell.grade_id for cell in sheet.cells if cell.role.is_answer and _is_blank(cell)]
     return Handout(path, template, sheet, damage, frozenset(edited), unanswered)

@@ -60,11 +60,13 @@ def _verdict(result: CellResult, *, edited: bool) -> tuple[str, str]:
     if edited:
         return "CHANGED", "This is no longer the test that will be graded, so its result means nothing."
     # Where there are no points, a last line that shows a number is not partial credit.
-    if result.state is State.PASSED or (not result.max_score and "as partial credit" in result.detail):
+    if result.state is State.PASSED or (not result.max_score and result.last_value is not None):
         return "passed", ""
     if result.state is State.REVIEW:
         return "UNCLEAR", result.detail or result.message
-    return "FAILED", result.message.removeprefix("A visible test failed.\n").replace("\n  ", "\n").strip()
+    diagnosis = result.diagnosis
+    rows = [f"{label + ':':<12}{value}" for label, value in diagnosis.evidence + diagnosis.advice]
+    return "FAILED", "\n".join(rows if diagnosis.test_line else [diagnosis.summary, *rows])
 
 
 def _errors(checked: Checked) -> Iterator[str]:

@@ -47,7 +47,7 @@ def losers_on_fresh_inputs(assignment, course, answers):
         with contextlib.ExitStack() as stack:
             bench = Bench(replace(assignment, notebooks=tuple(notebooks.values())), course, stack)
             for number, results in bench.run(bench.shortened(trials)):
-                losers |= {(answers[number], result.behaviour) for result in lost_points(results)}
+                losers |= {(answers[number], result.diagnosis.behaviour) for result in lost_points(results)}
     return losers
 
 

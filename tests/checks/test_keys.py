@@ -8,7 +8,7 @@ import pytest
 from checks.harness import IMPORT, failure, question, release, student
 from support import REPOSITORY, answer, code, graded, hidden, locked, notebook
 
-from autograder.authoring.keys import answers_tested, inline_keys, named_mistakes
+from autograder.authoring.keys import inline_keys, named_mistakes
 from autograder.course.model import Template
 from autograder.course.notebook import cells_of, without_regions
 from autograder.course.settings import Markers
@@ -39,7 +39,6 @@ check_function("area(3)", hidden=lambda rng: rng.uniform(size=3))
 def test_a_notebook_without_checks_is_left_alone():
     cells = cells_of(notebook(answer("a", "x = !ls"), graded("t", "# autograder\n" + hidden("check_values(x)"))))
     assert inline_keys(cells, Markers(), "lab.ipynb") == cells
-    assert answers_tested(cells[1]) == ()
 
 
 def test_only_the_region_changes_and_a_second_release_changes_nothing():
@@ -57,7 +56,6 @@ def test_each_form_of_a_mistake_is_a_whole_answer_cell():
     assert (first.id, first.answer) == (second.id, second.answer) == ("girth", "circle")
     assert first.explanation == second.explanation == "That is the way round."
     assert first.source == "UNIT = 1\n\ndef area(r):\n    return 2 * np.pi * r\n\nprint(area(1))"
-    assert [answers_tested(cell) for cell in cells] == [(), (), ("circle",), (), ("later",)]
 
 
 @pytest.mark.parametrize(

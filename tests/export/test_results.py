@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from autograder.diagnosis import Diagnosis, Mistake
 from autograder.export.results import as_csv, as_json
 from autograder.export.spreadsheet import number, write_csv
 from autograder.grading.results import CellResult, Reason, State, StudentResult
@@ -17,7 +18,13 @@ def student(name, status, score, *cells):
     return StudentResult(student=name, status=status, score=score, max_score=4.0, cells=cells)
 
 
-WRONG = cell("q1", State.FAILED, 0.0, mistakes=("sign",), message="Look.", detail="assert secret", behaviour="ab12")
+WRONG = cell(
+    "q1",
+    State.FAILED,
+    0.0,
+    diagnosis=Diagnosis("Look.", mistakes=(Mistake("sign"),), behaviour="ab12"),
+    detail="assert secret",
+)
 ESSAY = cell("essay", State.REVIEW, None, review_reason=Reason.WRITTEN)
 CLASS = [
     student("done", "graded", 1.5, WRONG, cell("essay", State.PARTIAL, 1.5)),

@@ -26,9 +26,7 @@ $$
 """
 NAMED = """from autograder.checks import Failed
 if double(7) == 49:
-    error = Failed("Your `double` squares its argument.")
-    error.message, error.mistakes = str(error), ("squared",)
-    raise error
+    raise Failed("Your `double` squares its argument.", ["squared"])
 assert double(7) == 14, "held_back_double"
 """
 GUIDE = "=== BEGIN MARK SCHEME ===\nheld_back_guide\n=== END MARK SCHEME ==="

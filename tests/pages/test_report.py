@@ -5,12 +5,16 @@ import pytest
 from hostile import LIVE_PARTS, own_site, watched
 from support import run
 
+from autograder.course.model import Question
+from autograder.diagnosis import Diagnosis, Mistake
 from autograder.grading.results import CellResult, Reason, State, StudentResult
 from autograder.pages.findings import Findings, histogram
 from autograder.pages.questions import Outline
 
 
-def failed(grade_id="test_f", **fields):
+def failed(grade_id="test_f", *, message="", mistakes=(), behaviour="", unanswered=False, **fields):
+    named = tuple(map(Mistake, mistakes))
+    fields["diagnosis"] = Diagnosis(message, mistakes=named, behaviour=behaviour, unanswered=unanswered)
     return CellResult(
         **{"notebook": "hw", "grade_id": grade_id, "state": State.FAILED, "score": 0.0, "max_score": 1.0, **fields}
     )
@@ -21,7 +25,8 @@ def findings(**cells):
         StudentResult(student=name, status="graded", score=0, max_score=2, cells=tuple(results))
         for name, results in cells.items()
     ]
-    return Findings(students, {"hw": Outline(title="hw", answer_of={"test_f": "f", "test_f_more": "f"})})
+    questions = dict.fromkeys(["test_f", "test_f_more"], Question(id="f", title="f"))
+    return Findings(students, {"hw": Outline(title="hw", questions=questions)})
 
 
 def test_answers_are_alike_by_behaviour_whatever_their_messages():
@@ -35,7 +40,7 @@ def test_answers_are_alike_by_behaviour_whatever_their_messages():
 
 
 def test_without_behaviour_equal_failures_are_alike_but_blank_answers_are_not():
-    blank = [failed(detail="NotImplementedError at line 1")]
+    blank = [failed(detail="NotImplementedError at line 1", unanswered=True)]
     found = findings(
         a=[failed(detail="TypeError: <F at 0x7f00aa11>")],
         b=[failed(detail="TypeError: <F at 0x7f00bb22>")],

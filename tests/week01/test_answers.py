@@ -53,7 +53,7 @@ def test_a_class_of_mistakes_gets_the_same_verdicts_unsealed(grade, form):
     answers = {answer: sources[form] for (answer, _), sources in NAMED.items()}
     answers["split_by_session"] = NAMED["split_by_session", "split-by-row"][1]  # The one that isn't random.
     sealed, unsealed = (
-        {name: (r.state, r.mistakes, r.message, r.behaviour) for name, r in results.items() if r.max_score}
+        {name: (r.state, r.mistakes, r.message, r.diagnosis.behaviour) for name, r in results.items() if r.max_score}
         for results in (grade(answers), grade(answers, sealed=False))
     )
     assert sealed == unsealed

@@ -6,7 +6,7 @@ import pytest
 from week01_digits.right_answers import RIGHT
 from week01_digits.wrong_answers import WRONG
 
-from autograder.authoring.keys import answers_tested, named_mistakes
+from autograder.authoring.keys import named_mistakes
 from autograder.grading.grader import with_answers
 
 # One run of the notebook tries a mistake in every answer.
@@ -46,11 +46,9 @@ def test_right_answers_earn_every_point_and_run_every_given_cell_in_time(grade, 
 
 @pytest.mark.parametrize("forms", ROUNDS, ids=lambda forms: f"round{ROUNDS.index(forms)}")
 def test_each_mistake_gets_its_name_and_no_other_answer_pays(assignment, grade, forms):
-    answer_of = {cell.grade_id: answers_tested(cell) for cell in assignment.notebooks[0].cells}
-
     named = {}
     for test, mistakes in lost(grade({wrong.answer: wrong.source for wrong in forms})).items():
-        named.setdefault(answer_of[test][0], set()).update(mistakes)
+        named.setdefault(assignment.notebooks[0].question(test).id, set()).update(mistakes)
 
     assert named == {wrong.answer: {wrong.mistake} for wrong in forms}
 

@@ -4,20 +4,26 @@ import re
 from collections import Counter
 
 import pytest
+from support import REPOSITORY
 from week01_evidence.right_answers import RIGHT
 from week01_evidence.wrong_answers import SLIPS
 
-from autograder.authoring.keys import answers_tested, named_mistakes
+from autograder.authoring.keys import named_mistakes
 from autograder.course.model import Role
+from autograder.course.notebook import read_notebook
+from autograder.course.questions import find_questions
+
+SOURCES = (REPOSITORY / "source/week01_evidence").glob("*.ipynb")
+QUESTIONS = [question for path in SOURCES for question in find_questions(read_notebook(path)[0])]
 
 
 def lost(graded):
     """The failed tests with points, by the answer that they judge."""
-    judged = {ran.cell.grade_id: answers_tested(ran.cell) for book in graded.notebooks for ran in book.cells}
+    judged = {test: question.id for question in QUESTIONS for test in question.tests}
     failed = {}
     for result in graded.results:
         if result.max_score and result.state == "failed":
-            failed.setdefault(judged[result.grade_id][0], []).append(result)
+            failed.setdefault(judged[result.grade_id], []).append(result)
     return failed
 
 

@@ -6,6 +6,7 @@ import sys
 import traceback
 from contextlib import suppress
 
+from autograder.checks import Failed
 from autograder.engine.inside.recorder import clean
 from autograder.engine.job import LINE_LIMIT, Failure, Traceback
 
@@ -35,17 +36,12 @@ def student_line(error: BaseException) -> str:
 
 def failure_of(error: BaseException, filename: str) -> Failure:
     frames = traceback.walk_tb(error.__traceback__)
-    checks = sys.modules.get("autograder.checks")
-    diagnosed = checks is not None and isinstance(error, checks.Failed)
-    diagnosis = vars(error) if diagnosed else {}
     return Failure(
         kind=builtin_kinds(error)[0],
         text=text_of(error),
         line=next((line or 0 for frame, line in frames if frame.f_code.co_filename == filename), 0),
         student_line=student_line(error),
-        diagnosis=clean(diagnosis.get("message", "")),
-        mistakes=tuple(map(clean, diagnosis.get("mistakes", ())))[:20],
-        behaviour=clean(diagnosis.get("behaviour", "")),
+        diagnosis=error.diagnosis if isinstance(error, Failed) else None,
     )
 
 

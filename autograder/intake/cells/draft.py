@@ -13,19 +13,6 @@ from autograder.intake.reader import Found, clean, typed
 from autograder.words import listing
 
 
-def points_after(template: Template, index: int) -> list[str]:
-    """The cells that give an answer its points: itself if a person marks it, or else the next run of tests."""
-    if template.cells[index].role is Role.WRITTEN:
-        return [template.cells[index].grade_id]
-    tests: list[str] = []
-    for cell in template.cells[index + 1 :]:
-        if cell.role is Role.TEST:
-            tests.append(cell.grade_id)
-        elif tests and cell.role.is_answer:
-            break
-    return tests
-
-
 class Draft:
     """The student's cells in running order. An index, or a cell's `home`, is a place in the template."""
 
@@ -53,7 +40,7 @@ class Draft:
         self._repairs.setdefault(repair, {})[name] = None
 
     def doubt(self, index: int, why: str) -> None:
-        self.doubts.update(dict.fromkeys(points_after(self.template, index), why))
+        self.doubts.update(dict.fromkeys(self.template.question(self.given[index].grade_id).affects, why))
 
     def lost(self) -> list[int]:
         """The marked cells that nothing stands for."""

@@ -158,13 +158,11 @@ def _is_test(draft: Draft, cell: Found) -> bool:
 
 def _due(draft: Draft, cell: Found) -> frozenset[str]:
     """The names of the answers that this cell is the first to test."""
-    due: frozenset[str] = frozenset()
-    if cell.home is not None and _is_test(draft, cell):
-        for index in range(cell.home - 1, -1, -1):
-            if draft.given[index].role is Role.TEST:
-                break
-            due |= draft.wanted.get(index, frozenset())
-    return due
+    if cell.home is None or not _is_test(draft, cell):
+        return frozenset()
+    test = draft.given[cell.home].grade_id
+    answers = (question.id for question in draft.template.questions if question.affects[:1] == (test,))
+    return frozenset().union(*(draft.wanted.get(draft.marked.get(answer, -1), ()) for answer in answers))
 
 
 def _label(draft: Draft, cell: Found) -> str:

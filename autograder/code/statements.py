@@ -3,10 +3,13 @@
 import ast
 import re
 import symtable
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
-from autograder.checks.history import DEFINITIONS, outside_functions, root_of
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SCOPES = (*DEFINITIONS, ast.Lambda)
 
 # Methods that alter their object: those of containers, arrays, estimators and random generators.
 _ALTERING = re.compile(
@@ -28,6 +31,37 @@ class Statement:
     deferred: frozenset[str]  # What its functions alter when they are called.
     defines: bool  # It holds a function, which reads its names when it is called.
     answer: str = ""
+    node: ast.stmt | None = field(default=None, compare=False)  # None for several statements.
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, (ast.Import, ast.ImportFrom))
+
+
+@lru_cache(maxsize=2048)
+def statements_of(source: str) -> tuple[Statement, ...]:
+    """A cell's top-level statements, less its magics. A cell that is not Python has none."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return tuple(analyse(ast.unparse(node)) for node in parse(source)[1])
+    except (SyntaxError, ValueError, RecursionError):
+        return ()
+
+
+def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that run when a cell does."""
+    yield node
+    if not isinstance(node, _SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from outside_functions(child)
+
+
+def root_of(node: ast.AST) -> list[str]:
+    """The name, if any, at the start of something like `table.rows[0]`."""
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return [node.id] if isinstance(node, ast.Name) else []
 
 
 def parse(source: str) -> tuple[str, list[ast.stmt]]:
@@ -35,6 +69,7 @@ def parse(source: str) -> tuple[str, list[ast.stmt]]:
     try:
         return source, ast.parse(source).body
     except SyntaxError:
+        source = re.sub(r"(?m)^([ \t]*)%time[ \t]+(?=\w)", r"\1", source)
         source = re.sub(r"(?m)^([ \t]*)[%!].*$", r"\1pass", source)
         return source, ast.parse(source).body
 
@@ -88,6 +123,7 @@ def analyse(source: str, answer: str = "") -> Statement:
         deferred=frozenset(_altered(nodes) & reads),
         defines=any(isinstance(item, (*DEFINITIONS, ast.Lambda)) for item in nodes),
         answer=answer,
+        node=body[0] if len(body) == 1 else None,
     )
 
 

@@ -1,0 +1,109 @@
+"""Works out a notebook's questions. nbgrader records only cells, and people think in questions."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from autograder.code.statements import statements_of
+from autograder.course.dependencies import Dependencies
+from autograder.course.model import Cell, Question, Role, RubricItem
+
+_FILLER = {"answer", "ans", "solution", "sol", "code", "cell", "test", "tests", "try"}  # In ids.
+_RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
+_HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
+_RUBRIC_ITEM = re.compile(r"^\s*[-*+] +([+-]?\d+(?:\.\d+)?)(?: *(?:points?|pts?|marks?))? *[:,.–-]? +(\S.*)", re.M)
+
+
+def find_questions(cells: Sequence[Cell]) -> tuple[Question, ...]:
+    """The questions of a notebook as its instructor wrote it, in order.
+
+    A test belongs to the answer whose names it uses. Where that leaves several or none, the test's id decides, and
+    then its position: the nearest answer above it.
+    """
+    dependencies, answers = Dependencies(), list[str]()
+    tests: dict[str, list[Cell]] = defaultdict(list)  # By the id of their question.
+    dependents: dict[str, list[str]] = defaultdict(list)
+    next_test: dict[str, list[str]] = {}
+    for cell in (cell for cell in cells if cell.kind == "code"):
+        if cell.role is Role.TEST:
+            origin = dependencies.origin_of(_names_tested(cell.source))
+            home = _home(cell.grade_id, [answer for answer in answers if answer in origin.nearest] or answers)
+            tests[home].append(cell)
+            for answer in {home, *origin.all}:
+                dependents[answer].append(cell.grade_id)
+            next_test = {answer: [cell.grade_id] for answer in answers} | next_test
+        elif cell.role.is_answer:
+            answers.append(cell.grade_id)
+        if not _checked_names(cell.source):  # A hidden region with checks sets none of the notebook's names.
+            for statement in statements_of(cell.source):
+                dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
+    questions, heading = [], ""
+    for cell in cells:
+        if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
+            heading = headings[-1]
+        if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
+            # An answer that no test names may still matter to the next one, such as through a file.
+            affected = dependents[cell.grade_id] or next_test.get(cell.grade_id, [])
+            questions.append(_question(cell, tests.get(cell.grade_id, []), affected, heading))
+    return tuple(questions)
+
+
+def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str) -> Question:
+    by_hand = [cell] if cell.role in (Role.WRITTEN, Role.TASK) else []
+    rubric = _RUBRIC_ITEM.findall(cell.source) if by_hand else []
+    return Question(
+        id=cell.grade_id,
+        title=_title(cell, heading),
+        tests=tuple(test.grade_id for test in tests),
+        affects=(*(marked.grade_id for marked in by_hand), *dependents),
+        points=sum(scored.points for scored in by_hand + tests),
+        rubric=tuple(RubricItem(float(points), text.strip()) for points, text in rubric),
+    )
+
+
+def _title(cell: Cell, heading: str) -> str:
+    """The id if a person chose it, or else the function that the answer defines, or else the heading above it."""
+    if not _RANDOM_ID.fullmatch(cell.grade_id):
+        return cell.grade_id
+    nodes = [statement.node for statement in statements_of(cell.source)] if cell.kind == "code" else []
+    defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    return defined[-1] if defined else re.sub(r"[`*]", "", heading) or cell.grade_id
+
+
+def _names_tested(source: str) -> set[str]:
+    """The notebook's names that a test uses."""
+    if checked := _checked_names(source):
+        return checked
+    used: set[str] = set()
+    own: set[str] = set()
+    for statement in statements_of(source):
+        used |= statement.reads - own
+        own |= statement.replaces
+    return used
+
+
+def _checked_names(source: str) -> set[str]:
+    """The functions and variables that a test names in its calls of `autograder.checks`."""
+    names = set()
+    for statement in statements_of(source) if "autograder" in source else ():
+        match statement.node:
+            case ast.Expr(ast.Call(ast.Name(called) | ast.Attribute(attr=called), args)) if called.startswith("check_"):
+                texts = (item.value for item in args if isinstance(item, ast.Constant) and isinstance(item.value, str))
+                names |= {text.partition("(")[0].strip() for text in texts}
+    return names
+
+
+def _home(test_id: str, candidates: list[str]) -> str:
+    """The answer that the test is named after, as `test_step_order` is after `step`, or else the last."""
+    if not candidates:
+        return test_id
+    named = [answer for answer in candidates if _words(answer).strip() and _words(answer) in _words(test_id)]
+    # The name that comes first is the subject: `test_step_uses_gradients` tests `step`.
+    named.sort(key=lambda answer: (_words(test_id).index(_words(answer)), -len(_words(answer))))
+    return named[0] if named else candidates[-1]
+
+
+def _words(grade_id: str) -> str:
+    words = [] if _RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.casefold())
+    return f" {' '.join(word for word in words if word not in _FILLER)} "
