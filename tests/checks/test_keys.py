@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from shutil import copytree, ignore_patterns
+from shutil import copy, copytree
 
 import pytest
 from checks.harness import IMPORT, failure, question, release, student
@@ -167,7 +167,9 @@ def test_a_test_released_without_its_keys_refuses_to_grade(monkeypatch):
 
 
 def test_a_released_test_runs_with_only_a_copy_of_the_library(tmp_path):
-    copytree(REPOSITORY / "autograder/checks", tmp_path / "autograder/checks", ignore=ignore_patterns("__pycache__"))
+    for folder in ("checks", "code"):
+        copytree(REPOSITORY / "autograder" / folder, tmp_path / "autograder" / folder)
+    copy(REPOSITORY / "autograder/diagnosis.py", tmp_path / "autograder")
     (tmp_path / "autograder/__init__.py").touch()
     test = release(*question("area", AREA, TEST))[-1].source
     (tmp_path / "run.py").write_text(f"def area(r): return 6.283185307 * r\n{test}")
