@@ -3,6 +3,8 @@
 The formgrader, JupyterLab and MathJax disagree on where a code span or a formula ends, so safety never rests on
 context. Whatever could be live anywhere is either on a short list of harmless forms, or is split by a filler that
 nobody sees. Context only chooses the filler: a space in a formula, and a word joiner elsewhere.
+
+Prose can look like a tag, as in `n<p or n>p`. A browser would swallow it, so it is split in the same way.
 """
 
 import re
@@ -49,6 +51,19 @@ _ANGLE = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++)))?""")
 _PLAIN_ATTRIBUTES = re.compile(r"""(?: ++[a-z]++(?:=(?:"[^"\r\n]*+"|'[^'\r\n]*+'|[\w.%]++(?![^ ])))?)*+ *+/?""")
+# What follows a tag's name when its writer meant HTML. A loose word or an equation in that place is prose.
+_MEANT_ATTRIBUTES = re.compile(
+    r"""(?:\s*+(?:[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+')[,;]?"""
+    rf"""|(?:{"|".join(_ATTRIBUTES)}|id|name|size|face|target|valign|bgcolor|cellpadding|cellspacing)=[^\s"']++"""
+    r"|(?:open|border|nowrap|noshade)\b))*+\s*+/?",
+    re.IGNORECASE,
+)
+_TAG_NAME = re.compile(r"<(/?[A-Za-z][A-Za-z0-9]*+)(?=[\s/>])")
+# People leave these open, or close them in another cell.
+_NEED_NO_PARTNER = frozenset(
+    ("br", "center", "col", "dd", "details", "div", "dt", "font", "hr", "img", "li", "td", "th", "tr")
+)
+_OPEN_PARAGRAPH = re.compile(r"^<p>(?! *+[=<>] )", re.IGNORECASE | re.MULTILINE)
 _UNQUOTABLE = re.compile(r"""["`$\\\x00-\x1f]""")
 _LINE_START = r"(?<![^\r\n])[^A-Za-z\r\n\[<$`\\]*+"  # Past any marks of lists and quotations.
 _HTML_BLOCK = re.compile(rf"{_LINE_START}<[A-Za-z/!?]")
@@ -105,10 +120,20 @@ def safe_tex(text: str) -> str:
 def _safe_tags_by_context(text: str) -> str:
     parts = _CODE_OR_FORMULA.split(text)
     fillers = (JOINER if not number % 2 else " " if part[0] == "$" else "" for number, part in enumerate(parts))
-    return "".join(map(_safe_tags, parts, fillers))
+    mentioned = _mentioned_tags(text)
+    return "".join(_safe_tags(part, filler, mentioned) for part, filler in zip(parts, fillers, strict=True))
 
 
-def _safe_tags(text: str, filler: str, *, markdown: bool = True) -> str:
+def _mentioned_tags(text: str) -> set[str]:
+    """The names that this Markdown talks about, as in "the <b> tag": nothing closes them, or nothing opens them."""
+    written = {name.lower() for name in _TAG_NAME.findall(text)}
+    unpaired = {name for name in TAGS - _NEED_NO_PARTNER if name not in written or f"/{name}" not in written}
+    if _OPEN_PARAGRAPH.search(text):
+        unpaired.discard("p")
+    return unpaired | {"s"}  # In a course on language, <s> and </s> are the ends of a sentence.
+
+
+def _safe_tags(text: str, filler: str, mentioned: Container[str] = (), *, markdown: bool = True) -> str:
     """`filler` is empty for code, where a tag is quoted and so must keep its attributes."""
 
     def rewrite(found: re.Match[str]) -> str:
@@ -119,8 +144,9 @@ def _safe_tags(text: str, filler: str, *, markdown: bool = True) -> str:
             # MathJax reads across a comment, and a comment of several lines could be left open.
             glued = text[found.start() - 1 : found.start()].strip()
             return (JOINER if glued else "") + " ".join(whole.split())
-        if name.lstrip("/") in TAGS and filler != " ":
-            rest = found["rest"] or ""
+        element, rest = name.lstrip("/"), found["rest"] or ""
+        is_mention = filler == JOINER and element in mentioned and not rest.strip()
+        if element in TAGS and filler != " " and not is_mention and _MEANT_ATTRIBUTES.fullmatch(rest):
             given = [(key.lower(), "".join(value)) for key, *value in _ATTRIBUTE.findall(rest) if key != "/"]
             kept = [pair for pair in given if safe_attribute(name, *pair) and not _UNQUOTABLE.search(pair[1])]
             if kept == given and _PLAIN_ATTRIBUTES.fullmatch(rest):

@@ -12,7 +12,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from autograder.gradebook.markup import JOINER, TAGS, safe_attribute
+from autograder.gradebook.markup import JOINER, TAGS, safe_attribute, safe_markdown
 from autograder.pages.maths import mathml
 
 # Past these, which only a dump of data reaches, text is shown plain and cut short.
@@ -138,4 +138,4 @@ def with_pictures(clean: str, find: Callable[[str], str] = lambda _: "") -> Mark
 
 def prose(text: str) -> Markup:
     """A grader's comment."""
-    return with_pictures(markdown(re.sub(r"(?<=\S)\n(?=\S)", "  \n", text)))
+    return with_pictures(markdown(safe_markdown(re.sub(r"(?<=\S)\n(?=\S)", "  \n", text))))

@@ -1,4 +1,6 @@
 import copy
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 import nbformat
@@ -10,6 +12,7 @@ from support import markdown, notebook
 
 from autograder.gradebook.defuse import NOT_SHOWN, defuse
 from autograder.gradebook.markup import JOINER, TAGS
+from autograder.pages import rich
 
 
 def source_of(text):
@@ -40,13 +43,46 @@ def formgrader():
         "Use `x[i](y)` and `a<b`.\n\n```python\nif a[0]:\n    self.b = c <d\n```",
         "| a | b |\n|---|---|\n| 1<br>2 | H<sub>2</sub>O |",
         '<div class="alert alert-info">\n<span style="color: red">Note</span> <!-- aside -->\n</div>',
-        "<details><summary>Hint</summary>Look.</details> <img src='figures/a.png' width=300 />",
+        "<p>One paragraph\n\n<center><font color=red>left open</br>\n\n<ul><li>a<li><b>b</b></ul>",
+        "<details open><summary>Hint</summary>Look.</details> <img src='figures/a.png' width=300 />",
         f"![a plot of $x$](plot.png) ![b](data:image/png;base64,{PIXEL})",
         "![a diagram](figures/a.svg) [NumPy](https://example.invalid/a_(b)) <https://example.invalid> [data](a.csv)",
     ],
 )
 def test_ordinary_markdown_stays_byte_for_byte(text):
     assert source_of(text) == text
+
+
+PROSE = [
+    "When n<p it overfits. When n>p it does not.",
+    "When n<p it overfits.\nWhen n>p it does not.",
+    "If a<b and c>d, swap them. If a<b -> c, stop.",
+    "It holds for 0<a x=3 y>1, and for i<q, j>q or n<p > 3.",
+    "<p is small when n> 30",
+    "<p> = 0 for the ground state, and so the mean is <p>",
+    "Pad with <s> and </s>, and map rare words to <unk>.",
+    "The <b> tag and the <table> tag, a List<String>, and <class 'int'>.",
+    "Never trust <script>alert(1)</script> or <style> in a page.",
+]
+
+
+def words_of(page):
+    return unescape(re.sub(r"<[^<>]*>", "", page)).replace(JOINER, "").split()
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_prose_that_looks_like_a_tag_loses_nothing_for_student_or_grader(text):
+    from nbconvert.filters import markdown2html_mistune
+
+    assert words_of(markdown2html_mistune(source_of(text))) == text.split()
+    assert words_of(rich.markdown(source_of(source_of(text)))) == text.split()
+    assert words_of(rich.prose(text)) == text.split()
+    assert defuse({**markdown(text), "cell_type": "raw"})["source"].replace(JOINER, "") == text
+
+
+def test_a_real_tag_loses_only_its_unsafe_attributes():
+    text = '<font color="red", size=3>a</font> <b onclick="a()">b</b>'
+    assert source_of(text) == '<font color="red">a</font> <b>b</b>'
 
 
 def test_a_picture_from_the_network_becomes_a_link():
@@ -59,8 +95,6 @@ def test_quoted_tags_and_formulas_beside_html_read_the_same():
 
 @pytest.mark.parametrize("command", ["\\href", "\\&#104;ref", "&#92;href", "&bsol;href", "\\hr<!-- -->ef"])
 def test_mathjax_is_given_no_link_however_it_is_spelt(command):
-    from html import unescape
-
     assert "\\href" not in unescape(source_of(f"{command}{{a}}{{b}}").replace("<!-- -->", ""))
 
 
@@ -133,6 +167,14 @@ def test_nothing_runs_or_is_fetched_in_the_formgrader(browser, formgrader):
             assert page.locator("#notebook-container").first.evaluate(LIVE_PARTS) == []
             assert not page.evaluate("window.ran")
             assert not [address for address in asked if address.startswith(site)]
+
+
+@pytest.mark.browser
+def test_the_formgrader_shows_prose_that_looks_like_a_tag(browser, formgrader):
+    cells = [defuse(markdown(text)) for text in PROSE]
+    with own_site() as home, watched(browser, f"{home}/", formgrader(cells)) as (page, _):
+        seen = page.locator(".cell .rendered_html").all_inner_texts()
+    assert [text.replace(JOINER, "").split() for text in seen] == [text.split() for text in PROSE]
 
 
 @pytest.mark.browser
