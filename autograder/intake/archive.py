@@ -6,7 +6,7 @@ import zipfile
 import zlib
 
 from autograder.course.model import Files
-from autograder.intake.folder import Budget, PastLimit
+from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.reader import Unreadable
 
 _CLUTTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".git"}
@@ -16,7 +16,9 @@ def unpack(data: bytes, budget: Budget) -> Files:
     """The ordinary files in the archive, less any whose path leads out of it."""
     files = {}
     try:
-        if data.count(b"PK\x01\x02") > 10 * budget.options.max_files:  # Opening it would list them all.
+        if data.count(b"PK\x01\x02") > 10 * max(
+            budget.entries, budget.options.max_files
+        ):  # Opening it would list them all.
             raise PastLimit(f"more than {budget.options.max_files} files (c.Autograder.max_files)")
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             for member in archive.infolist():

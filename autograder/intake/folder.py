@@ -11,41 +11,18 @@ from pathlib import Path
 
 from autograder.course.model import Files
 from autograder.course.settings import Options
+from autograder.intake.limits import MB, Budget, PastLimit
 from autograder.intake.model import Submission
-
-MB = 2**20
-MAX_DEPTH = 20
-MAX_PATH_BYTES = 1000
-
-
-class PastLimit(Exception):
-    """The text names the limit and the setting that raises it."""
-
-
-class Budget:
-    """What one submission may still hold."""
-
-    def __init__(self, options: Options) -> None:
-        self.options, self.entries, self.size = options, options.max_files, options.max_submission_mb * MB
-
-    def admit(self, path: str) -> None:
-        self.entries -= 1
-        if self.entries < 0:
-            raise PastLimit(f"more than {self.options.max_files} files and folders (c.Autograder.max_files)")
-        if path.count("/") > MAX_DEPTH or len(path.encode()) > MAX_PATH_BYTES:
-            raise PastLimit(f"a path more than {MAX_DEPTH} folders deep or {MAX_PATH_BYTES} bytes long")
-
-    def spend(self, size: int) -> None:
-        self.size -= size
-        if self.size < 0:
-            raise PastLimit(f"more than {self.options.max_submission_mb} MB (c.Autograder.max_submission_mb)")
 
 
 def read_submission(
     folder: Path, student: str, *, ignore: Sequence[str], options: Options, given: Files | None = None
 ) -> Submission:
-    """Everything in the folder but what the `ignore` globs match. Whatever the folder holds, this never raises."""
-    walk = _Walk(_globs(tuple(ignore)), Budget(options))
+    """Everything in the folder but what the `ignore` globs match. Whatever the folder holds, this never raises.
+
+    `given` is the assignment's support files, for which the limits leave room.
+    """
+    walk = _Walk(_globs(tuple(ignore)), Budget(options, given))
     # The student may own every folder from the one with their name downwards.
     own = next((depth for depth in (3, 2, 1) if folder.parts[-depth:][:1] == (student,)), 2)
     try:

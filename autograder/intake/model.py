@@ -1,5 +1,7 @@
 """A submission before and after intake."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct, field
 
 from autograder.course.model import Cell, Files
@@ -36,3 +38,8 @@ class Prepared(Struct, frozen=True, kw_only=True):
     sheets: tuple[Sheet, ...]  # One for each notebook of the assignment, in its order.
     files: Files  # What lies beside the notebooks when they run: the student's files under the instructor's.
     notes: tuple[str, ...] = ()  # Each repair, for the grader. Students see them too.
+
+
+def opens_notebooks(sheets: Iterable[Sheet]) -> bool:
+    """Whether their code may need another notebook, as with `%run other.ipynb` or `import import_ipynb`."""
+    return any("ipynb" in cell.source for sheet in sheets for cell in sheet.cells if cell.kind == "code")

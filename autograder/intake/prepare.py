@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.settings import Options
-from autograder.intake.folder import Budget
-from autograder.intake.model import Prepared, Sheet, Submission
+from autograder.intake.limits import Budget, parents
+from autograder.intake.model import Prepared, Sheet, Submission, opens_notebooks
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK
 from autograder.intake.versions import Pile, Version, named_like
@@ -30,9 +30,17 @@ def prepare(assignment: Assignment, submission: Submission, options: Options) ->
         sheets.append(sheet)
         folders += [dirname(version.path)] if version else []
     for path in [version.path for versions in pile.versions.values() for version in versions]:
-        del files[path]
-    beside = _lay_out(assignment, _lifted(files, folders), notes)
+        if not _is_notebook(path):
+            del files[path]
+    files = _lifted(files, folders)
+    if not opens_notebooks(sheets):
+        files = {path: data for path, data in files.items() if not _is_notebook(path)}
+    beside = _lay_out(assignment, files, notes)
     return Prepared(student=submission.student, sheets=tuple(sheets), files=beside, notes=tuple(notes))
+
+
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def _open_archives(pile: Pile, files: Files) -> None:
@@ -43,7 +51,7 @@ def _open_archives(pile: Pile, files: Files) -> None:
         return
     from autograder.intake.archive import unpack
 
-    budget = Budget(pile.options)
+    budget = Budget(pile.options, pile.assignment.files)
     for path in archives:
         try:
             members = {f"{path}/{name}": data for name, data in unpack(files[path], budget).items()}
@@ -111,7 +119,9 @@ def _rivals(versions: list[Version], expected: str) -> list[Version]:
 
 def _unread(template: Template, pile: Pile, submission: Submission) -> dict[str, str]:
     """A sentence on each file that was not read or not recognised, unless it is named like another notebook."""
-    causes = {path: f"{path!r} {cause}." for path, cause in pile.rejected.items()}
+    # Handed in alone, even a scratch notebook was most likely sent in place of the work.
+    harmless = pile.scratch if any(pile.versions.values()) else set()
+    causes = {path: f"{path!r} {cause}." for path, cause in pile.rejected.items() if path not in harmless}
     for path in submission.skipped:
         default = f"{path!r} was left out."
         causes[path] = next((note for note in submission.notes if note.startswith(repr(path))), default)
@@ -177,27 +187,22 @@ def _lifted(files: Files, folders: list[str]) -> Files:
 
 
 def _lay_out(assignment: Assignment, own: Files, notes: list[str]) -> Files:
-    """The student's files under the instructor's. As in nbgrader, other notebooks stay behind."""
+    """The student's files under the instructor's. The assignment's own notebooks are put there when they run."""
     files = dict(assignment.files)
     reserved = {f"{template.name}.ipynb" for template in assignment.notebooks}
-    folders = {folder for path in files for folder in _parents(path)}
+    folders = {folder for path in files for folder in parents(path)}
     for path, data in own.items():
         if path in assignment.files:
             if path in assignment.student_owned:
                 files[path] = data
-        elif path.lower().endswith(".ipynb"):
+        elif path in reserved:
             continue
-        elif path in folders or any(folder in files or folder in reserved for folder in _parents(path)):
+        elif path in folders or any(folder in files or folder in reserved for folder in parents(path)):
             notes.append(f"{path!r} was left out: a file and a folder cannot share a name.")
         else:
             files[path] = data
-            folders.update(_parents(path))
+            folders.update(parents(path))
     return files
-
-
-def _parents(path: str) -> Iterable[str]:
-    while path := dirname(path):
-        yield path
 
 
 def _quoted(paths: Iterable[str]) -> str:

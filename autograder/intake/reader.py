@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from autograder.course.model import Kind
 from autograder.course.settings import Options
-from autograder.intake.folder import MB
+from autograder.intake.limits import MB
 
 MAX_CODE_MB = 5
 MAX_CONTAINERS = 2_000_000  # Three bytes of JSON can cost sixty of memory.
@@ -41,10 +41,11 @@ def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
     """The file's JSON, with a list under `cells`."""
     if len(data) > options.max_notebook_mb * MB:
         raise Unreadable(f"is larger than {options.max_notebook_mb} MB (c.Autograder.max_notebook_mb)")
-    if len(data) > MAX_CONTAINERS and data.count(b"[") + data.count(b"{") > MAX_CONTAINERS:
-        raise Unreadable(f"holds more than {MAX_CONTAINERS:,} lists and objects")
     try:
-        notebook = json.loads(data, strict=False)
+        text = data.decode(json.detect_encoding(data), "surrogatepass")
+        if _has_too_many_containers(text):
+            raise Unreadable(f"holds more than {MAX_CONTAINERS:,} lists and objects")
+        notebook = json.loads(text, strict=False)
     except RecursionError:
         raise Unreadable("is nested too deeply to be a notebook") from None
     except ValueError as error:
@@ -58,6 +59,20 @@ def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
     if len(notebook["cells"]) > options.max_cells:
         raise Unreadable(f"has more than {options.max_cells} cells (c.Autograder.max_cells)")
     return notebook
+
+
+def _has_too_many_containers(text: str) -> bool:
+    """Counts the lists and objects of JSON without building them. Brackets inside its strings are only text."""
+    if len(text) <= MAX_CONTAINERS or text.count("[") + text.count("{") <= MAX_CONTAINERS:
+        return False
+    unescaped = text.replace("\\\\", "").replace('\\"', "")
+    containers = quotes = 0
+    for start in range(0, len(unescaped), MB):  # In pieces, as a flood of quotes would split into too many parts.
+        parts = unescaped[start : start + MB].split('"')
+        outside = "".join(parts[quotes % 2 :: 2])
+        containers += outside.count("[") + outside.count("{")
+        quotes += len(parts) - 1
+    return containers > MAX_CONTAINERS
 
 
 def found_cells(notebook: dict[str, Any]) -> list[Found]:

@@ -13,6 +13,7 @@ from autograder.intake.cells import repair
 from autograder.intake.cells.draft import Draft
 from autograder.intake.code import names
 from autograder.intake.reader import Found, Unreadable, clean, found_cells, load_notebook
+from autograder.intake.scratch import is_scratch
 
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"')
 _CONVINCING = 0.25  # The share of a template's cells that makes a file of any name a version of it.
@@ -44,6 +45,7 @@ class Pile:
         self.assignment, self.options = assignment, options
         self.versions: dict[str, list[Version]] = {template.name: [] for template in assignment.notebooks}
         self.rejected: dict[str, str] = {}  # By path: the rest of a sentence that says why.
+        self.scratch: set[str] = set()  # Those of them that were read, and cannot be anyone's answers.
 
     def add(self, files: Files) -> None:
         for path, data in files.items():
@@ -52,6 +54,9 @@ class Pile:
             try:
                 cells = found_cells(load_notebook(data, self.options))
                 if not (template := self._identify(path, cells)):
+                    templates = self.assignment.notebooks
+                    if not named_like(path, templates) and is_scratch(cells, templates):
+                        self.scratch.add(path)
                     raise Unreadable("holds none of the assignment's work")
                 self.versions[template.name].append(Version(path, template, cells))
             except Unreadable as cause:

@@ -8,7 +8,7 @@ from autograder.course.model import Assignment, Files
 from autograder.course.settings import Options
 from autograder.errors import InputError
 from autograder.intake.archive import unpack
-from autograder.intake.folder import MB, Budget
+from autograder.intake.limits import MB, Budget
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK
 from autograder.lms.archive import Archive
@@ -63,16 +63,16 @@ class Folder:
 
 class Unpacker:
     def __init__(self, archive: Archive, assignment: Assignment, options: Options) -> None:
-        self._archive, self._options = archive, options
+        self._archive, self._options, self._given = archive, options, assignment.files
         self._notebooks = [f"{template.name}.ipynb" for template in assignment.notebooks]
         self._expected = {*self._notebooks, *(PurePosixPath(path).name for path in assignment.files)}
         self._allowance = archive.allowance  # The bytes that the download, and the zips in it, may still unpack to.
 
     def _excess(self, sizes: list[int]) -> str:
-        options = self._options
-        if len(sizes) > options.max_files:
+        options, room = self._options, Budget(self._options, self._given)
+        if len(sizes) > room.entries:
             return f"{len(sizes):,} files, and c.Autograder.max_files is {options.max_files:,}"
-        if (total := sum(sizes) / MB) > options.max_submission_mb:
+        if (total := sum(sizes) / MB) > room.size / MB:
             return f"{total:,.0f} MB, and c.Autograder.max_submission_mb is {options.max_submission_mb:,}"
         return ""
 
@@ -118,7 +118,7 @@ class Unpacker:
         if excess := self._excess(sizes):
             note = f"{NOT_UNPACKED}: it has {excess}."
             return dict.fromkeys(self._notebooks, note.encode()), [note]
-        folder, notes, budget = Folder(), [], Budget(self._options)
+        folder, notes, budget = Folder(), [], Budget(self._options, self._given)
         budget.size -= sum(sizes)
         copies = Counter(_CANVAS_COPY.sub("", upload.name) for upload in attempt.uploads)
         for upload in attempt.uploads:

@@ -3,65 +3,80 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from autograder.course.model import Files
 from autograder.course.settings import Options
-from autograder.intake.folder import Budget, PastLimit
+from autograder.intake.limits import Budget, PastLimit
+from autograder.intake.reader import Unreadable, found_cells, load_notebook
 
 _SMALL_FOLDER = Options(max_files=200, max_submission_mb=20)
+_CACHES = (".pyc", "__pycache__")
 
 
-def neighbours(folder: Path, code: str, options: Options) -> tuple[Files, list[str]]:
-    """Whatever the code names, and the rest too if it is little; with a warning for each that is too large."""
+def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = False) -> tuple[Files, list[str]]:
+    """Whatever the code names, and the rest too if it is little; with a warning for each that is too large.
+
+    As in grading, other notebooks are there only for code that opens `notebooks`.
+    """
+    unwanted = _CACHES if notebooks else (*_CACHES, ".ipynb")
     files: Files = {}
     warnings: list[str] = []
-    waiting, budget = _entries(folder), Budget(options)
+    waiting, budget = _entries(folder, unwanted), Budget(options)
     while code:
         words = set(re.findall(r"\w+", code))
         named = [entry for entry in waiting if _is_named(entry, code, words)]
         waiting, code = sorted(set(waiting).difference(named)), ""
         for entry in named:
             try:
-                found = _read(folder, [entry], budget)
+                found = _read(folder, [entry], budget, unwanted)
             except PastLimit as limit:
                 warnings.append(f"{entry.name} was left out of this check: that would be {limit}.")
                 budget = Budget(options)
                 continue
             files |= found
-            code += "\n".join(data.decode(errors="replace") for name, data in found.items() if name.endswith(".py"))
+            code += "\n".join(_code_in(name, data, options) for name, data in found.items())
     try:
-        return files | _read(folder, waiting, Budget(_SMALL_FOLDER)), warnings
+        return files | _read(folder, waiting, Budget(_SMALL_FOLDER), unwanted), warnings
     except PastLimit:
         return files, warnings
 
 
+def _code_in(name: str, data: bytes, options: Options) -> str:
+    """The code of a module or a notebook, which may name further files."""
+    if name.endswith(".py"):
+        return data.decode(errors="replace")
+    if name.endswith(".ipynb"):
+        with suppress(Unreadable):
+            return "\n".join(cell.source for cell in found_cells(load_notebook(data, options)) if cell.kind == "code")
+    return ""
+
+
 def _is_named(entry: Path, code: str, words: set[str]) -> bool:
-    if entry.name.removesuffix(".py").isidentifier():
-        return entry.name.removesuffix(".py") in words
-    return entry.name in code
+    module = entry.stem if entry.suffix in (".py", ".ipynb") else entry.name
+    return module in words if module.isidentifier() else entry.name in code
 
 
-def _entries(folder: Path) -> list[Path]:
+def _entries(folder: Path, unwanted: tuple[str, ...]) -> list[Path]:
     try:
         names = sorted(os.listdir(folder))
     except OSError:
         return []
-    unwanted = (".ipynb", ".pyc", "__pycache__")
     return [folder / name for name in names if name.isprintable() and name[0] != "." and not name.endswith(unwanted)]
 
 
-def _read(folder: Path, entries: list[Path], budget: Budget) -> Files:
+def _read(folder: Path, entries: list[Path], budget: Budget, unwanted: tuple[str, ...]) -> Files:
     """Nothing is read until all of it is known to fit."""
-    paths = [path for entry in entries for path in _measured(folder, entry, budget)]
+    paths = [path for entry in entries for path in _measured(folder, entry, budget, unwanted)]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if os.access(path, os.R_OK)}
 
 
-def _measured(folder: Path, path: Path, budget: Budget) -> Iterator[Path]:
+def _measured(folder: Path, path: Path, budget: Budget, unwanted: tuple[str, ...]) -> Iterator[Path]:
     budget.admit(path.relative_to(folder).as_posix())
     if os.path.isfile(path):
         budget.spend(path.stat().st_size)
         yield path
     elif os.path.isdir(path):
-        for entry in _entries(path):
-            yield from _measured(folder, entry, budget)
+        for entry in _entries(path, unwanted):
+            yield from _measured(folder, entry, budget, unwanted)

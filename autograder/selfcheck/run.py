@@ -12,7 +12,7 @@ from autograder.course.settings import Course, Markers, Options
 from autograder.errors import InputError
 from autograder.grading.grader import Grader
 from autograder.grading.results import GradedNotebook
-from autograder.intake.model import Prepared
+from autograder.intake.model import Prepared, opens_notebooks
 from autograder.selfcheck.handout import Handout, read_handout
 from autograder.selfcheck.neighbours import neighbours
 
@@ -44,7 +44,7 @@ def check(paths: Sequence[Path], *, cell_seconds: int) -> Iterator[Checked | Inp
 def _run(folder: Path, handouts: list[Handout], course: Course) -> Iterator[Checked]:
     sheets = tuple(handout.sheet for handout in handouts)
     code = "\n".join(cell.source for sheet in sheets for cell in sheet.cells if cell.kind == "code")
-    files, warnings = neighbours(folder, code, course.options)
+    files, warnings = neighbours(folder, code, course.options, notebooks=opens_notebooks(sheets))
     assignment = Assignment(name=folder.name, notebooks=tuple(handout.template for handout in handouts), files=files)
     with Grader(assignment, course, jobs=1, sandbox=False) as grader:
         (graded,) = grader.run([Prepared(student="student", sheets=sheets, files=files)], lenient=False)

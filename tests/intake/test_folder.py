@@ -1,4 +1,6 @@
+import io
 import os
+import zipfile
 
 import pytest
 from support import save
@@ -12,8 +14,8 @@ def folder(tmp_path):
     return save(tmp_path / "submitted/ada/hw/hw1.ipynb", "{}").parent
 
 
-def read(folder, ignore=(), **limits):
-    return read_submission(folder, "ada", ignore=ignore, options=Options(**limits))
+def read(folder, ignore=(), given=None, **limits):
+    return read_submission(folder, "ada", ignore=ignore, options=Options(**limits), given=given)
 
 
 def test_files_are_read_by_relative_path_less_the_ignored(folder):
@@ -84,3 +86,24 @@ def test_each_limit_refuses_and_names_its_setting(folder):
     (folder / "huge.bin").unlink()
     save(folder / ("a/" * 21) / "b", "")
     assert "20 folders deep" in read(folder).refusal
+
+
+@pytest.mark.parametrize("places", [[""], ["moved/deeper/"], ["", "backup/"]])
+def test_the_instructors_files_do_not_count_wherever_they_lie(folder, places):
+    given = {"big.csv": b"1" * 2**21} | {f"images/{number}/a.png": b"1" for number in range(20)}
+    for place in places:
+        for path, content in given.items():
+            save(folder / place / path, content.decode())
+    found = read(folder, given=given, max_submission_mb=1, max_files=3)
+    assert (found.refusal, len(found.files)) == ("", 1 + len(given) * len(places))
+    save(folder / "own.bin", "1" * 2**22)
+    assert "max_submission_mb" in read(folder, given=given, max_submission_mb=1).refusal
+
+
+def test_nor_does_what_the_instructors_zip_unpacks_to(folder):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(20):
+            archive.writestr(f"data/{number}.csv", "1" * 2**17)
+        archive.extractall(folder)
+    found = read(folder, given={"data.zip": packed.getvalue()}, max_submission_mb=1, max_files=3)
+    assert (found.refusal, len(found.files)) == ("", 21)

@@ -140,6 +140,8 @@ def test_a_file_that_may_hold_better_work_casts_doubt(files):
         ('{"cells": ["é"]}'.encode("cp1252"), "not UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (b"[" + b"[]," * 2_000_000, "lists and objects"),
+        (b'["\\\\", "\\"", ' + b"{}," * 2_000_000, "lists and objects"),
+        (('["\u2200",' + "[]," * 2_000_000).encode("utf-16"), "lists and objects"),
         (b"[1]", "no list of cells"),
         (b'{"cells": [{"source": [1]}]}', "cell 1 holds no text"),
         (b'{"cells": []}', "none of the assignment's work"),
@@ -259,3 +261,61 @@ def test_a_chain_of_two_thousand_helpers_is_put_in_order():
     book["cells"] += [code("from statistics import pstdev as f0")] + [code(f"f{n + 1} = f{n}") for n in range(1900)]
     book["cells"].append(book["cells"].pop(8))
     assert failing(sheet_of({"hw1.ipynb": book})) == []
+
+
+def test_brackets_in_a_long_log_are_only_text():
+    book = right()
+    log = ['[1/9] "loss" [[0.5], [0.25]] {lr} \\\n'] * 450_000
+    cell_named(book, "mean")["outputs"] = [{"output_type": "stream", "name": "stdout", "text": log}]
+    assert failing(sheet_of({"hw1.ipynb": book})) == []
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [],
+        [code("")],
+        [code("1+1")],
+        [code("print('hello world')"), code("!pip list")],
+        [code("import math\nk = math.e")],
+    ],
+)
+def test_a_scratch_notebook_casts_no_doubt_on_untouched_or_absent_work(cells):
+    first, second = hand_in({"hw1.ipynb": blank(), "Untitled.ipynb": notebook(*cells)}, TWO).sheets
+    assert (first.doubts, first.problem, second.missing) == ({}, "", True)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        markdown("Outliers."),
+        code("# the signs would cancel"),
+        code("the signs would cancel"),
+        code("def average(v):\n    return sum(v) / len(v)"),
+        code("sum(readings) / 8"),
+        code("k = 1\n" * 100),
+    ],
+)
+def test_a_stray_notebook_that_may_hold_the_work_goes_to_a_person(cell):
+    first, second = hand_in({"hw1.ipynb": blank(), "Untitled.ipynb": notebook(cell)}, TWO).sheets
+    assert "'Untitled.ipynb'" in first.doubts["test_mean"]
+    assert "'Untitled.ipynb'" in second.problem
+
+
+def test_a_scratch_notebook_sent_in_place_of_the_work_goes_to_a_person():
+    assert "'Untitled.ipynb'" in sheet_of({"Untitled.ipynb": notebook(code("1+1"))}).problem
+    assert "'hw2.ipynb'" in hand_in({"hw1.ipynb": right(), "hw2.ipynb": notebook(code("1+1"))}, TWO).sheets[1].problem
+
+
+def test_a_students_other_notebooks_are_there_for_code_that_opens_one():
+    tools = notebook(code("def total(values):\n    return sum(values)"))
+    assert hand_in({"hw1.ipynb": right(), "tools.ipynb": tools}).files == {}
+    opening = right(mean="%run tools.ipynb\ndef mean(values):\n    return total(values) / len(values)")
+    assert list(hand_in({"hw1.ipynb": opening, "tools.ipynb": tools}).files) == ["tools.ipynb"]
+
+
+def test_a_zip_has_room_for_the_instructors_files():
+    given = {"big.bin": bytes(2**21)} | {f"images/{number}.png": b"" for number in range(30)}
+    archive = zipped({"hw1.ipynb": right()} | given)
+    prepared = hand_in({"w.zip": archive}, replace(ASSIGNMENT, files=given), max_submission_mb=1, max_files=2)
+    assert (failing(prepared.sheets[0]), prepared.files) == ([], given)

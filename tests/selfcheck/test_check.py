@@ -178,3 +178,17 @@ def test_in_a_crowded_folder_only_what_the_code_names_is_taken(tmp_path):
     assert (sorted(files), warnings) == (["data/a.csv", "more.txt", "my table.csv", "tools.py"], [])
     files, (warning,) = neighbours(tmp_path, "read('photos')", Options(max_files=100))
     assert "photos was left out" in warning and "other.txt" in files
+
+
+@pytest.mark.parametrize("path", ["other.ipynb", "part one.ipynb", "lib/other.ipynb"])
+def test_a_notebook_that_runs_another_passes_as_it_does_in_grading(check, book, compiled, tmp_path, path):
+    save(tmp_path / path, notebook(code("factor = int(open('factor.txt').read())")))
+    save(tmp_path / "factor.txt", "2")
+    for number in range(300):  # So that only what the code names is taken.
+        save(tmp_path / f"clutter{number}", "")
+    cell_named(book, "double")["source"] = f'%run "{path}"\ndef double(x):\n    return factor * x'
+    assert "2 of 2 visible tests passed" in check(book, status=0)
+    files = {name: (tmp_path / name).read_bytes() for name in ("hw.ipynb", path, "factor.txt")}
+    with Grader(compiled.assignment, None, jobs=1, sandbox=None) as grader:
+        (result,) = grader.grade([Submission(student="ada", files=files)])
+    assert [cell.state for cell in result.results[:3]] == [State.PASSED] * 3

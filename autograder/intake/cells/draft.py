@@ -109,6 +109,9 @@ class Draft:
             self.note("restored the cell type of {}.", given.grade_id)
         if not plain and not given.role.is_answer:
             return given
+        if given.role is Role.WRITTEN and not cell.source.strip() and not cell.attachments:
+            # Cleared to nothing, it is as unanswered as one that still holds what was released.
+            return replace(given, source="", released="")
         kind = cell.kind if plain else given.kind
         attachments = {} if kind == "code" else given.attachments | cell.attachments
         source = given.released if self.is_unchanged(cell.home, cell) else cell.source

@@ -1,0 +1,68 @@
+"""One copy of the instructor's files under autograded/, which all students' folders share through hard links."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from autograder.course.model import Assignment
+from autograder.course.settings import Course
+
+SHARED_FROM = 100_000  # Bytes, of all the assignment's files together.
+
+Identity = tuple[int, int, int]  # A file's device, inode and time of last change.
+
+
+class SharedCopies:
+    """Finds a copy that is already on the disk, from this run or an earlier one, and links to it."""
+
+    def __init__(self, course: Course, assignment: Assignment, mode: int) -> None:
+        self._course, self._assignment, self._mode = course, assignment, mode
+        self._names_by_size: dict[int, list[str]] = {}
+        if sum(map(len, assignment.files.values())) > SHARED_FROM:
+            for name, content in assignment.files.items():
+                self._names_by_size.setdefault(len(content), []).append(name)
+        self._places: dict[str, tuple[Path, ...]] = {}
+        self._is_intact: dict[tuple[str, Identity], bool] = {}
+
+    def original(self, name: str, content: bytes) -> str | None:
+        """The instructor's file that has this content, whatever the student has called it."""
+        alike, given = self._names_by_size.get(len(content), []), self._assignment.files
+        if alike and given.get(name) == content:
+            return name
+        return next((other for other in alike if given[other] == content), None)
+
+    def link(self, original: str, path: Path) -> bool:
+        """Make `path` a link to a copy of that file. False if there is none, or this disk has no hard links."""
+        for place in self._candidates(original):
+            with suppress(OSError):
+                if self._holds(place, original):
+                    os.link(place, path)
+                    return True
+        return False
+
+    def remember(self, original: str, *places: Path) -> None:
+        """Take note of where a copy lies, and of where it is about to be moved."""
+        self._places[original] = places
+
+    def _candidates(self, original: str) -> Iterator[Path]:
+        if original in self._places:
+            return iter(self._places[original])
+        return (folder / original for folder in self._earlier_folders)
+
+    @cached_property
+    def _earlier_folders(self) -> list[Path]:
+        course, name = self._course, self._assignment.name
+        return [course.folder("autograded", name, student) for student in course.students("autograded", name)]
+
+    def _holds(self, place: Path, original: str) -> bool:
+        """Whether the file there is that one. It may be from before a new build, or a student's own version."""
+        status, content = place.lstat(), self._assignment.files[original]
+        if status.st_mode != stat.S_IFREG | self._mode or status.st_size != len(content):
+            return False
+        key = original, (status.st_dev, status.st_ino, status.st_mtime_ns)
+        if key not in self._is_intact:
+            self._is_intact[key] = place.read_bytes() == content
+        return self._is_intact[key]

@@ -1,0 +1,35 @@
+"""Tells a notebook in which a student only tried something out from one that may hold their work."""
+
+import re
+from collections.abc import Sequence
+
+from autograder.course.model import Template
+from autograder.intake.code import compiles, names, statements
+from autograder.intake.reader import Found
+
+_LONGEST = 300  # Characters in the whole notebook.
+# A function, a class, or three words in a row, as in a comment or a string that answers a question.
+_SIGN_OF_WORK = re.compile(r"\b(?:def|class|lambda)\b|[#\"'].*\w+ \w+ \w")
+
+
+def is_scratch(cells: Sequence[Found], templates: Sequence[Template]) -> bool:
+    """Whether the cells are only a few lines of code, with no prose, that touch no name of the assignment's."""
+    filled = [cell for cell in cells if cell.source.strip()]
+    if sum(len(cell.source) for cell in filled) > _LONGEST:
+        return False
+    if any(cell.kind != "code" or not compiles(cell.source) or _SIGN_OF_WORK.search(cell.source) for cell in filled):
+        return False
+    used: set[str] = set()
+    for cell in filled:
+        used.update(*names(_less_imports(cell.source)))
+    solved = (
+        template.reference.get(cell.grade_id, cell.released)
+        for template in templates
+        for cell in template.cells
+        if cell.kind == "code"
+    )
+    return not any(used & names(_less_imports(source)).binds for source in solved)
+
+
+def _less_imports(source: str) -> str:
+    return "\n".join(text for text in statements(source) if not text.startswith(("import ", "from ")))
