@@ -12,11 +12,11 @@ from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.settings import CONFIG_FILE, Course
 from autograder.engine.folders import remove
 from autograder.errors import InputError
+from autograder.gradebook.copies import SharedCopies
 from autograder.gradebook.defuse import defuse
 from autograder.grading.results import CellResult, Graded, GradedNotebook, RanCell, State
 
 CELL_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
-LINKED_FROM = 100_000  # Bytes. Students share one copy of each larger file of the instructor's.
 
 
 def _marks(cell: Cell) -> dict[str, Any]:
@@ -93,7 +93,7 @@ class Folders:
                 CONFIG_FILE, f"c.Autograde.permissions cannot be {digits}.", "Use octal digits, such as 444."
             )
         self._mode = int(str(digits), 8)
-        self._copies: dict[str, Path] = {}
+        self._copies = SharedCopies(course, assignment, self._mode)
 
     def _paths(self, student: str) -> tuple[Path, Path]:
         final = self._course.folder("autograded", self._assignment.name, student)
@@ -114,23 +114,17 @@ class Folders:
         for folder in sorted({staged, *((staged / name).parent for name in files if "/" in name)}):
             folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            large = len(content) > LINKED_FROM and content is self._assignment.files.get(name)
-            if not (large and self._link(name, staged / name)):
+            original = self._copies.original(name, content)
+            if not (original and self._copies.link(original, staged / name)):
                 with open(f"{staged}/{name}", "xb") as file:
                     file.write(content)
                     os.fchmod(file.fileno(), self._mode)
-                if large:
-                    self._copies[name] = staged / name
+            if original:
+                self._copies.remember(original, staged / name, final / name)
         if self._shared:
             for folder in (final.parent.parent, final.parent, staged, *filter(Path.is_dir, staged.rglob("*"))):
                 with suppress(PermissionError):
                     folder.chmod(folder.stat().st_mode | 0o2770)
-
-    def _link(self, name: str, path: Path) -> bool:
-        with suppress(KeyError, OSError):  # The first copy has moved, or this disk has no hard links.
-            os.link(self._copies[name], path)
-            return True
-        return False
 
     def publish(self, student: str) -> None:
         """The staged folder goes last: while it exists, the next run knows that this student is unfinished."""
