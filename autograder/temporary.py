@@ -47,7 +47,8 @@ def remove_abandoned(parent: Path) -> None:
             lock = _open_lock(folder)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(folder)
+                if _is_current(lock, folder):
+                    shutil.rmtree(folder)
             finally:
                 os.close(lock)
 
@@ -60,10 +61,18 @@ def _claim(parent: Path) -> tuple[Path, int]:
             lock = _open_lock(folder)
             with suppress(OSError):  # On a disk without locks, nobody else can take it either.
                 fcntl.flock(lock, fcntl.LOCK_EX)
-            if os.path.exists(f"{folder}/{_LOCK}"):
+            if _is_current(lock, folder):
                 return Path(folder), lock
             os.close(lock)
 
 
 def _open_lock(folder: str) -> int:
     return os.open(f"{folder}/{_LOCK}", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
+def _is_current(lock: int, folder: str) -> bool:
+    """Whether this is still the folder's lock file, which another run may have removed since we opened it."""
+    try:
+        return os.path.samestat(os.fstat(lock), os.stat(f"{folder}/{_LOCK}"))
+    except FileNotFoundError:
+        return False

@@ -1,11 +1,11 @@
 """Replaces generated folders whole, or not at all."""
 
 import contextlib
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.course.model import Files
+from autograder.temporary import remove_abandoned, temporary_folder
 
 
 def read_folder(folder: Path) -> Files:
@@ -29,15 +29,16 @@ def write_folder(folder: Path, files: Files, mode: int | None = None) -> None:
 def replacing(folders: Mapping[Path, Files], mode: int) -> Iterator[None]:
     """Give each folder exactly these files, and put the old ones back if the body fails."""
     stale = {path.resolve(): files for path, files in folders.items() if read_folder(path) != files}
+    for path in folders:
+        remove_abandoned(path.resolve().parent)
     with contextlib.ExitStack() as cleanup, contextlib.ExitStack() as undo:
+        stages = {}
         for folder, files in stale.items():
-            # Beside the folder, so that renaming is enough. The name is fixed, so that a killed build's is reused.
-            stage = folder.with_name(f".{folder.name}.building")
-            shutil.rmtree(stage, ignore_errors=True)
-            cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
-            write_folder(stage / "new", files, mode)
-        for folder in stale:
-            stage = folder.with_name(f".{folder.name}.building")
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            # Beside the folder, so that renaming is enough.
+            stages[folder] = cleanup.enter_context(temporary_folder(folder.parent))
+            write_folder(stages[folder] / "new", files, mode)
+        for folder, stage in stages.items():
             for before, after in ((folder, stage / "old"), (stage / "new", folder)):
                 if before.exists():
                     undo.callback(before.rename(after).rename, before)

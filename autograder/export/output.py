@@ -1,6 +1,5 @@
 """Files that appear whole or not at all."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from autograder.errors import InputError
+from autograder.temporary import temporary_folder
 
 
 @contextmanager
@@ -19,13 +19,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
         return
     path = path.resolve()
-    aside = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
+    with temporary_folder(path.parent) as folder:
+        aside = folder / "draft"
         with aside.open("wb") as file:
             yield file
         aside.replace(path)
-    finally:
-        aside.unlink(missing_ok=True)
 
 
 def write_whole(path: Path | None, pieces: Iterable[bytes]) -> None:

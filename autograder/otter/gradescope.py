@@ -2,13 +2,12 @@
 
 import json
 import sys
-import tempfile
 import zipfile
 from importlib.metadata import packages_distributions, version
-from pathlib import Path
 
 from autograder.course.model import Assignment, Files
 from autograder.grading.jobs import imported_modules
+from autograder.temporary import temporary_folder
 
 EXECUTABLE = ("setup.sh", "run_autograder")
 
@@ -19,12 +18,12 @@ def setup_files(assignment: Assignment, *, show_hidden: bool) -> Files:
     installed = packages_distributions()
     imported = {module.partition(".")[0] for module in imported_modules(assignment)} - {"otter"}
     libraries = sorted({name for module in imported for name in installed.get(module, ())})
-    with tempfile.TemporaryDirectory() as scratch:
-        config, requirements, output = (Path(scratch, name) for name in ("config.json", "pins.txt", "made.zip"))
+    with temporary_folder() as scratch:
+        config, requirements, output = (scratch / name for name in ("config.json", "pins.txt", "made.zip"))
         config.write_text(json.dumps({"show_hidden": show_hidden}))
         requirements.write_text("".join(f"{name}=={version(name)}\n" for name in libraries))
         generate(
-            tests_dir=scratch,
+            tests_dir=str(scratch),
             output_path=str(output),
             config=str(config),
             requirements=str(requirements),

@@ -7,7 +7,6 @@ import logging
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +24,7 @@ from traitlets import TraitError
 from autograder.course.settings import CONFIG_FILE, Course
 from autograder.errors import InputError
 from autograder.stock.inline import InlineKeys
+from autograder.temporary import temporary_folder
 
 Notebook = dict[str, Any]
 
@@ -133,8 +133,8 @@ def _kernel_for(step: Any, book: Any, resources: dict[str, Any]) -> Iterator[Non
         resources["metadata"]["path"],
         os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
     )
-    with tempfile.TemporaryDirectory() as scratch, setenv(PATH=path, PYTHONHASHSEED="0"):
-        resources["metadata"]["path"] = shutil.copytree(source, scratch, dirs_exist_ok=True)
+    with temporary_folder() as scratch, setenv(PATH=path, PYTHONHASHSEED="0"):
+        resources["metadata"]["path"] = str(shutil.copytree(source, scratch / "source"))
         try:
             yield
         finally:

@@ -63,7 +63,7 @@ def test_a_folder_that_cannot_be_written_undoes_the_other_folders_and_the_gradeb
     publish(draft.course, [compile_assignment(draft.course, "hw")])
     draft.write(written("why", "Because."))
     draft.write(name="../later/one")
-    save(draft.root / "solutions/.later.building", "a file in the way")
+    (draft.root / "solutions/later").symlink_to(save(draft.root / "in_the_way", "") / "folder/later")
     before = draft.snapshot()
     with pytest.raises(NotADirectoryError):
         publish(draft.course, [compile_assignment(draft.course, name) for name in ("hw", "later")])
