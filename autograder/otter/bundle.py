@@ -10,10 +10,12 @@ from pathlib import Path
 import autograder
 from autograder.authoring.compile import Compiled, compile_assignment
 from autograder.authoring.faults import Refusal
-from autograder.course.model import Cell, Files, Role
+from autograder.course.model import Assignment, Cell, Files, Role
 from autograder.course.settings import Course
 from autograder.errors import InputError
-from autograder.grading.jobs import UNTIMED_SECONDS, given_files
+from autograder.export.output import write_whole
+from autograder.grading.jobs import UNTIMED_SECONDS
+from autograder.otter import startup
 from autograder.otter.cases import otter_test
 from autograder.otter.faithful import Fault, Key, unfaithful
 from autograder.otter.gradescope import EXECUTABLE, setup_files
@@ -44,7 +46,7 @@ def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False
     if refused := list(_refusals(compiled, {key: fault for key, fault in faults.items() if tests[key].points})):
         raise Refusal(refused, "Nothing was written.")
     shared = setup_files(assignment, show_hidden=show_hidden) | _carried_code()
-    shared |= {f"files/{path}": content for path, content in given_files(assignment).items()}
+    shared |= _support_files(assignment, seconds)
     zips, notes = {}, []
     folder.mkdir(parents=True, exist_ok=True)
     for template in assignment.notebooks:
@@ -54,9 +56,9 @@ def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False
             continue
         # Otter runs the files in the order of their names.
         files = {f"tests/{n:04}_{test.grade_id}.py": otter_test(test, seconds).encode() for n, test in enumerate(kept)}
-        path, staged = folder / f"{template.name}.zip", folder / f".{template.name}.zip.partial"
-        staged.write_bytes(_zipped(shared | files))
-        zips[staged.replace(path)] = kept
+        path = folder / f"{template.name}.zip"
+        write_whole(path, [_zipped(shared | files)])
+        zips[path] = kept
     notes += [f"Left out {key[1]} of {key[0]}, which is worth nothing. {cause}" for key, (cause, _) in faults.items()]
     by_hand = sum(c.points for book in assignment.notebooks for c in book.cells if c.role is not Role.TEST)
     if by_hand:
@@ -81,6 +83,15 @@ def _refusals(compiled: Compiled, faults: dict[Key, Fault]) -> Iterator[InputErr
     if any(path.partition("/")[0] == "tests" for path in compiled.assignment.files):
         where = next(iter(compiled.sources.values())).path.with_name("tests")
         yield InputError(where, "Otter puts its own tests in place of a folder with this name.", "Rename it.")
+
+
+def _support_files(assignment: Assignment, seconds: int) -> Files:
+    """The assignment's files, and the module that puts them beside the student's notebook."""
+    files = {"files/otter.py": Path(startup.__file__).read_bytes() + f"\n\nstart({seconds})\n".encode()}
+    for path, content in assignment.files.items():
+        folder = startup.STUBS if path in assignment.student_owned else startup.GIVEN
+        files[f"{folder}/{path}"] = content
+    return files
 
 
 def _carried_code() -> Files:

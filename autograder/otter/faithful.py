@@ -51,8 +51,6 @@ def _not_python(test: Cell) -> Fault | None:
     except SyntaxError as error:
         cause = f"Otter runs a test as plain Python, and `{(error.text or '').strip()}` is not: {error.msg}."
         return cause, "Write the test without magics, shell commands or a top-level await."
-    if "__notebook__" in names(test.source).reads:
-        return "`__notebook__` exists only in sealed grading, not under Otter.", "Use the student's names directly."
     return None
 
 

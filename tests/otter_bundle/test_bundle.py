@@ -5,12 +5,13 @@ import zipfile
 
 import pytest
 from otter_bundle.real_otter import answered, assert_alike, otter_results, our_results
-from support import answer, graded, hidden, locked, notebook, run, save, written
+from support import answer, code, graded, hidden, locked, notebook, run, save, written
 
 from autograder.authoring.compile import compile_assignment
 from autograder.course.settings import load_course
 from autograder.errors import InputError
 from autograder.grading.grader import Grader
+from autograder.intake.model import Submission
 from autograder.otter.bundle import bundle, describe
 
 SECRET = "held_back"
@@ -81,6 +82,43 @@ def test_wrong_answers_get_our_scores_and_no_hidden_line_or_input_is_quoted(cour
     assert not any(text in everything for text in (SECRET, "41", "82", "same(7)"))
 
 
+@pytest.fixture(scope="module")
+def with_files(tmp_path_factory):
+    root = tmp_path_factory.mktemp("course")
+    for path, text in {"data/raw/n.txt": "1", "m.txt": "2", "tools.py": "extra = 0"}.items():
+        save(root / "source/hw" / path, text)
+    setup = "from tools import extra\nn, m = (int(open(path).read()) for path in ('data/raw/n.txt', 'm.txt'))"
+    tests = graded("test_given", "assert add(0) == 3"), graded("test_stub", "assert extra == 0", 2)
+    course_of(root, locked("setup", setup), function("add", "return x + n + m"), *tests)
+    save(root / "nbgrader_config.py", CONFIG + "c.Autograde.exclude_overwriting = {'hw': ['tools.py']}")
+    bundle(course := load_course(root), "hw", root / "bundles")
+    return course
+
+
+@pytest.mark.parametrize(
+    ("own", "first", "scores"),
+    [
+        ({"data/mine.txt": "0", "data/raw/n.txt": "9", "m.txt": "9"}, "x = int(open('data/mine.txt').read())", [1, 2]),
+        ({"data": "9", "m.txt/part.txt": "9", "tools.py": "extra = 1"}, "x = 0", [1, 0]),
+        ({}, "x = 0\nwhile True: pass", [1, 2]),
+    ],
+    ids=["a folder of their own", "a file for a folder and the reverse", "a cell that hangs"],
+)
+def test_a_students_files_and_hangs_cost_what_they_do_in_grade(with_files, tmp_path, own, first, scores):
+    compiled = compile_assignment(with_files, "hw")
+    book = answered(compiled, "hw", {"add": "def add(y):\n    return x + y + n + m"})
+    book["cells"].insert(1, code(first) | {"id": "own"})
+    files = {path: text.encode() for path, text in (own | {"hw.ipynb": json.dumps(book)}).items()}
+    with zipfile.ZipFile(tmp_path / "work.zip", "w") as archive:
+        for path, content in files.items():
+            archive.writestr(path, content)
+    run(tmp_path, "otter", "run", "-a", with_files.root / "bundles/hw.zip", "work.zip")
+    assert [test["score"] for test in json.loads((tmp_path / "results.json").read_text())["tests"][1:]] == scores
+    with Grader(compiled.assignment, with_files, jobs=1, sandbox=None) as grader:
+        (ours,) = grader.grade([Submission(student="ada", files=files)])
+    assert [result.score for result in ours.results] == scores
+
+
 def test_the_zip_is_the_same_every_time_and_ready_for_gradescope(course, tmp_path):
     bundle(course, "hw", tmp_path)
     assert (tmp_path / "hw.zip").read_bytes() == (course.root / "bundles/hw/hw.zip").read_bytes()
@@ -104,8 +142,7 @@ def test_each_test_that_otter_would_score_differently_is_refused(tmp_path):
         "numpy_number": ("import numpy\nnumpy.mean([double(1) == 2])", "partial credit"),
         "credit_when_wrong": (credit, "partial credit"),
         "magic": ("%time assert double(1) == 2", "plain Python"),
-        "judge_only": ("assert __notebook__['double'](1) == 2", "only in sealed grading"),
-        "rebound": ("assert double(size) == 2", "reads `size`, which cell 11 (later) binds again"),
+        "rebound": ("assert double(size) == 2", "reads `size`, which cell 10 (later) binds again"),
         "changed": ("assert double(len(items)) == 2", "runs again after the last cell"),
         "broken": ("assert double(1) == 3", "reference solution does not pass"),
     }
