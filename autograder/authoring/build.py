@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from sqlalchemy.orm import Session
 from tqdm import tqdm
 
 from autograder.authoring.compile import WORKED, Compiled, compile_assignment
@@ -14,8 +15,12 @@ from autograder.authoring.selection import chosen
 from autograder.authoring.verify import verify
 from autograder.course.model import Assignment, Role
 from autograder.course.settings import CONFIG_FILE, Course
+from autograder.course.sharing import make_folder
 from autograder.errors import InputError
+from autograder.gradebook.migration import migrate
+from autograder.gradebook.registered import record_build
 from autograder.gradebook.turns import turn
+from autograder.grading import fingerprints
 from autograder.stock.register import Changes, Entry, register, transaction
 from autograder.stock.release import Pipeline
 from autograder.words import count, listing
@@ -50,19 +55,33 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
 
 def publish(course: Course, assignments: Sequence[Compiled]) -> list[Changes]:
     """Write the folders and the gradebook together, with no check of what they hold."""
-    changes = []
-    with contextlib.ExitStack() as outer, contextlib.ExitStack() as inner:
+    with contextlib.ExitStack() as stack:
         for name in sorted(compiled.assignment.name for compiled in assignments):
-            outer.enter_context(turn(course, name))  # A grading run must not see its cells change.
-        # The folders are undone if the commit fails, so they are outside the transaction.
-        session = inner.enter_context(transaction(course))
+            stack.enter_context(turn(course, name))  # A grading run must not see its cells change.
+            if course.gradebook is None or course.gradebook.exists():
+                migrate(course, name)
+        # The folders come first, so that the gradebook is locked only for a moment. They are undone if it fails.
         for compiled in assignments:
             name = compiled.assignment.name
-            registered = {stem: converted.registered for stem, converted in compiled.converted.items()}
-            changes.append(register(session, course, name, registered))
             files = {course.folder("release", name): compiled.release}
             files[course.folder("solution", name)] = compiled.solutions
-            outer.enter_context(replacing(files, compiled.file_mode))
+            for folder in files if course.is_shared else ():
+                make_folder(course, folder.parent)
+            stack.enter_context(replacing(files, compiled.file_mode))
+        materials = [_materials(compiled.assignment) for compiled in assignments]
+        with transaction(course) as session:
+            return [_register(session, course, *pair) for pair in zip(assignments, materials, strict=True)]
+
+
+def _materials(assignment: Assignment) -> str:
+    return fingerprints.of_materials(assignment.files, {one.name: one.cells for one in assignment.notebooks})
+
+
+def _register(session: Session, course: Course, compiled: Compiled, materials: str) -> Changes:
+    name = compiled.assignment.name
+    changes = register(session, course, name, {stem: one.registered for stem, one in compiled.converted.items()})
+    sources = {stem: fingerprints.of_source_cells(source.cells) for stem, source in compiled.sources.items()}
+    changes.changed |= record_build(session.connection(), name, materials, sources)
     return changes
 
 
@@ -108,7 +127,9 @@ def describe(course: Course, built: Built) -> str:
         lines += [f"{cell} {news}: {listing(students)}." for cell, students in _by_cell(entries).items()]
     if changes.changed and changes.submissions:
         graded = count(changes.submissions, "submission")
-        lines.append(f"The cells changed after {graded} had been graded. Run `autograder grade {assignment.name}`.")
+        lines.append(
+            f"The assignment changed after {graded} had been graded. Run `autograder grade {assignment.name}`."
+        )
     return "\n  ".join(lines)
 
 

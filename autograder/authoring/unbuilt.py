@@ -1,4 +1,4 @@
-"""Notices a test that was edited in the source but never built, so that grading still uses the old one."""
+"""Compares the source with the registered tests. It goes by their text: a copy keeps modification times."""
 
 from pathlib import Path
 
@@ -6,30 +6,51 @@ from autograder.course.model import Assignment, Cell, Template
 from autograder.course.notebook import read_notebook
 from autograder.course.settings import Course
 from autograder.errors import InputError
+from autograder.gradebook.registered import built_sources
+from autograder.grading import fingerprints
 
 
 def unbuilt_changes(course: Course, assignment: Assignment) -> list[str]:
     """The file names of the source notebooks with tests, points or locked cells that `assignment` lacks."""
-    built = {template.name: template for template in assignment.notebooks}
-    paths = course.notebooks(assignment.name)
+    templates = {template.name: template for template in assignment.notebooks}
+    built = built_sources(course, assignment.name)
     return [
         path.name
-        for path in paths
-        if path.stem not in built or _differs(course, assignment.name, path, built[path.stem])
+        for path in course.notebooks(assignment.name)
+        if path.stem not in templates or _differs(course, path, templates[path.stem], built.get(path.stem, frozenset()))
     ]
 
 
-def _differs(course: Course, name: str, path: Path, template: Template) -> bool:
-    release = course.folder("release", name) / path.name
-    if release.exists() and release.stat().st_mtime_ns > path.stat().st_mtime_ns:
-        return False  # The usual case, known without the work below.
-    from autograder.authoring.keys import inline_keys
+def require_keys(course: Course, assignment: Assignment) -> None:
+    """Refuse checks that nbgrader released by itself. They lack the reference answers, so nobody could pass."""
+    for template in assignment.notebooks:
+        as_written = {cell.grade_id: cell.source for cell in template.cells if cell.authored == cell.source != ""}
+        if not as_written:
+            continue
+        path = course.folder("source", assignment.name) / f"{template.name}.ipynb"
+        for cell in _with_keys(course, path, read_notebook(path)[0]):
+            if cell.grade_id in as_written and cell.source != as_written[cell.grade_id]:
+                cause = f"{cell.grade_id} uses autograder.checks, and nbgrader released it without its reference."
+                fix = f"Run `autograder build {assignment.name}`, then grade again. Students need not fetch again."
+                raise InputError(course.shown(path), cause, fix)
 
-    known = {cell.grade_id: cell for cell in template.cells}
+
+def _with_keys(course: Course, path: Path, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    from autograder.authoring.keys import inline_keys  # Slow to import, and seldom needed.
+
+    return inline_keys(cells, course.markers, course.shown(path))
+
+
+def _differs(course: Course, path: Path, template: Template, built: frozenset[str]) -> bool:
     try:
-        cells = inline_keys(read_notebook(path)[0], course.markers, path)
+        cells = read_notebook(path)[0]
+        if fingerprints.of_source_cells(cells) <= built:
+            return False  # The usual case, known without the work below.
+        if any(cell.authored for cell in template.cells):
+            cells = _with_keys(course, path, cells)
     except InputError:
         return True
+    known = {cell.grade_id: cell for cell in template.cells}
     return not all(_is_built(cell, known.get(cell.grade_id)) for cell in cells if cell.grade_id)
 
 

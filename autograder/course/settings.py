@@ -7,16 +7,17 @@ import glob
 import os
 import re
 import sys
-import traceback
-from contextlib import redirect_stdout
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
 from msgspec import Meta, Struct, field
-from traitlets.config.loader import Config, JSONFileConfigLoader, LazyConfigValue, PyFileConfigLoader
+from traitlets.config.loader import Config, LazyConfigValue
 
+from autograder.course.config import add_files, read_config
+from autograder.course.database_url import locate
 from autograder.errors import InputError, suggest
 
 Positive = Annotated[int, Meta(gt=0)]
@@ -59,6 +60,8 @@ class Course(Struct, frozen=True, kw_only=True):
     steps: dict[str, str]  # The folder name of source, release, solution, submitted, autograded and feedback.
     ignore: tuple[str, ...]
     cell_seconds: int | None
+    gradebook: Path | None = None  # The file that `db_url` names, if it is SQLite's.
+    is_shared: bool = False  # With a group of graders.
 
     def setting(self, sections: str, name: str, default: Any, kind: Any = None) -> Any:
         """Any other setting of nbgrader's. `sections` lists a class and then its bases, apart by spaces."""
@@ -73,7 +76,7 @@ class Course(Struct, frozen=True, kw_only=True):
     def assignments(self) -> list[str]:
         """The names of the source folders that hold a notebook."""
         names = _matches(self.folder("source", _WILD))
-        return [name for name in names if self.notebooks(name)]
+        return [name for name in names if not name.startswith(".") and self.notebooks(name)]
 
     def notebooks(self, name: str) -> list[Path]:
         """An assignment's source notebooks, without the hidden files that editors and macOS leave beside them."""
@@ -81,7 +84,9 @@ class Course(Struct, frozen=True, kw_only=True):
 
     def students(self, step: str, assignment: str) -> list[str]:
         """Who has a folder for this assignment in this step."""
-        return _matches(self.folder(step, assignment, _WILD))
+        names = _matches(self.folder(step, assignment, _WILD))
+        clutter = (*self.ignore, *_CLUTTER)
+        return [name for name in names if not name.startswith(".") or not any(fnmatchcase(name, it) for it in clutter)]
 
     def excluded_students(self) -> set[str]:
         return set(self.setting("CourseDirectory", "student_id_exclude", "").split(","))
@@ -104,19 +109,19 @@ class Course(Struct, frozen=True, kw_only=True):
         cache = self.setting("Exchange", "cache", "") or os.path.join(jupyter_data_dir(), "nbgrader_cache")
         paths = [self.root, Path.cwd(), exchange, cache, jupyter_data_dir(), *jupyter_config_path()]
         paths += [self.root / name for name in self.steps.values()]
-        if self.db_url.startswith("sqlite"):
-            database = self.db_url.partition(":///")[2].partition("?")[0]
-            paths += [database + ending for ending in ("", "-journal", "-wal")]
+        if self.gradebook:
+            paths += [f"{self.gradebook}{ending}" for ending in ("", "-journal", "-wal")]
         return tuple(os.path.realpath(self.root / path) for path in paths)
 
 
 _WILD = "<any>"
+_CLUTTER = (".ipynb_checkpoints", ".git", ".Trash*", ".snapshot*", ".AppleDouble")  # Hidden folders that are nobody's.
 
 
 def _matches(pattern: Path) -> list[str]:
     before, _, after = str(pattern).partition(_WILD)
     name = re.compile(f"{re.escape(before)}([^/]+){re.escape(after).replace(_WILD, '[^/]+')}/", re.DOTALL)
-    found = glob.glob(glob.escape(f"{pattern}/").replace(_WILD, "*"))
+    found = glob.glob(glob.escape(f"{pattern}/").replace(_WILD, "*"), include_hidden=True)
     return sorted(match[1] for path in found if (match := name.fullmatch(path)))
 
 
@@ -132,24 +137,6 @@ def _setting(config: Config, sections: str, name: str, default: Any, kind: Any =
                 cause = f"c.{section}.{name} cannot be {value!r}: {error}."
                 raise InputError(CONFIG_FILE, cause, "Correct that setting.") from None
     return default
-
-
-def _read_config(folders: list[str]) -> Config:
-    config = Config()
-    for folder in folders:
-        for loader, name in ((PyFileConfigLoader, CONFIG_FILE), (JSONFileConfigLoader, "nbgrader_config.json")):
-            path = os.path.join(folder, name)
-            if not os.path.isfile(path):
-                continue
-            try:
-                with redirect_stdout(sys.stderr):  # What it prints must not land in an export.
-                    config.merge(loader(name, path=folder).load_config())
-            except (Exception, SystemExit) as error:
-                lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-                line = lines[-1] if lines else getattr(error, "lineno", None)
-                cause = f"This file cannot be loaded: {type(error).__name__}: {getattr(error, 'msg', error)}."
-                raise InputError(f"{path}, line {line}" if line else path, cause, "Correct that line.") from None
-    return config
 
 
 def _options(config: Config) -> Options:
@@ -183,24 +170,26 @@ def load_course(folder: Path) -> Course:
     folder = folder.absolute()
     if str(folder) not in sys.path:
         sys.path.append(str(folder))  # A configuration may name a plug-in that lies beside it.
-    searched = [*reversed(jupyter_config_path()), str(folder)]
-    config = _read_config(searched)
+    config = read_config(folder)
     root = Path(os.path.normpath(folder / _setting(config, "CourseDirectory", "root", "")))
     if root != folder:
-        config.merge(_read_config([str(root)]))
+        add_files(config, root, "nbgrader_config")
 
     def directory(name: str, default: Any, kind: Any = None) -> Any:
-        return _setting(config, "NbGrader CourseDirectory", name, default, kind)  # nbgrader takes either.
+        return _setting(config, "CourseDirectory", name, default, kind)
 
     steps = {step: step for step in ("source", "release", "submitted", "autograded", "feedback")}
     seconds = _setting(config, "Execute ExecutePreprocessor NotebookClient", "timeout", 30, int | None)
+    db_url, gradebook = locate(root, directory("db_url", ""))
     course = Course(
         root=root,
         config=config,
         options=_options(config),
         markers=read_markers(config),
-        course_id=(_setting(config, "Exchange", "course_id", "") or directory("course_id", "")).strip(),
-        db_url=directory("db_url", "") or f"sqlite:///{root / 'gradebook.db'}",
+        course_id=directory("course_id", "").strip(),
+        db_url=db_url,
+        gradebook=gradebook,
+        is_shared=directory("groupshared", False),
         structure=directory("directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"),
         steps={
             step: directory(f"{step}_directory", name) for step, name in (steps | {"solution": "solutions"}).items()

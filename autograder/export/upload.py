@@ -45,7 +45,7 @@ class Upload(Struct, kw_only=True):
             names = {upload_name(self.system, one, page): page for page in found}
             if one.result.status == "missing":
                 continue
-            if not found or _is_stale(self.course, "feedback", self.assignment, student):
+            if not found or one.result.out_of_date or _is_stale(self.course, "feedback", self.assignment, student):
                 left_out["No feedback for their latest submission"].append(student)
             elif None in names:
                 left_out[one.problem or f"Not imported from {self.system.title()} with a file"].append(student)
@@ -103,9 +103,13 @@ def _column(
     return column
 
 
-def _obstacle(one: Recipient, grades: Grades, system: str) -> str:
+def _obstacle(one: Recipient, grades: Grades, system: str, *, is_stale: bool) -> str:
     """Why this student gets no row."""
     place = grades.column.place
+    if is_stale:
+        return "Their latest submission is not graded yet"
+    if one.result.out_of_date:
+        return "Their grade is out of date: run `autograder grade`"
     if one.result.status == "missing":
         return "Nothing handed in"
     if one.result.status == "review" or one.result.score is None:
@@ -165,8 +169,7 @@ def prepare_upload(
     for one in recipients:
         student = one.result.student
         who = f"{student} ({name})" if (name := one.identity.full_name) else student
-        is_stale = _is_stale(course, "autograded", assignment, student)
-        if reason := "Their latest submission is not graded yet" if is_stale else _obstacle(one, grades, system):
+        if reason := _obstacle(one, grades, system, is_stale=_is_stale(course, "autograded", assignment, student)):
             left_out[reason].append(who)
             continue
         score = round(max(0.0, one.result.score or 0.0) * factor, 4)

@@ -1,22 +1,22 @@
-"""nbgrader's tables, reached without importing nbgrader, and the two that we add beside them."""
+"""nbgrader's tables, reached without importing nbgrader, and those that we add beside them."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import sqlalchemy as sql
-from msgspec import Struct
 from sqlalchemy import Boolean, Column, DateTime, Integer, Interval, String, Text, column, table
 from sqlalchemy.exc import SQLAlchemyError
 
+from autograder.course.database_url import misplaced
 from autograder.course.settings import Course
+from autograder.course.sharing import share
 from autograder.errors import InputError
-from autograder.grading.results import CellResult
 
-FORMAT = 1  # Of the JSON in our tables.
+FORMAT = 2  # Of the JSON in our tables. `migration` reads the earlier one.
 BUSY_SECONDS = 120
 
 
@@ -38,7 +38,7 @@ comment = _table("comment", "id notebook_id cell_id auto_comment manual_comment"
 
 # They have no foreign keys, so that nbgrader can delete its own rows without knowing of them.
 ours = sql.MetaData()
-stored_result, stored_reference = (
+stored_result, stored_reference, stored_build = (
     sql.Table(
         name,
         ours,
@@ -47,19 +47,8 @@ stored_result, stored_reference = (
         Column("fingerprint", String(128), nullable=False),  # Of all that went into it.
         Column("content", Text, nullable=False),
     )
-    for name in ("autograder_result", "autograder_reference")
+    for name in ("autograder_result", "autograder_reference", "autograder_build")
 )
-
-
-class Stored(Struct, frozen=True, kw_only=True):
-    """What we know of a graded submission beyond nbgrader's scores."""
-
-    work: str  # A digest of the student's files.
-    receipt: str  # And of what marked this hand-in: see `intake.receipt`.
-    cells: list[CellResult] = []
-    notes: tuple[str, ...] = ()
-    empty: bool = False  # The folder held no work.
-    reopened: dict[str, float] = {}  # Manual marks given to earlier work, by the id of their grade.
 
 
 def decode(row: sql.Row[Any], kind: Any) -> Any:
@@ -78,6 +67,23 @@ def encode(identifier: str, fingerprint: str, content: object) -> dict[str, Any]
     return {"id": identifier, "format": FORMAT, "fingerprint": fingerprint, "content": text}
 
 
+def replace_row(connection: sql.Connection, table: sql.Table, row: dict[str, Any]) -> None:
+    connection.execute(sql.delete(table).where(table.c.id == row["id"]))
+    connection.execute(sql.insert(table), row)
+
+
+def _require_file(course: Course, path: Path, *, create: bool) -> None:
+    if path.is_file():
+        return
+    if (stray := misplaced(path)) and any(course.folder("release", name).exists() for name in course.assignments()):
+        cause = f"The gradebook was written to {stray}, as a `?` or `%` in the course's path was read as part of a URL."
+        fix = f"Move that file here. For nbgrader to find it too, set c.CourseDirectory.db_url = {course.db_url!r}."
+        raise InputError(course.shown(path), cause, fix)
+    if not create:
+        raise InputError(course.shown(path), "There is no gradebook yet.", "Run `autograder build` first.")
+    path.touch(0o644)
+
+
 @cache
 def _engine(url: sql.URL) -> sql.Engine:
     """Kept for its compiled statements. It holds no connection, so it never stands in the formgrader's way."""
@@ -86,19 +92,22 @@ def _engine(url: sql.URL) -> sql.Engine:
 
 
 @contextmanager
-def transaction(course: Course, *, write: bool = False) -> Iterator[sql.Connection]:
-    """One consistent view. A writer takes its lock before it reads, so that it overwrites no mark given meanwhile."""
+def transaction(course: Course, *, write: bool = False, create: bool = False) -> Iterator[sql.Connection]:
+    """One consistent view. A writer takes its lock before it reads, so that it overwrites no mark given meanwhile.
+
+    The formgrader waits 5 seconds for the gradebook, and then fails every save until it is restarted. So nothing slow
+    belongs inside: no import, no plug-in, and no reading or writing of folders.
+    """
     where: object = "c.CourseDirectory.db_url"
     try:
         url = sql.make_url(course.db_url)
-        where = url
-        if is_sqlite := url.get_backend_name() == "sqlite":
-            where = course.shown(path := course.root / (url.database or ""))
-            if not os.path.isfile(path):
-                raise InputError(where, "There is no gradebook yet.", "Run `autograder build` first.")
-            url = url.set(database=str(path))
+        where = course.shown(course.gradebook) if course.gradebook else url
+        if course.gradebook:
+            _require_file(course, course.gradebook, create=create)
+            if write:
+                share(course, course.gradebook)
         with _engine(url).begin() as connection:
-            if is_sqlite:
+            if url.get_backend_name() == "sqlite":  # Python's driver would begin none before CREATE TABLE or SELECT.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection
     except (SQLAlchemyError, ImportError) as error:

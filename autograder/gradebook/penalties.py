@@ -1,8 +1,6 @@
 """Keeps late penalties true to the due date, the extensions and the marks as they stand."""
 
-from collections.abc import Callable
 from datetime import timedelta
-from functools import cache
 
 import sqlalchemy as sql
 
@@ -10,46 +8,50 @@ from autograder.course.settings import Course
 from autograder.gradebook import database as db
 from autograder.gradebook.registered import Registered, read_registered
 
-Penalty = Callable[[str, float, float], float | None]  # From a student, a notebook's score and the seconds late.
 
-
-def rule_of(course: Course) -> Penalty | None:
-    """nbgrader is imported only if the course has a rule and someone is late."""
+def has_late_rule(course: Course) -> bool:
     method = course.setting("LateSubmissionPlugin", "penalty_method", "none")
-    if method == "none" and "plugin_class" not in course.config.get("AssignLatePenalties", {}):
-        return None
-
-    @cache
-    def rule() -> Penalty:
-        from autograder.stock.penalties import LatePenalty
-
-        return LatePenalty(course)
-
-    return lambda student, score, seconds: rule()(student, score, seconds)
+    return method != "none" or "plugin_class" in course.config.get("AssignLatePenalties", {})
 
 
-def refresh_penalties(course: Course, name: str) -> None:
-    """The formgrader changes marks without them, which could forgive late work or leave it below zero."""
-    if rule := rule_of(course):
-        with db.transaction(course, write=True) as connection:
-            penalise(connection, read_registered(connection, name), rule, None)
+def refresh_penalties(course: Course, name: str, students: list[str] | None = None) -> None:
+    """Work out the penalties again, for these students or for all.
 
-
-def penalise(connection: sql.Connection, registered: Registered, rule: Penalty, students: list[str] | None) -> None:
-    grade, submitted, submission = db.grade.c, db.submitted.c, db.submission.c
-    earned = sql.func.coalesce(grade.manual_score, grade.auto_score) + sql.func.coalesce(grade.extra_credit, 0)
-    score = sql.select(sql.func.sum(earned)).where(grade.cell_id.in_(registered.graded_ids()))
-    query = sql.select(submitted.id, submitted.late_submission_penalty, submission.student_id)
-    query = query.add_columns(submission.timestamp, submission.extension)
-    query = query.where(submission.assignment_id == registered.id, submitted.assignment_id == submission.id)
-    for row in connection.execute(
-        query if students is None else query.where(submission.student_id.in_(students))
-    ).all():
+    The formgrader changes marks without them, which could forgive late work or leave it below zero. The course's
+    plug-in may be slow or open the gradebook itself, so it runs between two transactions.
+    """
+    if not has_late_rule(course):
+        return
+    with db.transaction(course) as connection:
+        registered = read_registered(connection, name)
+        rows = connection.execute(_notebooks(registered, students)).all()
+        scores: dict[str, float] = dict(connection.execute(_scores(registered)).all())
+    names, changes = {notebook.id: title for title, notebook in registered.notebooks.items()}, []
+    for row in rows:
         penalty, due = None, registered.duedate and registered.duedate + (row.extension or timedelta())
-        if due and row.timestamp and row.timestamp > due:
-            points = connection.scalar(score.where(grade.notebook_id == row.id)) or 0.0
-            penalty = rule(row.student_id, points, (row.timestamp - due).total_seconds())
+        if due and row.timestamp and row.timestamp > due and row.notebook_id in names:
+            from autograder.stock.penalties import late_penalty  # Takes seconds, so only if someone is late.
+
+            score, seconds = scores.get(row.id) or 0.0, (row.timestamp - due).total_seconds()
+            penalty = late_penalty(course, name, names[row.notebook_id], row.student_id, score, seconds)
         if penalty != row.late_submission_penalty:
-            connection.execute(
-                sql.update(db.submitted).where(submitted.id == row.id), {"late_submission_penalty": penalty}
-            )
+            changes.append({"key": row.id, "late_submission_penalty": penalty})
+    if changes:
+        with db.transaction(course, write=True) as connection:
+            connection.execute(sql.update(db.submitted).where(db.submitted.c.id == sql.bindparam("key")), changes)
+
+
+def _notebooks(registered: Registered, students: list[str] | None) -> sql.Executable:
+    submitted, submission = db.submitted.c, db.submission.c
+    query = sql.select(submitted.id, submitted.notebook_id, submitted.late_submission_penalty)
+    query = query.add_columns(submission.student_id, submission.timestamp, submission.extension)
+    query = query.where(submission.assignment_id == registered.id, submitted.assignment_id == submission.id)
+    return query if students is None else query.where(submission.student_id.in_(students))
+
+
+def _scores(registered: Registered) -> sql.Executable:
+    """Each submitted notebook's score, as nbgrader adds it up."""
+    grade = db.grade.c
+    earned = sql.func.coalesce(grade.manual_score, grade.auto_score, 0) + sql.func.coalesce(grade.extra_credit, 0)
+    query = sql.select(grade.notebook_id, sql.func.sum(earned)).where(grade.cell_id.in_(registered.graded_ids()))
+    return query.group_by(grade.notebook_id)

@@ -1,11 +1,9 @@
 """Each student's result as it stands: our verdicts, under the marks that people have given since."""
 
 import math
-from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-import sqlalchemy as sql
 from msgspec.structs import asdict, replace
 
 from autograder.course.notebook import read_notebook
@@ -13,93 +11,153 @@ from autograder.course.settings import Course
 from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
+from autograder.gradebook import migration
 from autograder.gradebook.penalties import refresh_penalties
-from autograder.gradebook.registered import Registered, read_registered
+from autograder.gradebook.records import Stored, cell_key
+from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
+from autograder.gradebook.rows import Key, Rows
 from autograder.gradebook.students import Person, people
 from autograder.grading.results import CellResult, Reason, State, StudentResult, for_review
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
-Key = tuple[str, str]  # A notebook's name and a grade_id.
 UNGRADED = "This has not been graded yet."
+OUT_OF_DATE = "This grade is out of date: the tests have changed since."
+_NO_RECORD = Stored(work="", receipt="")  # Of work that nbgrader graded.
 
 
 def read_results(course: Course, name: str) -> list[StudentResult]:
     """Everyone who is enrolled or has handed something in, by id."""
-    refresh_penalties(course, name)
-    with db.transaction(course) as connection:
-        registered = read_registered(connection, name)
-        rows = Rows(connection, registered)
-        enrolled = {person.id: person for person in people(connection)}
-    blanks = _blanks(course, name, registered)
+    reader = _Reader(course, name)
     handed_in = set(filter(is_text, course.students("submitted", name))) - course.excluded_students()
-    results = []
-    for student in sorted(enrolled.keys() | handed_in):
-        details = asdict(enrolled.get(student, Person(student)))
-        result = StudentResult(
+    everyone = sorted(reader.enrolled.keys() | handed_in)
+    return [reader.result(student, has_folder=student in handed_in) for student in everyone]
+
+
+class _Reader:
+    def __init__(self, course: Course, name: str) -> None:
+        self._course, self._name = course, name
+        self._converted = migration.converted(course, name)
+        with suppress(InputError):  # A gradebook that cannot be written, such as an archive's, is still read.
+            migration.save(course, self._converted)
+        refresh_penalties(course, name)
+        with db.transaction(course) as connection:
+            self._registered = registered = read_registered(connection, name)
+            self._rows = Rows(connection, registered)
+            self._tests = digests_of_tests(connection, registered)
+            self._materials = read_build(connection, registered.id).materials
+            self.enrolled = {person.id: person for person in people(connection)}
+        self._blanks = _blanks(course, name, registered)
+
+    def result(self, student: str, *, has_folder: bool) -> StudentResult:
+        details = asdict(self.enrolled.get(student, Person(student)))
+        missing = StudentResult(
             student=details.pop("id"),
             status="missing",
             score=None,
-            max_score=math.fsum(blank.max_score for blank in blanks.values()),
-            cells=tuple(blanks.values()),
+            max_score=math.fsum(blank.max_score for blank in self._blanks),
+            cells=self._blanks,
             **details,
         )
-        stored = rows.stored.pop(student, None)
-        if student in rows.penalties:
-            result = _graded(result, stored, rows)
-        if student in handed_in and (student not in rows.penalties or _is_superseded(course, name, student, stored)):
-            detail = f"Handed in since the last run. Run `autograder grade {name}`."
-            cells = tuple(for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in blanks.values())
-            result = replace(result, status="review", score=0.0, late_penalty=0.0, cells=cells, notes=(UNGRADED,))
-        results.append(result)
-    return results
+        stored, was_graded = self._stored(student), student in self._rows.penalties
+        if has_folder and (not was_graded or self._is_superseded(student, stored)):
+            detail = f"Handed in since the last run. Run `autograder grade {self._name}`."
+            cells = tuple(for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
+            return replace(missing, status="review", score=0.0, cells=cells, notes=(UNGRADED,), out_of_date=True)
+        return self._graded(missing, stored) if was_graded else missing
+
+    def _stored(self, student: str) -> Stored:
+        row = self._rows.results.pop(student, None)
+        if row is None:
+            return _NO_RECORD
+        stored: Stored = self._converted[row.id] if row.format == 1 else db.decode(row, Stored)
+        return stored
+
+    def _is_superseded(self, student: str, stored: Stored) -> bool:
+        folder = self._course.folder("submitted", self._name, student)
+        return stored is not _NO_RECORD and stored.receipt != receipt_of(folder)
+
+    def _changed_notebooks(self, stored: Stored) -> set[str]:
+        """Those whose tests are no longer the ones that this work was graded with."""
+        if self._materials and stored.materials != self._materials:
+            return set(stored.notebooks)
+        return {name for name, notebook in stored.notebooks.items() if notebook.tests != self._tests.get(name)}
+
+    def _graded(self, missing: StudentResult, stored: Stored) -> StudentResult:
+        verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells}
+        grades, changed = self._rows.grades.pop(missing.student, {}), self._changed_notebooks(stored)
+        cells, extra_credit = [], []
+        for blank in missing.cells:
+            key = blank.notebook, blank.grade_id
+            row = grades.get(key)
+            cell = self._automatic(blank, verdicts.get(key), row, has_changed=blank.notebook in changed)
+            if row and _is_reopened(stored, key, row):
+                mark = "the extra credit" if row.manual_score is None else f"the mark of {row.manual_score:g}"
+                detail = f"The work is new, and {mark} was given to an earlier submission."
+                cell = for_review(cell, Reason.SUBMISSION, "A grader will look at the new submission.", detail)
+            elif row:
+                cell = cell if row.manual_score is None else _scored(cell, row.manual_score)
+                extra_credit.append(row.extra_credit or 0.0)
+            cells.append(cell)
+        points = math.fsum([*(cell.score or 0.0 for cell in cells), *extra_credit])
+        if stored.empty and not points and all(row.manual_score is None for row in grades.values()):
+            return replace(missing, notes=stored.notes)
+        is_open = any(cell.state is State.REVIEW for cell in cells)
+        penalty = self._rows.penalties[missing.student]
+        if is_open:  # The penalty may have been worked out on points that do not count for now.
+            penalty = min(penalty, max(points, 0.0))
+        out_of_date = any(cell.diagnosis.summary == OUT_OF_DATE and cell.notebook in changed for cell in cells)
+        comments = self._rows.comments[missing.student]
+        earlier = {key: text for key, text in comments.items() if _is_earlier(stored, key, text)}
+        return replace(
+            missing,
+            status="review" if is_open else "graded",
+            score=round(points - penalty, 9),
+            late_penalty=penalty,
+            notes=(OUT_OF_DATE, *stored.notes) if out_of_date else stored.notes,
+            out_of_date=out_of_date,
+            cells=tuple(cells),
+            paths={name: notebook.path for name, notebook in stored.notebooks.items()},
+            comments={key: text for key, text in comments.items() if key not in earlier},
+            earlier_comments=earlier,
+        )
+
+    def _automatic(self, blank: CellResult, verdict: CellResult | None, row: Any, *, has_changed: bool) -> CellResult:
+        """A cell's result before any mark."""
+        score = row.auto_score if row else None
+        is_test = blank.grade_id not in self._registered.notebooks[blank.notebook].commented
+        if has_changed and is_test and not (verdict and verdict.state is State.MISSING):
+            detail = f"The tests have changed since the last run. Run `autograder grade {self._name}`."
+            return for_review(blank, Reason.GRADER, OUT_OF_DATE, detail)
+        if verdict and verdict.score == score:
+            return verdict if verdict.max_score == blank.max_score else replace(verdict, max_score=blank.max_score)
+        if score is not None:  # nbgrader has graded it since.
+            return _scored(replace(blank, diagnosis=Diagnosis()), score)
+        if is_test:
+            return for_review(blank, Reason.GRADER, UNGRADED)
+        return for_review(blank, Reason.WRITTEN, "A grader will mark this.")
 
 
-def _is_superseded(course: Course, name: str, student: str, stored: db.Stored | None) -> bool:
-    return stored is not None and stored.receipt != receipt_of(course.folder("submitted", name, student))
+def _is_reopened(stored: Stored, key: Key, row: Any) -> bool:
+    held = stored.reopened.get(cell_key(*key)) if stored.reopened else None
+    return bool(held and row.needs_manual_grade and held.value == row.manual_score)
 
 
-class Rows:
-    """The assignment's rows, by student."""
-
-    def __init__(self, connection: sql.Connection, registered: Registered) -> None:
-        submission, submitted = db.submission.c, db.submitted.c
-        ours = sql.select(submission.student_id).where(submission.assignment_id == registered.id)
-        theirs = ours.where(submitted.assignment_id == submission.id)
-        self.penalties: dict[str, float] = defaultdict(float)
-        students = {}
-        for student, row, penalty in connection.execute(
-            theirs.add_columns(submitted.id, submitted.late_submission_penalty)
-        ):
-            students[row] = student
-            self.penalties[student] += penalty or 0.0
-        notebooks = registered.notebooks.items()
-        keys = {cell: (name, grade_id) for name, book in notebooks for grade_id, (cell, _) in book.graded.items()}
-        self.grades: dict[str, dict[Key, Any]] = defaultdict(dict)
-        for row in connection.execute(sql.select(db.grade).where(db.grade.c.cell_id.in_(keys))):
-            self.grades[students.get(row.notebook_id, "")][keys[row.cell_id]] = row
-        keys = {cell: (name, grade_id) for name, book in notebooks for grade_id, cell in book.commented.items()}
-        self.by_hand = set(keys.values())
-        self.comments: dict[str, dict[Key, str]] = defaultdict(dict)
-        said = sql.select(db.comment).where(db.comment.c.cell_id.in_(keys), db.comment.c.manual_comment != "")
-        for row in connection.execute(said):
-            self.comments[students.get(row.notebook_id, "")][keys[row.cell_id]] = row.manual_comment
-        self.stored: dict[str, db.Stored] = {}
-        if sql.inspect(connection).has_table(db.stored_result.name):
-            found = connection.execute(ours.add_columns(db.stored_result).where(db.stored_result.c.id == submission.id))
-            self.stored = {row.student_id: db.decode(row, db.Stored) for row in found}
+def _is_earlier(stored: Stored, key: Key, comment: str) -> bool:
+    held = stored.earlier_comments.get(cell_key(*key))
+    return held is not None and held.value == comment
 
 
-def _blanks(course: Course, name: str, registered: Registered) -> dict[Key, CellResult]:
+def _blanks(course: Course, name: str, registered: Registered) -> tuple[CellResult, ...]:
     """A result for each cell of a student who handed in nothing. The gradebook has no order, so the source gives it."""
-    blanks = {}
+    blanks = []
     for title, notebook in registered.notebooks.items():
         order = {}
         with suppress(OSError, InputError):
             cells = read_notebook(course.folder("source", name) / f"{title}.ipynb")[0]
             order = {cell.grade_id: position for position, cell in enumerate(cells)}
-        for grade_id in sorted(notebook.graded, key=lambda grade_id: (order.get(grade_id, -1), grade_id)):
-            blanks[title, grade_id] = CellResult(
+        blanks += [
+            CellResult(
                 notebook=title,
                 grade_id=grade_id,
                 state=State.MISSING,
@@ -107,44 +165,9 @@ def _blanks(course: Course, name: str, registered: Registered) -> dict[Key, Cell
                 max_score=notebook.graded[grade_id][1],
                 diagnosis=Diagnosis("Nothing was handed in."),
             )
-    return blanks
-
-
-def _graded(missing: StudentResult, stored: db.Stored | None, rows: Rows) -> StudentResult:
-    verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells} if stored else {}
-    grades, cells, points, marked = rows.grades.pop(missing.student, {}), [], [], False
-    for blank in missing.cells:
-        key = blank.notebook, blank.grade_id
-        row, cell = grades.get(key), verdicts.get(key)
-        automatic, manual = (row.auto_score, row.manual_score) if row else (None, None)
-        if cell is None or cell.score != automatic:  # nbgrader graded it since, or the cell is new.
-            cell = _scored(replace(blank, diagnosis=Diagnosis()), automatic or 0.0)
-            if automatic is None:
-                by_hand = key in rows.by_hand
-                reason, message = (Reason.WRITTEN, "A grader will mark this.") if by_hand else (Reason.GRADER, UNGRADED)
-                cell = for_review(cell, reason, message)
-        elif cell.max_score != blank.max_score and cell.score:
-            cell = for_review(blank, Reason.GRADER, UNGRADED, "Its points have changed. Run `autograder grade` again.")
-            automatic = None
-        if row and manual is not None:
-            marked, cell = True, _scored(cell, manual)
-            if stored and row.needs_manual_grade and stored.reopened.get(row.id) == manual:
-                detail = f"The work is new, and the mark of {manual:g} was given to an earlier submission."
-                cell = for_review(cell, Reason.SUBMISSION, "A grader will look at the new submission.", detail)
-        points += [manual if manual is not None else automatic or 0.0, (row and row.extra_credit) or 0.0]
-        cells.append(cell if cell.max_score == blank.max_score else replace(cell, max_score=blank.max_score))
-    notes, penalty = stored.notes if stored else (), rows.penalties[missing.student]
-    if stored and stored.empty and not marked and not any(points):
-        return replace(missing, notes=notes)
-    return replace(
-        missing,
-        status="review" if any(cell.state is State.REVIEW for cell in cells) else "graded",
-        score=round(math.fsum(points) - penalty, 9),
-        late_penalty=penalty,
-        notes=notes,
-        cells=tuple(cells),
-        comments=rows.comments.get(missing.student, {}),
-    )
+            for grade_id in sorted(notebook.graded, key=lambda grade_id: (order.get(grade_id, -1), grade_id))
+        ]
+    return tuple(blanks)
 
 
 def _scored(cell: CellResult, score: float) -> CellResult:

@@ -13,6 +13,8 @@ from autograder.course.notebook import make_template, read_notebook
 from autograder.course.settings import Course
 from autograder.errors import InputError
 from autograder.gradebook import database as db
+from autograder.gradebook.records import Build
+from autograder.grading import fingerprints
 
 
 class RegisteredNotebook(Struct):
@@ -55,26 +57,64 @@ def read_registered(connection: sql.Connection, name: str) -> Registered:
     return Registered(found.id, found.duedate, notebooks)
 
 
-def load_assignment(course: Course, name: str) -> Assignment:
-    templates = []
+def _read_cells(connection: sql.Connection, registered: Registered) -> dict[str, dict[str, Cell]]:
+    """The marked cells, by notebook and grade_id."""
+    cells = {}
+    for title, notebook in registered.notebooks.items():
+        rows = connection.execute(sql.select(db.source_cell).where(db.source_cell.c.notebook_id == notebook.id))
+        cells[title] = {row.name: _cell(row, notebook) for row in rows}
+    return cells
+
+
+def digests_of_tests(connection: sql.Connection, registered: Registered) -> dict[str, str]:
+    """For each notebook, a digest of the registered cells that decide automatic scores."""
+    notebooks = _read_cells(connection, registered).items()
+    return {title: fingerprints.of_tests(cells.values()) for title, cells in notebooks}
+
+
+def read_build(connection: sql.Connection, assignment_id: str) -> Build:
+    if not sql.inspect(connection).has_table(db.stored_build.name):
+        return Build()
+    row = connection.execute(sql.select(db.stored_build).where(db.stored_build.c.id == assignment_id)).first()
+    return db.decode(row, Build) if row else Build()
+
+
+def record_build(connection: sql.Connection, name: str, materials: str, sources: dict[str, frozenset[str]]) -> bool:
+    """Note what the cells that have just been registered were made from. Returns whether the materials changed."""
+    registered = read_registered(connection, name)
+    before = read_build(connection, registered.id).materials
+    build = Build(materials=materials, sources=sources, tests=digests_of_tests(connection, registered))
+    db.replace_row(connection, db.stored_build, db.encode(registered.id, "", build))
+    return before not in ("", materials)
+
+
+def built_sources(course: Course, name: str) -> dict[str, frozenset[str]]:
+    """`Build.sources`, less any notebook for which nbgrader has registered other tests since."""
     with db.transaction(course) as connection:
-        for title, notebook in read_registered(connection, name).notebooks.items():
-            path = course.folder("source", name) / f"{title}.ipynb"
-            rows = connection.execute(sql.select(db.source_cell).where(db.source_cell.c.notebook_id == notebook.id))
-            marked = {row.name: _cell(row, notebook) for row in rows}
-            source, kernelspec = read_notebook(path) if path.exists() else ((), {})
-            # The release has the header and the footer as well, but may have been deleted.
-            release = course.folder("release", name) / path.name
-            layout = read_notebook(release)[0] if release.exists() else ()
-            layout = layout if _ids(layout) == marked.keys() else source
-            answers = {grade_id for grade_id, cell in marked.items() if cell.role is Role.ANSWER}
-            if not path.exists() or _ids(layout) != marked.keys() or not answers <= _ids(source):
-                cause = "This notebook is gone, or its cells are not the ones that the gradebook has."
-                raise InputError(course.shown(path), cause, f"Restore it, or run `autograder build {name}`.")
-            cells = [_placed(marked[cell.grade_id], cell) if cell.grade_id else cell for cell in layout]
-            templates.append(
-                make_template(title, source=source, registered=cells, markers=course.markers, kernelspec=kernelspec)
-            )
+        registered = read_registered(connection, name)
+        build, tests = read_build(connection, registered.id), digests_of_tests(connection, registered)
+    return {title: cells for title, cells in build.sources.items() if build.tests.get(title) == tests.get(title)}
+
+
+def load_assignment(course: Course, name: str) -> Assignment:
+    with db.transaction(course) as connection:
+        notebooks = _read_cells(connection, read_registered(connection, name))
+    templates = []
+    for title, marked in notebooks.items():
+        path = course.folder("source", name) / f"{title}.ipynb"
+        source, kernelspec = read_notebook(path) if path.exists() else ((), {})
+        # The release has the header and the footer as well, but may have been deleted.
+        release = course.folder("release", name) / path.name
+        layout = read_notebook(release)[0] if release.exists() else ()
+        layout = layout if _ids(layout) == marked.keys() else source
+        answers = {grade_id for grade_id, cell in marked.items() if cell.role is Role.ANSWER}
+        if not path.exists() or _ids(layout) != marked.keys() or not answers <= _ids(source):
+            cause = "This notebook is gone, or its cells are not the ones that the gradebook has."
+            raise InputError(course.shown(path), cause, f"Restore it, or run `autograder build {name}`.")
+        cells = [_placed(marked[cell.grade_id], cell) if cell.grade_id else cell for cell in layout]
+        templates.append(
+            make_template(title, source=source, registered=cells, markers=course.markers, kernelspec=kernelspec)
+        )
     files, owned = support_files(course, name), student_owned(course, name)
     return Assignment(name=name, notebooks=tuple(templates), files=files, student_owned=owned)
 

@@ -7,13 +7,17 @@ from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sql
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from autograder.course.settings import Course
+from autograder.errors import InputError
 from autograder.gradebook import database as db
-from autograder.gradebook.penalties import penalise, rule_of
-from autograder.gradebook.registered import Registered, read_registered
+from autograder.gradebook.marks import Comparison, Shown, is_same_hand_in
+from autograder.gradebook.migration import migrate
+from autograder.gradebook.penalties import has_late_rule
+from autograder.gradebook.records import Stored
+from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.grading.reference import Reference
 
 
@@ -23,7 +27,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     student: str
     fingerprint: str
     timestamp: datetime | None
-    stored: db.Stored
+    stored: Stored
+    shown: Shown = field(default_factory=Shown)
     unanswered: frozenset[tuple[str, str]] = frozenset()  # By notebook and grade_id.
 
 
@@ -52,43 +57,59 @@ class Changes:
 
 
 class Writer:
-    def __init__(self, course: Course, name: str) -> None:
-        self._course, self._name, self._penalty = course, name, rule_of(course)
+    """Adds our tables to the gradebook, and notes the materials that this run grades with."""
 
-    def prepare(self, fingerprint: str) -> tuple[dict[str, str], Reference | None]:
-        """Add our tables. Returns each graded student's fingerprint, and the reference's run if it still holds."""
-        with db.transaction(self._course, write=True) as connection:
+    def __init__(self, course: Course, name: str, materials: str) -> None:
+        self._course, self._name = course, name
+        migrate(course, name)
+        with db.transaction(course, write=True) as connection:
             db.ours.create_all(connection)
-            self._id = read_registered(connection, self._name).id
-            results, reference = db.stored_result, db.stored_reference
-            grade, submitted, submission = db.grade.c, db.submitted.c, db.submission.c
-            student = submission.student_id, results.c.fingerprint
-            query = sql.select(*student, sql.func.sum(grade.auto_score), sql.func.count(grade.auto_score))
-            query = query.where(submission.assignment_id == self._id, submission.id == results.c.id)
-            query = query.where(submitted.assignment_id == submission.id, grade.notebook_id == submitted.id)
-            current = {
-                name: stored.partition(" ")[0]
-                for name, stored, total, scored in connection.execute(query.group_by(*student))
-                if stored.endswith(_tally(total or 0.0, scored))
-            }
-            kept = sql.select(reference).where(reference.c.id == self._id, reference.c.fingerprint == fingerprint)
-            row = connection.execute(kept).first()
-            return current, db.decode(row, Reference) if row else None
+            registered = read_registered(connection, name)
+            self._id, self.tests = registered.id, digests_of_tests(connection, registered)
+            if (build := read_build(connection, self._id)).materials != materials:
+                row = db.encode(self._id, "", replace(build, materials=materials))
+                db.replace_row(connection, db.stored_build, row)
+
+    def fingerprints(self) -> dict[str, str]:
+        """By student, where the scores are still the ones that we wrote."""
+        results, grade, submitted, submission = db.stored_result.c, db.grade.c, db.submitted.c, db.submission.c
+        student = submission.student_id, results.fingerprint
+        query = sql.select(*student, sql.func.sum(grade.auto_score), sql.func.count(grade.auto_score))
+        query = query.where(submission.assignment_id == self._id, submission.id == results.id)
+        query = query.where(submitted.assignment_id == submission.id, grade.notebook_id == submitted.id)
+        with db.transaction(self._course) as connection:
+            rows = connection.execute(query.group_by(*student)).all()
+        return {
+            name: stored.partition(" ")[0]
+            for name, stored, total, scored in rows
+            if stored.endswith(_tally(total or 0.0, scored))
+        }
+
+    def kept_reference(self, fingerprint: str) -> Reference | None:
+        """The reference's run, if it still holds. It is only a cache, so one that cannot be read is made again."""
+        kept = db.stored_reference.c
+        query = sql.select(db.stored_reference).where(kept.id == self._id, kept.fingerprint == fingerprint)
+        with db.transaction(self._course) as connection:
+            row = connection.execute(query.where(kept.format == db.FORMAT)).first()
+        try:
+            return db.decode(row, Reference) if row else None
+        except InputError:
+            return None
 
     def keep_reference(self, fingerprint: str, reference: Reference) -> None:
+        row = db.encode(self._id, fingerprint, reference)
         with db.transaction(self._course, write=True) as connection:
-            connection.execute(sql.delete(db.stored_reference).where(db.stored_reference.c.id == self._id))
-            connection.execute(sql.insert(db.stored_reference), db.encode(self._id, fingerprint, reference))
+            db.replace_row(connection, db.stored_reference, row)
 
     def write(self, entries: list[Entry]) -> None:
+        """Under a late rule, penalties stay until `refresh_penalties`. With no rule they go, as in nbgrader."""
+        penalty = {} if has_late_rule(self._course) else {"late_submission_penalty": None}
         with db.transaction(self._course, write=True) as connection:
             registered, students = read_registered(connection, self._name), [entry.student for entry in entries]
             existing, changes = Existing(connection, registered, students), Changes(connection)
             for entry in entries:
-                _put(entry, registered, existing, changes)
+                _put(entry, registered, existing, changes, penalty)
             changes.write()
-            if self._penalty:
-                penalise(connection, registered, self._penalty, students)
 
 
 class Existing:
@@ -120,38 +141,41 @@ def _tally(total: float, scored: int) -> str:
     return f" {total:.6f} {scored}"
 
 
-def _put(entry: Entry, registered: Registered, existing: Existing, changes: Changes) -> None:
+def _put(entry: Entry, registered: Registered, existing: Existing, changes: Changes, penalty: dict[str, None]) -> None:
     changes.put(db.student, existing.students.get(entry.student), {"id": entry.student})
     old = existing.submissions.get(entry.student)
     fixed: dict[str, Any] = {"assignment_id": registered.id, "student_id": entry.student}
-    submission = changes.put(db.submission, old, fixed, timestamp=entry.timestamp)
+    # As in nbgrader, work with no time of its own leaves the recorded one.
+    submission = changes.put(db.submission, old, fixed, timestamp=entry.timestamp or (old and old.timestamp))
     old_result = existing.results.get(submission)
-    before: db.Stored | None = old_result and db.decode(old_result, db.Stored)
-    # For work that nbgrader graded, only the time tells whether it is the same.
-    is_new_work = before.work != entry.stored.work if before else bool(old and old.timestamp != entry.timestamp)
-    scores, reopened = {(cell.notebook, cell.grade_id): cell.score for cell in entry.stored.cells}, {}
-    earlier = {(cell.notebook, cell.grade_id) for cell in before.cells} if before else set()
+    comparison = _compare(entry, old, old_result and db.decode(old_result, Stored))
+    scores = {(cell.notebook, cell.grade_id): cell.score for cell in entry.stored.cells}
     for name, notebook in registered.notebooks.items():
         fixed = {"assignment_id": submission, "notebook_id": notebook.id, "flagged": False}
-        old_notebook = existing.notebooks.get((submission, notebook.id))
-        submitted = changes.put(db.submitted, old_notebook, fixed, late_submission_penalty=None)
+        submitted = changes.put(db.submitted, existing.notebooks.get((submission, notebook.id)), fixed, **penalty)
         for grade_id, (cell, _) in notebook.graded.items():
             score, row = scores.get((name, grade_id)), existing.grades.get((submitted, cell))
-            needs_person = score is None
-            if row and row.manual_score is not None:
-                still_open = before and row.needs_manual_grade and before.reopened.get(row.id) == row.manual_score
-                # A mark that a build has brought back may be older than this work.
-                returned = before and (name, grade_id) not in earlier
-                if needs_person := bool(is_new_work or still_open or returned):
-                    reopened[row.id] = row.manual_score
+            needs_person = score is None and (row is None or row.manual_score is None)
+            if row and (row.manual_score is not None or row.extra_credit):
+                needs_person |= comparison.check_mark(name, grade_id, row, score)
             fixed = {"notebook_id": submitted, "cell_id": cell}
             changes.put(db.grade, row, fixed, auto_score=score, needs_manual_grade=needs_person)
         for grade_id, cell in notebook.commented.items():
+            row = existing.comments.get((submitted, cell))
+            if row and row.manual_comment:
+                comparison.check_comment(name, grade_id, row.manual_comment)
             said = "No response." if (name, grade_id) in entry.unanswered else None
-            fixed = {"notebook_id": submitted, "cell_id": cell}
-            changes.put(db.comment, existing.comments.get((submitted, cell)), fixed, auto_comment=said)
+            changes.put(db.comment, row, {"notebook_id": submitted, "cell_id": cell}, auto_comment=said)
     known = [score for score in scores.values() if score is not None]
-    values = db.encode(
-        submission, entry.fingerprint + _tally(sum(known), len(known)), replace(entry.stored, reopened=reopened)
-    )
+    stored = replace(entry.stored, reopened=comparison.reopened, earlier_comments=comparison.earlier_comments)
+    values = db.encode(submission, entry.fingerprint + _tally(sum(known), len(known)), stored)
     changes.put(db.stored_result, old_result, {"id": values.pop("id")}, **values)
+
+
+def _compare(entry: Entry, submission: Any, before: Stored | None) -> Comparison:
+    if before:
+        is_same = before.work == entry.stored.work
+    else:
+        recorded = submission.timestamp if submission else None
+        is_same = is_same_hand_in(entry.shown, entry.stored.receipt, recorded, entry.timestamp)
+    return Comparison(before, entry.stored, entry.shown, is_new_work=not is_same)

@@ -2,30 +2,37 @@
 
 import time
 from collections.abc import Iterator
+from posixpath import basename
 
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from autograder.authoring.unbuilt import unbuilt_changes
-from autograder.course.model import Assignment
+from autograder.authoring.unbuilt import require_keys, unbuilt_changes
+from autograder.course.model import Assignment, Files
 from autograder.course.settings import Course
+from autograder.course.sharing import make_folder
 from autograder.engine.pool import cores
 from autograder.errors import InputError, suggest
 from autograder.gradebook.autograded import Folders
-from autograder.gradebook.database import Stored
+from autograder.gradebook.marks import read_shown
+from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.reader import read_results
+from autograder.gradebook.records import Stored, StoredNotebook
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import read_students
 from autograder.gradebook.turns import turn
 from autograder.gradebook.writer import Entry, Writer
 from autograder.grading import fingerprints
+from autograder.grading.bases import bases_of
 from autograder.grading.grader import Grader
-from autograder.grading.results import Graded, State
+from autograder.grading.results import Graded, Reason, State
 from autograder.grading.summary import Summary
 from autograder.intake.folder import read_submission
 from autograder.intake.model import Submission
-from autograder.intake.receipt import IMPORT_NOTES, receipt_of
-from autograder.intake.timestamp import read_timestamp
+from autograder.intake.receipt import NOT_WORK, receipt_of
+from autograder.intake.timestamp import clock_of, read_timestamp
+from autograder.lms.ledger import read_ledger, take_import_notes
+from autograder.lms.staging import finish_killed_import
 from autograder.words import is_text, listing
 
 BATCH_SECONDS, BATCH_STUDENTS = 1.0, 200
@@ -43,15 +50,17 @@ def grade_class(
     cluster: str | None = None,
 ) -> Summary:
     started, name = time.monotonic(), course.require_assignment(name)
-    assignment = load_assignment(course, name)
-    summary = Summary(assignment=name, warnings=_warnings(course, assignment))
-    students = _students(course, name, student, summary)
-    size = max(1, min(jobs or cores(), len(students)))
-    with Grader(assignment, course, jobs=size, sandbox=sandbox, cluster=cluster) as grader:
-        batch = Batch(course, assignment, grader, summary, force=force)
-        with turn(course, name):
-            batch.grade(students)
-        summary.sandboxed = grader.policy.sandbox
+    with turn(course, name):  # Taken first, since a build that is under way may change the tests.
+        assignment = load_assignment(course, name)
+        require_keys(course, assignment)
+        finish_killed_import(course, name)
+        summary = Summary(assignment=name, warnings=_warnings(course, assignment))
+        students = _students(course, name, student, summary)
+        size = max(1, min(jobs or cores(), len(students)))
+        with Grader(assignment, course, jobs=size, sandbox=sandbox, cluster=cluster) as grader:
+            if students:
+                Batch(course, assignment, grader, summary, force=force).grade(students)
+            summary.sandboxed = grader.policy.sandbox
     summary.add(result for result in read_results(course, name) if student in (None, result.student))
     summary.seconds = time.monotonic() - started
     return summary
@@ -63,14 +72,16 @@ class Batch:
     ) -> None:
         self._course, self._assignment, self._grader, self._summary = course, assignment, grader, summary
         self._force = force
-        self._writer = Writer(course, assignment.name)
         self._folders = Folders(course, assignment)
-        self._running: dict[str, Entry] = {}
+        self._ledger, self._clock = read_ledger(course, assignment.name), clock_of(course)
+        cells = {template.name: template.cells for template in assignment.notebooks}
+        self._materials = fingerprints.of_materials(assignment.files, cells)
+        self._writer = Writer(course, assignment.name, self._materials)
+        self._graded_before = self._writer.fingerprints()
+        self._running: dict[str, tuple[Entry, list[str]]] = {}  # By student, with the paths that they handed in.
         self._staged: list[Entry] = []
 
     def grade(self, students: list[str]) -> None:
-        if not students:
-            return
         self._consult_reference()
         written = time.monotonic()
         with tqdm(total=len(students), desc=self._assignment.name, unit=" students", disable=None, leave=False) as bar:
@@ -89,7 +100,7 @@ class Batch:
         tests = fingerprints.of_assignment(self._course, self._assignment, sandbox=self._grader.policy.sandbox)
         self._environment = fingerprints.of_environment(self._grader.policy.readable)[:16]
         key = fingerprints.digest(tests, self._environment)
-        self._graded_before, kept = self._writer.prepare(key)
+        kept = self._writer.kept_reference(key)
         if kept and not self._force:
             self._grader.known = kept
         elif not self._grader.known.faults:
@@ -105,31 +116,46 @@ class Batch:
             submission = read_submission(
                 folder, student, ignore=course.ignore, options=course.options, given=self._assignment.files
             )
+            submission, imported = take_import_notes(submission, self._ledger)
             work, rest = fingerprints.of_submission(submission)
-            fingerprint = fingerprints.digest(self._tests, work, rest, receipt)
+            fingerprint = fingerprints.digest(self._tests, work, rest, receipt, imported, self._clock)
             is_current = self._graded_before.get(student) in (fingerprint, fingerprint + self._environment)
             if is_current and not self._force and self._folders.is_whole(student):
                 self._summary.unchanged += 1
                 bar.update()
                 continue
-            timestamp, note = read_timestamp(submission)
-            imported = submission.files.get(IMPORT_NOTES, b"")[:2000].decode(errors="replace")
-            stored = Stored(
-                work=work,
-                receipt=receipt,
-                notes=tuple(filter(None, (note, *imported.splitlines()))),
-            )
-            self._running[student] = Entry(student=student, fingerprint=fingerprint, timestamp=timestamp, stored=stored)
+            timestamp, note = read_timestamp(submission, self._clock)
+            notes = (note, *imported) if note else imported
+            stored = Stored(work=work, receipt=receipt, materials=self._materials, notes=notes)
+            entry = Entry(student=student, fingerprint=fingerprint, timestamp=timestamp, stored=stored)
+            self._running[student] = entry, list(submission.files)
             yield submission
 
     def _stage(self, graded: Graded) -> None:
-        entry, results = self._running.pop(graded.student), graded.results
-        graded = replace(graded, notes=graded.notes + entry.stored.notes)
+        entry, handed_in = self._running.pop(graded.student)
+        # A notebook must not write its own time or secret, which decide who can fetch its feedback.
+        files = {path: data for path, data in graded.files.items() if path not in NOT_WORK or path in handed_in}
+        graded = replace(graded, notes=graded.notes + entry.stored.notes, files=files)
+        entry = self._completed(entry, graded, _own_files(self._assignment, graded, handed_in))
+        if self._course.is_shared:
+            make_folder(self._course, self._course.folder("autograded", self._assignment.name, graded.student).parent)
         try:
             self._folders.stage(graded)
         except BaseException:
             self._folders.discard(graded.student)
             raise
+        self._staged.append(entry)
+
+    def _completed(self, entry: Entry, graded: Graded, own_files: Files) -> Entry:
+        """The entry with what came of grading it."""
+        notebooks = {}
+        for template, notebook in zip(self._assignment.notebooks, graded.notebooks, strict=True):
+            bases = bases_of(template, [ran.cell for ran in notebook.cells], own_files)
+            # Where intake could not tell which work was meant, a person marks from all that was handed in.
+            unclear = [result.grade_id for result in notebook.results if result.review_reason is Reason.SUBMISSION]
+            bases |= dict.fromkeys(unclear, entry.stored.work[:12])
+            tests = self._writer.tests[template.name]
+            notebooks[template.name] = StoredNotebook(path=notebook.path, tests=tests, bases=bases)
         unanswered = frozenset(
             (notebook.name, ran.cell.grade_id)
             for notebook in graded.notebooks
@@ -137,10 +163,16 @@ class Batch:
             if notebook.was_run and ran.cell.role.is_answer and ran.cell.source == ran.cell.released
         )
         empty = not any(notebook.was_run for notebook in graded.notebooks)
-        empty = empty and all(result.state is State.MISSING for result in results)
-        stored = replace(entry.stored, cells=results, notes=graded.notes, empty=empty)
-        fingerprint = "" if graded.faulty else entry.fingerprint + self._environment * _lacked_something(graded)
-        self._staged.append(replace(entry, fingerprint=fingerprint, stored=stored, unanswered=unanswered))
+        empty = empty and all(result.state is State.MISSING for result in graded.results)
+        stored = replace(entry.stored, notebooks=notebooks, cells=graded.results, notes=graded.notes, empty=empty)
+        if graded.faulty:
+            entry = replace(entry, fingerprint="")
+        elif _lacked_something(graded):
+            entry = replace(entry, fingerprint=entry.fingerprint + self._environment)
+        if graded.student not in self._graded_before:
+            folder = self._course.folder("autograded", self._assignment.name, graded.student)
+            entry = replace(entry, shown=read_shown(folder, self._assignment, own_files))
+        return replace(entry, stored=stored, unanswered=unanswered)
 
     def _write(self) -> None:
         """The gradebook decides: folders move into place only once their grades are in it."""
@@ -156,10 +188,24 @@ class Batch:
         for entry in entries:
             self._folders.publish(entry.student)
         self._summary.graded += len(entries)
+        refresh_penalties(self._course, self._assignment.name, [entry.student for entry in entries])
+
+
+def _own_files(assignment: Assignment, graded: Graded, handed_in: list[str]) -> Files:
+    """The student's files beside the notebooks, without what running them wrote. A zip may have held any name."""
+    names = {basename(path) for path in handed_in}
+    has_zip = any(name.lower().endswith(".zip") for name in names)
+    return {
+        path: content
+        for path, content in graded.files.items()
+        if (has_zip or basename(path) in names) and path not in NOT_WORK and content != assignment.files.get(path)
+    }
 
 
 def _lacked_something(graded: Graded) -> bool:
     """Whether a new library or data file could change this grade."""
+    if any(result.absent for result in graded.results):
+        return True
     errors = (output.get("ename") for book in graded.notebooks for ran in book.cells for output in ran.outputs)
     return not {"ModuleNotFoundError", "ImportError", "FileNotFoundError"}.isdisjoint(errors)
 

@@ -3,11 +3,12 @@
 import hashlib
 import os
 import sys
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
 from autograder import __version__
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, Cell, Files, Role
 from autograder.course.settings import Course
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK
@@ -21,6 +22,24 @@ def of_assignment(course: Course, assignment: Assignment, *, sandbox: bool) -> s
     ignored = course.setting("IgnorePattern", "enabled", False), course.setting("IgnorePattern", "pattern", "")
     late = [section for section in ("AssignLatePenalties", "LateSubmissionPlugin") if course.config.get(section)]
     return digest(__version__, assignment, course.options, course.cell_seconds, ignored, late, sandbox)
+
+
+def of_tests(cells: Iterable[Cell]) -> str:
+    """A digest of a notebook's tests and locked code. It is stored, so it must not depend on the version."""
+    code = (cell for cell in cells if cell.kind == "code" and cell.role in (Role.TEST, Role.LOCKED))
+    return digest(sorted((cell.grade_id, cell.source, float(cell.points)) for cell in code))[:16]
+
+
+def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]]) -> str:
+    """A digest of what decides scores and is not in the gradebook: the support files, and which tests are sealed."""
+    sealed = sorted((name, cell.grade_id) for name, cells in notebooks.items() for cell in cells if cell.sealed)
+    return digest({path: hashlib.sha256(content).digest() for path, content in files.items()}, sealed)[:16]
+
+
+def of_source_cells(cells: Iterable[Cell]) -> frozenset[str]:
+    """A digest of each code cell and each marked cell of a source notebook, since any may go into a test."""
+    chosen = (cell for cell in cells if cell.grade_id or cell.kind == "code")
+    return frozenset(digest(cell.grade_id, cell.role, cell.points, cell.source)[:16] for cell in chosen)
 
 
 def of_environment(readable: tuple[str, ...]) -> str:

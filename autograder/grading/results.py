@@ -94,8 +94,11 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     max_score: float
     late_penalty: float = 0.0
     notes: tuple[str, ...] = ()
+    out_of_date: bool = False  # The work or the tests have changed since it was graded, if it ever was.
     cells: tuple[CellResult, ...] = ()
+    paths: dict[str, str] = field(default_factory=dict)  # By each notebook that we graded: the student's file, if any.
     comments: dict[tuple[str, str], str] = field(default_factory=dict)  # The grader's, by (notebook, grade_id).
+    earlier_comments: dict[tuple[str, str], str] = field(default_factory=dict)  # On answers that have changed since.
     first_name: str = ""
     last_name: str = ""
     email: str = ""

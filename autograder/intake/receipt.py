@@ -8,8 +8,9 @@ from pathlib import Path
 
 from autograder.intake.timestamp import TIMESTAMP
 
-SECRET, IMPORT_NOTES = "submission_secret.txt", "import_notes.txt"
-NOT_WORK = (TIMESTAMP, SECRET, IMPORT_NOTES)  # What the exchange or an import puts beside a student's files.
+SECRET = "submission_secret.txt"
+NOT_WORK = (TIMESTAMP, SECRET)  # What the exchange or an import puts beside a student's files.
+_CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def receipt_of(folder: Path) -> str:
@@ -19,9 +20,9 @@ def receipt_of(folder: Path) -> str:
         with suppress(OSError):
             if not stat.S_ISREG(os.lstat(path := f"{folder}/{name}").st_mode):
                 continue
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            descriptor = os.open(path, os.O_RDONLY | _CAREFULLY)
             try:
-                receipt.update(os.pread(descriptor, 256, 0))
+                receipt.update(os.read(descriptor, 256))
             finally:
                 os.close(descriptor)
     return receipt.hexdigest()[:16]

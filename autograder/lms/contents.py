@@ -10,8 +10,8 @@ from autograder.errors import InputError
 from autograder.intake.archive import unpack
 from autograder.intake.limits import MB, Budget
 from autograder.intake.reader import Unreadable
-from autograder.intake.receipt import NOT_WORK
 from autograder.lms.archive import Archive
+from autograder.lms.ledger import RESERVED
 from autograder.lms.model import Attempt, Upload
 
 NOT_UNPACKED = "This submission was not unpacked"
@@ -23,7 +23,7 @@ _CANVAS_COPY = re.compile(r"-(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\
 
 def _safe_part(part: str) -> str:
     part = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", "_", part)
-    if part.casefold() in NOT_WORK or part in (".", ".."):
+    if part.casefold() in RESERVED or part in (".", ".."):
         return f"student_{part}"
     if len(part.encode()) > _MAX_NAME_BYTES:
         return part.encode()[: _MAX_NAME_BYTES - 40].decode(errors="ignore") + part[-10:]

@@ -10,6 +10,8 @@ from autograder.course.settings import Course
 from autograder.errors import InputError
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import enrol, read_students
+from autograder.gradebook.turns import turn
+from autograder.intake.timestamp import clock_of
 from autograder.lms.archive import Archive
 from autograder.lms.contents import Unpacker
 from autograder.lms.layouts import read_download
@@ -87,7 +89,7 @@ def import_download(
         unpacker = Unpacker(archive, released, course.options)
         unpacker.reserve(download.attempts)
 
-        with staging_in(ledger_path(course, assignment).parent) as staging:
+        with turn(course, assignment), staging_in(course, assignment) as staging:
             ledger = read_ledger(course, assignment)
             register = Register(download.system, read_students(course), ledger, directory)
             students = register.place(download)
@@ -98,6 +100,7 @@ def import_download(
                 options=course.options,
                 staging=staging,
                 zone=zone,
+                clock=clock_of(course),
                 force=force,
             )
             placed = [

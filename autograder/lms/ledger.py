@@ -5,12 +5,18 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from autograder.course.settings import Course
 from autograder.errors import InputError
+from autograder.intake.model import Submission
+from autograder.intake.receipt import NOT_WORK
 from autograder.lms.model import Identity, System
 
 FORMAT = 1
+IMPORT_NOTES = "import_notes.txt"
+RESERVED = (*NOT_WORK, IMPORT_NOTES)  # The names under which an import writes its own files.
+LATE_NOTE = "Canvas marked this submission LATE, but gives no time to work out a penalty from."
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -28,6 +34,15 @@ class Record(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     replies: dict[str, str] = field(default_factory=dict)  # By notebook: how its feedback file's name must begin.
 
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        return (LATE_NOTE, *self.notes) if self.late else self.notes
+
+    @property
+    def notes_file(self) -> bytes:
+        """What the import leaves in the student's folder as IMPORT_NOTES."""
+        return "".join(f"{note}\n" for note in self.all_notes).encode()
+
 
 class _Version(Struct):
     format: int
@@ -36,6 +51,18 @@ class _Version(Struct):
 class Ledger(_Version):
     title: str = ""  # The LMS's name for the assignment.
     students: dict[str, Record] = field(default_factory=dict)
+
+
+def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submission, tuple[str, ...]]:
+    """The submission without the file of notes that an import left in it, and those notes.
+
+    Only the ledger can vouch for that file. Any other of its name is the student's own.
+    """
+    record = ledger.students.get(submission.student)
+    if record is None or submission.files.get(IMPORT_NOTES) != record.notes_file:
+        return submission, ()
+    files = {path: content for path, content in submission.files.items() if path != IMPORT_NOTES}
+    return replace(submission, files=files), record.all_notes
 
 
 def ledger_path(course: Course, assignment: str) -> Path:

@@ -12,18 +12,17 @@ from msgspec.structs import replace
 from autograder.course.model import Assignment, Files
 from autograder.course.settings import Options
 from autograder.intake.model import Submission
-from autograder.intake.receipt import IMPORT_NOTES, NOT_WORK, SECRET
-from autograder.intake.timestamp import TIMESTAMP, read_timestamp
+from autograder.intake.receipt import SECRET
+from autograder.intake.timestamp import TIMESTAMP, Clock, read_timestamp
 from autograder.intake.versions import named_like
 from autograder.lms.contents import NOT_UNPACKED, Unpacker
-from autograder.lms.ledger import Record
+from autograder.lms.ledger import IMPORT_NOTES, RESERVED, Record
 from autograder.lms.model import Attempt, System
 from autograder.lms.overlay import overlay
 from autograder.lms.staging import Staging, read_folder
 from autograder.lms.students import Student
 from autograder.lms.times import in_utc
 
-LATE_NOTE = "Canvas marked this submission LATE, but gives no time to work out a penalty from."
 _ADDITIVE = ("canvas", "blackboard", "brightspace")
 
 
@@ -46,10 +45,6 @@ def _timestamp(moment: datetime | None) -> bytes:
     return f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC".encode() if moment else b""
 
 
-def _notes(record: Record) -> bytes:
-    return "".join(f"{note}\n" for note in (*[LATE_NOTE] * record.late, *record.notes)).encode()
-
-
 def _is_older(new: Record, old: Record) -> bool:
     was_seen = new.current in old.seen
     was_packed_later = bool(new.packed and old.packed and new.packed > old.packed)
@@ -59,9 +54,9 @@ def _is_older(new: Record, old: Record) -> bool:
     return was_seen or bool(new.packed and old.packed and new.packed < old.packed)
 
 
-def _predates(new: Record, folder: Path) -> bool:
+def _predates(new: Record, folder: Path, clock: Clock) -> bool:
     """Against work that came another way, such as through nbgrader's exchange."""
-    held, _ = read_timestamp(Submission(student="", files=read_folder(folder)))
+    held, _ = read_timestamp(Submission(student="", files=read_folder(folder)), clock)
     # A zip's own dates have no zone, but nothing in it was handed in a day after them.
     latest = new.time or (new.packed and new.packed.replace(tzinfo=UTC) + timedelta(days=1))
     return bool(latest and held and latest < held.replace(tzinfo=UTC))
@@ -74,6 +69,7 @@ class Placer(Struct, frozen=True, kw_only=True):
     options: Options
     staging: Staging
     zone: tzinfo | None
+    clock: Clock
     force: bool
 
     def _digest(self, attempt: Attempt) -> str:
@@ -120,7 +116,7 @@ class Placer(Struct, frozen=True, kw_only=True):
                     return self._refresh(student, folder, old, new)
                 new = replace(new, time=new.time or old.time)
             elif latest.is_empty or (
-                _is_older(new, old) if old and old.system == new.system else _predates(new, folder)
+                _is_older(new, old) if old and old.system == new.system else _predates(new, folder, self.clock)
             ):
                 for attempt in unseen if old else []:
                     self._shelve(student, attempt)
@@ -143,8 +139,8 @@ class Placer(Struct, frozen=True, kw_only=True):
     def _relabel(self, student: Student, folder: Path, old: Record | None, new: Record) -> Placed:
         # Only what the LMS changed is written, so a time that the grader typed in stays.
         changed = {TIMESTAMP: _timestamp(new.time)} if new.time != (old.time if old else None) else {}
-        if _notes(new) != (_notes(old) if old else b""):
-            changed[IMPORT_NOTES] = _notes(new)
+        if new.notes_file != (old.notes_file if old else b""):
+            changed[IMPORT_NOTES] = new.notes_file
         for name, data in changed.items():
             self.staging.put_file(folder / name, data)
         return Placed(student, Change.UPDATED if changed else Change.UNCHANGED, new)
@@ -153,7 +149,7 @@ class Placer(Struct, frozen=True, kw_only=True):
         self, student: Student, folder: Path, attempts: list[Attempt], old: Record | None, new: Record
     ) -> Placed:
         files, notes = self._unpack(attempts[-1])
-        before = {name: data for name, data in read_folder(folder).items() if name not in NOT_WORK}
+        before = {name: data for name, data in read_folder(folder).items() if name not in RESERVED}
         if old and old.order == new.order:  # The same attempt, perhaps under a higher limit.
             before = {name: data for name, data in before.items() if not data.startswith(NOT_UNPACKED.encode())}
         older = [self._unpack(attempt)[0] for attempt in reversed(attempts[:-1]) if not attempt.is_empty]
@@ -166,5 +162,5 @@ class Placer(Struct, frozen=True, kw_only=True):
         if folder.exists():
             self.staging.shelve_folder(student.id, folder)
         control = {TIMESTAMP: _timestamp(new.time), SECRET: secrets.token_hex(64).encode()}
-        self.staging.put_folder(folder, files | control | ({IMPORT_NOTES: _notes(new)} if _notes(new) else {}))
+        self.staging.put_folder(folder, files | control | ({IMPORT_NOTES: new.notes_file} if new.all_notes else {}))
         return Placed(student, Change.REPLACED if folder.exists() else Change.NEW, new)

@@ -1,6 +1,7 @@
-"""Changes to a course's folders that happen together or not at all."""
+"""Changes to a course's folders that happen together or not at all, even if the process is killed half way."""
 
-import fcntl
+import errno
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,6 +10,9 @@ from itertools import count
 from pathlib import Path
 
 from autograder.course.model import Files
+from autograder.course.settings import Course
+from autograder.course.sharing import make_folder, share
+from autograder.lms.ledger import ledger_path
 
 
 def read_folder(folder: Path) -> Files:
@@ -18,11 +22,24 @@ def read_folder(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordinary}
 
 
-def _make(folder: Path) -> list[Path]:
-    """Returns the folders that this added, outermost first."""
-    added = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    return added[::-1]
+def _move(source: Path, target: Path) -> None:
+    """Rename a file or a folder. Also between two disks, the target appears whole or not at all."""
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        arriving, leaving = (path.with_name(f".{path.name}.moving") for path in (target, source))
+        for leftover in (arriving, leaving):
+            shutil.rmtree(leftover, ignore_errors=True)
+        if source.is_dir():
+            shutil.copytree(source, arriving, symlinks=True)
+            arriving.replace(target)
+            shutil.rmtree(source.replace(leaving))
+        else:
+            shutil.copy2(source, arriving)
+            arriving.replace(target)
+            source.unlink()
 
 
 def _unmake(folders: list[Path]) -> None:
@@ -32,19 +49,28 @@ def _unmake(folders: list[Path]) -> None:
 
 
 class Staging:
-    """Everything is written aside first, so that the last step only renames."""
+    """Everything is written aside first, so that the last step only renames. A journal lists those renames."""
 
-    def __init__(self, home: Path) -> None:
-        self.earlier = home / "earlier"
-        self._scratch = home / "staging"
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._course, self.home = course, ledger_path(course, assignment).parent
+        self.earlier = self.home / "earlier"
+        self._scratch = self.home / "staging"
+        self._journal = self._scratch / "journal.json"
         self._moves: list[tuple[Path, Path]] = []
         self._replacements: list[tuple[Path, Path]] = []
         self._shelves: set[Path] = set()
         self._numbers = count()
 
     def _aside(self) -> Path:
-        self._scratch.mkdir(exist_ok=True)
+        if not self._scratch.exists():
+            make_folder(self._course, self._scratch)
         return self._scratch / str(next(self._numbers))
+
+    def _write(self, path: Path, data: bytes) -> None:
+        if not path.parent.exists():
+            make_folder(self._course, path.parent)
+        path.write_bytes(data)
+        share(self._course, path)
 
     def _shelf(self, student: str) -> Path:
         places = (self.earlier / student / str(number) for number in count(1))
@@ -55,14 +81,13 @@ class Staging:
     def put_folder(self, folder: Path, files: Files) -> None:
         aside = self._aside()
         for name, data in files.items():
-            (aside / name).parent.mkdir(parents=True, exist_ok=True)
-            (aside / name).write_bytes(data)
+            self._write(aside / name, data)
         self._moves.append((aside, folder))
 
     def put_file(self, path: Path, data: bytes) -> None:
         if path.is_symlink() or not path.is_file() or path.read_bytes() != data:
             aside = self._aside()
-            aside.write_bytes(data)
+            self._write(aside, data)
             self._replacements.append((aside, path))
 
     def shelve_files(self, student: str, files: Files) -> None:
@@ -74,40 +99,61 @@ class Staging:
     def commit(self, last_step: Callable[[], None]) -> None:
         done: list[tuple[Path, Path]] = []
         made: list[Path] = []
+        self._write_journal()
         try:
             for source, target in self._moves:
-                made += _make(target.parent)
-                shutil.move(source, target)
+                made += make_folder(self._course, target.parent)
+                _move(source, target)
                 done.append((source, target))
             for source, target in self._replacements:
-                if target.is_symlink():
-                    target.unlink()
-                elif target.exists():
+                if target.is_file() and not target.is_symlink():
                     done.append((target, Path(shutil.copy2(target, self._aside()))))
+                    _move(source, target)
                 else:
+                    _move(source, target)
                     done.append((source, target))
-                shutil.move(source, target)
             last_step()
         except BaseException:
             for source, target in reversed(done):
-                shutil.move(target, source)
+                _move(target, source)
             _unmake(made)
+            self._journal.unlink()
             raise
+        self._journal.unlink()
 
-    def clear(self) -> None:
+    def _write_journal(self) -> None:
+        """Its paths are relative, since the course may have moved by the time that it is read."""
+        lists = self._moves, self._replacements
+        journal = [[[os.path.relpath(path, self._course.root) for path in pair] for pair in pairs] for pairs in lists]
+        self._write(draft := self._aside(), json.dumps(journal).encode())
+        draft.replace(self._journal)
+
+    def finish(self) -> None:
+        """Make the renames that a killed import had still to make, and clear away what it had staged."""
+        if self._journal.exists():
+            moves, replacements = json.loads(self._journal.read_bytes())
+            for pair in [*moves, *replacements]:
+                source, target = (Path(os.path.normpath(self._course.root / path)) for path in pair)
+                if source.exists() and (pair in replacements or not target.exists()):
+                    make_folder(self._course, target.parent)
+                    _move(source, target)
+            self._journal.unlink()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
+def finish_killed_import(course: Course, assignment: str) -> None:
+    """The caller has the assignment's turn."""
+    Staging(course, assignment).finish()
+
+
 @contextmanager
-def staging_in(home: Path) -> Iterator[Staging]:
-    """Holds a lock on the folder, so that two imports take turns. A failed first import leaves no folder."""
-    made = _make(home)
-    lock, staging = os.open(home, os.O_RDONLY), Staging(home)
+def staging_in(course: Course, assignment: str) -> Iterator[Staging]:
+    """The caller has the assignment's turn. A failed first import leaves no folder."""
+    staging = Staging(course, assignment)
+    made = make_folder(course, staging.home)
+    staging.finish()
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        staging.clear()
         yield staging
     finally:
-        staging.clear()
+        staging.finish()
         _unmake(made)
-        os.close(lock)

@@ -2,40 +2,53 @@
 
 import os
 import secrets
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.course.settings import Course
+from autograder.grading.results import StudentResult
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
-from autograder.pages.layout import save
+from autograder.pages.layout import render, save
 from autograder.pages.notebook import read_inside
 
 MAX_OTHER_NAMES = 20
 MAX_NAME_BYTES = 240  # Leaves room for a draft's longer name.
 
 
-def address_pages(course: Course, name: str, student: str, pages: dict[str, bytes]) -> None:
+def address_pages(course: Course, name: str, result: StudentResult, pages: dict[str, bytes]) -> None:
     """Write the secret and the time, and a page for each notebook that was handed in under another name."""
-    graded, submitted, folder = (course.folder(step, name, student) for step in ("autograded", "submitted", "feedback"))
+    steps = ("autograded", "submitted", "feedback")
+    graded, submitted, folder = (course.folder(step, name, result.student) for step in steps)
+
     # The graded copy comes first: a later submission may have been collected, and these pages are not about it.
     secret = _first_text(SECRET, graded, submitted)
     # Release stops for the whole class at the first folder that lacks either file.
-    save(folder / SECRET, secret or _first_text(SECRET, folder) or secrets.token_hex(64).encode())
-    save(folder / TIMESTAMP, _first_text(TIMESTAMP, graded, submitted))
+    save(course, folder / SECRET, secret or _first_text(SECRET, folder) or secrets.token_hex(64).encode())
+    save(course, folder / TIMESTAMP, _first_text(TIMESTAMP, graded, submitted))
     if not secret or not pages:
         return
-
     # A student fetches by the names in their own copy, and JupyterLab offers feedback only if each name has a page.
-    handed_in = sorted(
-        path.stem for path in submitted.glob("[!.]*.ipynb") if len(os.fsencode(path.name)) <= MAX_NAME_BYTES
-    )
-    unclaimed = [notebook for notebook in pages if notebook not in handed_in]
-    for other in [stem for stem in handed_in if stem not in pages][:MAX_OTHER_NAMES]:
-        nearest = max(unclaimed or pages, key=lambda notebook: SequenceMatcher(None, notebook, other).ratio())
-        save(folder / f"{other}.html", pages[nearest])
-        if nearest in unclaimed:
-            unclaimed.remove(nearest)
+    files = [path.name for path in submitted.glob("[!.]*.ipynb") if len(os.fsencode(path.name)) <= MAX_NAME_BYTES]
+    for stem, page in _under_other_names(course, name, result, pages, sorted(files)).items():
+        save(course, folder / f"{stem}.html", page)
+
+
+def _under_other_names(
+    course: Course, name: str, result: StudentResult, pages: dict[str, bytes], files: list[str]
+) -> dict[str, bytes]:
+    """A page for each of the student's files that has none under its own name."""
+    graded_as = {path: notebook for notebook, path in result.paths.items() if path in files and notebook in pages}
+    own_pages = {file.removesuffix(".ipynb") for file in files}.intersection(pages)
+    others = [file for file in files if file.removesuffix(".ipynb") not in pages]
+    chosen = {file: graded_as[file] for file in others if file in graded_as}
+    # Such as the page that says why two rival versions were not graded. Any free name will carry it to the student.
+    unreachable = [notebook for notebook in pages if notebook not in own_pages and notebook not in chosen.values()]
+    not_graded = [file for file in others if file not in chosen][:MAX_OTHER_NAMES]
+    chosen |= dict(zip(not_graded, unreachable, strict=False))
+    found = {file: pages[notebook] for file, notebook in chosen.items()}
+    for file in not_graded[len(unreachable) :]:
+        found[file] = render("feedback_other.html", course=course.course_id, assignment=name, file=file, student=result)
+    return {file.removesuffix(".ipynb"): page for file, page in found.items()}
 
 
 def _first_text(name: str, *folders: Path) -> bytes:

@@ -11,6 +11,7 @@ from autograder.pages.gathered import class_results, is_graded
 from autograder.pages.layout import render, save
 from autograder.pages.notebook import UNREADABLE, Block, Pictures, blocks_of, read_cells
 from autograder.pages.questions import Outline, questions_of, read_outlines
+from autograder.words import listing, printable
 
 
 def write_feedback(course: Course, name: str, *, student: str | None = None) -> list[Path]:
@@ -26,13 +27,25 @@ def write_feedback(course: Course, name: str, *, student: str | None = None) -> 
         raise InputError(where, f"{student} has no graded submission for {name}.", fix)
 
     outlines, written = read_outlines(course, name), []
-    for result in chosen:
+    lost = [result.student for result in chosen if not _has_graded_copy(course, name, result)]
+    for result in (result for result in chosen if result.student not in lost):
         pages = _pages(course, name, result, outlines)
-        address_pages(course, name, result.student, pages)
+        address_pages(course, name, result, pages)
         for notebook, page in pages.items():
             written.append(course.folder("feedback", name, result.student) / f"{notebook}.html")
-            save(written[-1], page)
+            save(course, written[-1], page)
+    if lost:
+        where = course.shown(course.folder("autograded", name, lost[0] if len(lost) == 1 else "*"))
+        cause = f"The graded notebooks of {printable(listing(lost))} are gone, so their pages were left as they are."
+        raise InputError(where, cause, f"Run `autograder grade {name}`, then this again. Manual marks are kept.")
     return written
+
+
+def _has_graded_copy(course: Course, name: str, result: StudentResult) -> bool:
+    """We write a copy of every notebook. nbgrader writes one only of those that were handed in."""
+    folder, current = course.folder("autograded", name, result.student), {cell.notebook for cell in result.cells}
+    expected = [folder / f"{notebook}.ipynb" for notebook in result.paths if notebook in current]
+    return all(path.exists() for path in expected) and any(folder.glob("*.ipynb"))
 
 
 def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Outline]) -> dict[str, bytes]:
@@ -50,7 +63,8 @@ def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Ou
             blocks = None  # The marks and the diagnoses still stand.
         cells = [cell for cell in result.cells if cell.notebook == notebook]
         questions = questions_of(cells, outline)
-        comments = {key[1]: text for key, text in result.comments.items() if key[0] == notebook and text.strip()}
+        said = result.comments | result.earlier_comments
+        comments = {key[1]: text for key, text in said.items() if key[0] == notebook and text.strip()}
         # Of several cells with one id, nbgrader grades the last.
         by_id = {block.grade_id: block for block in blocks or ()}
         pages[notebook] = render(
@@ -63,6 +77,7 @@ def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Ou
             alone=len(notebooks) == 1,
             questions=questions,
             comments=comments,
+            earlier={grade_id for title, grade_id in result.earlier_comments if title == notebook},
             extra_credit=_extra_credit(result),
             not_run=_why_not_run(cells),
             readable=blocks is not None,
@@ -73,9 +88,7 @@ def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Ou
 
 
 def _extra_credit(result: StudentResult) -> float:
-    """What the total holds beyond the cells' marks. Under review it may hold a mark of an earlier submission."""
-    if any(cell.review_reason is Reason.SUBMISSION for cell in result.cells):
-        return 0.0
+    """What the total holds beyond the cells' marks."""
     return round((result.score or 0) + result.late_penalty - sum(cell.score or 0 for cell in result.cells), 6)
 
 

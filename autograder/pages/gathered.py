@@ -2,13 +2,13 @@
 
 from autograder.course.settings import Course
 from autograder.errors import InputError
-from autograder.gradebook.reader import UNGRADED, read_results
+from autograder.gradebook.reader import read_results
 from autograder.grading.results import StudentResult
 
 
 def is_graded(student: StudentResult) -> bool:
-    """False for someone who handed in nothing, or has handed in since the last run."""
-    return student.status != "missing" and UNGRADED not in student.notes
+    """False for someone who handed in nothing, or whose work or tests have changed since the last run."""
+    return student.status != "missing" and not student.out_of_date
 
 
 def class_results(course: Course, name: str) -> list[StudentResult]:
@@ -16,5 +16,8 @@ def class_results(course: Course, name: str) -> list[StudentResult]:
     everyone = read_results(course, name)
     if not any(map(is_graded, everyone)):
         where = course.shown(course.folder("autograded", name, "*"))
-        raise InputError(where, f"Nothing has been graded for {name}.", f"Run `autograder grade {name}` first.")
+        cause = f"Nothing has been graded for {name}."
+        if any(student.out_of_date and student.paths for student in everyone):
+            cause = f"The grades of {name} are out of date: its tests have changed since."
+        raise InputError(where, cause, f"Run `autograder grade {name}` first.")
     return everyone

@@ -6,6 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from autograder.course.settings import Course
+from autograder.course.sharing import make_folder, share
 from autograder.export.output import write_whole
 from autograder.grading.results import StudentResult
 from autograder.pages import diagnosis, rich
@@ -40,7 +42,8 @@ def render(template: str, **values: Any) -> bytes:
     return _templates().get_template(template).render(values).encode(errors="replace")
 
 
-def save(path: Path, content: bytes) -> None:
-    """Whole or not at all, since `nbgrader release_feedback` may be reading."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def save(course: Course, path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, since `nbgrader release_feedback` may be reading."""
+    make_folder(course, path.parent)
     write_whole(path, [content])
+    share(course, path)

@@ -47,7 +47,7 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
         notes=notes,
     )
     path = output or course.root / "reports" / f"{name}.html"
-    save(path, page)
+    save(course, path, page)
     return path
 
 

@@ -5,6 +5,8 @@ deleted, and their errors are ignored. But a converter builds its exporter first
 configuration names, so the exporter is where we step in.
 """
 
+import os
+import re
 import shlex
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback, NbGraderException
 
 from autograder.course.settings import CONFIG_FILE
+from autograder.gradebook.turns import NEVER_WAIT
 
 
 class Handover(NotebookExporter):
@@ -49,6 +52,7 @@ def _run(converter: BaseConverter, arguments: list[str], folder: Path) -> None:
     done = subprocess.run(
         [sys.executable, "-P", "-m", "autograder", *arguments],
         cwd=folder,
+        env=os.environ | {NEVER_WAIT: "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -58,5 +62,11 @@ def _run(converter: BaseConverter, arguments: list[str], folder: Path) -> None:
     command = shlex.join(["autograder", *(word for word in arguments if word != "--")])
     if done.returncode:
         converter.log.error("%s\n%s", command, done.stdout.rstrip())
-        raise NbGraderException(f"`{command}` stopped. The log says why.")
+        raise NbGraderException(f"`{command}` stopped. {_cause(done.stdout)}")
     converter.log.info("%s\n%s", command, done.stdout.rstrip())
+
+
+def _cause(output: str) -> str:
+    """The line after the first `error: WHERE`, for the dialog's headline."""
+    found = re.search(r"^error: .*\n +(.*)", output, re.MULTILINE)
+    return f"{found[1]} The log says more." if found else "The log says why."

@@ -1,27 +1,40 @@
 """Late penalties, by the course's own nbgrader plug-in."""
 
 import logging
+from functools import cached_property
 
-from nbgrader.preprocessors import AssignLatePenalties
+from nbgrader.api import Gradebook
+from nbgrader.preprocessors import AssignLatePenalties as StockAssigner
 
 from autograder.course.settings import CONFIG_FILE, Course
 from autograder.errors import InputError
 
 
-class LatePenalty:
-    def __init__(self, course: Course) -> None:
-        self._config = course.config
-        self._assigner: AssignLatePenalties | None = None
+class _Assigner(StockAssigner):  # type: ignore[misc]
+    """A plug-in's `self.parent`, with all that it has under nbgrader."""
 
-    def __call__(self, student: str, score: float, seconds_late: float) -> float | None:
-        """Never below zero or above the notebook's score, as in nbgrader."""
-        try:
-            if self._assigner is None:
-                self._assigner = AssignLatePenalties(config=self._config, log=logging.getLogger(__name__))
-                self._assigner.init_plugin()
-            penalty = self._assigner.plugin_inst.late_submission_penalty(student, score, seconds_late)
-            return None if penalty is None else max(0.0, min(float(penalty), score))
-        except Exception as error:
-            cause = f"The late penalty failed for {student}: {type(error).__name__}: {error}"
-            fix = "Correct c.AssignLatePenalties.plugin_class or c.LateSubmissionPlugin, and grade again."
-            raise InputError(CONFIG_FILE, cause, fix) from None
+    @cached_property
+    def gradebook(self) -> Gradebook:
+        """Opened only for a plug-in that asks."""
+        return Gradebook(self.db_url)
+
+
+def late_penalty(
+    course: Course, assignment: str, notebook: str, student: str, score: float, seconds_late: float
+) -> float | None:
+    """One notebook's penalty. Never below zero or above its score, as in nbgrader."""
+    assigner = None
+    try:
+        assigner = _Assigner(config=course.config, log=logging.getLogger(__name__))
+        assigner.assignment_id, assigner.notebook_id, assigner.student_id = assignment, notebook, student
+        assigner.db_url = course.db_url
+        assigner.init_plugin()
+        penalty = assigner.plugin_inst.late_submission_penalty(student, score, seconds_late)
+        return None if penalty is None else max(0.0, min(float(penalty), score))
+    except Exception as error:
+        cause = f"The late penalty failed for {student}: {type(error).__name__}: {error}"
+        fix = "Correct c.AssignLatePenalties.plugin_class or c.LateSubmissionPlugin, and grade again."
+        raise InputError(CONFIG_FILE, cause, fix) from None
+    finally:
+        if assigner and "gradebook" in vars(assigner):
+            assigner.gradebook.close()

@@ -11,14 +11,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 import sqlalchemy as sql
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from nbgrader import api, utils
 from nbgrader.dbutil import ALEMBIC_DIR
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, configure_mappers
 
 from autograder.course.settings import Course
-from autograder.errors import InputError
+from autograder.gradebook import database as db
 from autograder.stock.release import Notebook
 
 _SHELF = sql.Table(
@@ -30,8 +33,9 @@ _SHELF = sql.Table(
     sql.Column("field", sql.String(32), primary_key=True),
     sql.Column("value", sql.Text()),
 )
-_ENTERED = {api.Grade: ("manual_score", "extra_credit"), api.Comment: ("manual_comment",)}
-_ROWS = {api.GradeCell: (api.Grade,), api.SolutionCell: (api.Comment,), api.TaskCell: (api.Grade, api.Comment)}
+_ENTERED = {db.grade: ("manual_score", "extra_credit"), db.comment: ("manual_comment",)}
+_ROWS = {api.GradeCell: (db.grade,), api.SolutionCell: (db.comment,), api.TaskCell: (db.grade, db.comment)}
+_UNSETTLED = "needs_manual_grade"
 
 Entry = tuple[str, str, str]  # A notebook, a grade_id and a student.
 
@@ -50,31 +54,17 @@ class Changes:
 @contextlib.contextmanager
 def transaction(course: Course) -> Iterator[Session]:
     """The gradebook, created if need be. All that is done inside is committed at the end, or none of it."""
-    try:
-        url = sql.make_url(course.db_url)
-        is_file = url.get_backend_name() == "sqlite" and bool(url.database)
-        url = url.set(database=str(course.root / str(url.database))) if is_file else url
-        engine = sql.create_engine(url, poolclass=sql.NullPool, connect_args={"timeout": 60} if is_file else {})
-        with Session(engine) as session, session.begin():
-            if is_file:  # Python's driver would begin no transaction before CREATE TABLE or SELECT.
-                session.execute(sql.text("BEGIN IMMEDIATE"))
-            _create_tables(session.connection())
-            yield session
-    except sql.exc.SQLAlchemyError as error:
-        cause = f"The gradebook cannot be updated: {getattr(error, 'orig', None) or error}."
-        fix = "Check c.CourseDirectory.db_url and the file's permissions. An old gradebook needs `nbgrader db upgrade`."
-        raise InputError("the gradebook", cause, fix) from None
-
-
-def _create_tables(connection: sql.Connection) -> None:
-    if not sql.inspect(connection).has_table(api.Assignment.__tablename__):
-        # nbgrader would start `alembic` by name for this, which is slow and fails outside an activated environment.
-        from alembic.migration import MigrationContext
-        from alembic.script import ScriptDirectory
-
-        MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
-    api.Base.metadata.create_all(connection)
-    _SHELF.create(connection, checkfirst=True)
+    configure_mappers()  # Slow, like finding the newest schema, so both come before the lock.
+    scripts = ScriptDirectory(ALEMBIC_DIR)
+    scripts.get_heads()
+    with db.transaction(course, write=True, create=True) as connection, Session(connection) as session:
+        if not sql.inspect(connection).has_table(api.Assignment.__tablename__):
+            # nbgrader would start `alembic` by name for this, which fails outside an activated environment.
+            MigrationContext.configure(connection).stamp(scripts, "head")
+        for tables in (api.Base.metadata, _SHELF.metadata, db.ours):
+            tables.create_all(connection)
+        yield session
+        session.flush()
 
 
 def register(session: Session, course: Course, name: str, notebooks: Mapping[str, Notebook]) -> Changes:
@@ -85,11 +75,13 @@ def register(session: Session, course: Course, name: str, notebooks: Mapping[str
         session.merge(api.Course(id=course_id))
         assignment = api.Assignment(name, course_id=course_id)
         session.add(assignment)
+        session.flush()
     registrar = _Registrar(session, assignment)
     for notebook in [notebook for notebook in assignment.notebooks if notebook.name not in notebooks]:
         registrar.remove(notebook)
     for stem, content in notebooks.items():
         registrar.update(stem, content)
+    session.flush()
     changes = registrar.changes
     # A cell that only changed its type had its marks shelved and restored at once, which is no news.
     changes.shelved, changes.restored = changes.shelved - changes.restored, changes.restored - changes.shelved
@@ -102,22 +94,28 @@ def set_due_date(course: Course, name: str, due: datetime) -> None:
 
 
 class _Registrar:
+    """Students' rows are reached by plain SQL. nbgrader's classes add up every score of each one that they load."""
+
     def __init__(self, session: Session, assignment: Any) -> None:
         self.session, self.assignment = session, assignment
-        self.changes = Changes(submissions=len(assignment.submissions))
+        submission = db.submission.c
+        found = sql.select(submission.id, submission.student_id).where(submission.assignment_id == assignment.id)
+        self.students = {row.id: row.student_id for row in session.execute(found)}  # By the id of their submission.
+        self.changes = Changes(submissions=len(self.students))
 
     def remove(self, notebook: Any) -> None:
         self._match_cells(notebook, [])
-        for row in [*notebook.submissions, notebook]:
-            self.session.delete(row)
+        self.session.execute(sql.delete(db.submitted).where(db.submitted.c.notebook_id == notebook.id))
+        self.session.delete(notebook)
 
     def update(self, name: str, content: Notebook) -> None:
         notebook = next((notebook for notebook in self.assignment.notebooks if notebook.name == name), None)
         if notebook is None:
             notebook = api.Notebook(name=name, assignment=self.assignment)
             self.session.add(notebook)
-            for submission in self.assignment.submissions:
-                self.session.add(api.SubmittedNotebook(notebook=notebook, assignment=submission))
+            self.session.flush()
+            rows = [{"assignment_id": one, "notebook_id": notebook.id, "flagged": False} for one in self.students]
+            self._insert(db.submitted, rows)
         notebook.kernelspec = json.dumps(content["metadata"].get("kernelspec", {}))
         self._match_cells(notebook, content["cells"])
 
@@ -140,40 +138,62 @@ class _Registrar:
             for column, value in values.items():
                 setattr(row, column, value)
             self.changes.changed = True
-            for grade in row.grades if "max_score" in values else ():
+            for grade in self._rows(db.grade, row) if "max_score" in values else ():
                 if (grade.manual_score or 0) > row.max_score:
-                    self.changes.above_maximum.add((notebook.name, name, grade.student.id))
+                    self.changes.above_maximum.add((notebook.name, name, self.students[grade.submission]))
+
+    def _insert(self, table: sql.TableClause, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.session.execute(sql.insert(table), [{"id": uuid4().hex, **row} for row in rows])
+
+    def _rows(self, table: sql.TableClause, cell: Any) -> list[Any]:
+        """A cell's grades or comments, each with the id of its submission."""
+        if not self.students:
+            return []
+        submitted = db.submitted.c
+        query = sql.select(table, submitted.assignment_id.label("submission"))
+        query = query.where(table.c.cell_id == cell.id, table.c.notebook_id == submitted.id)
+        return [row for row in self.session.execute(query) if row.submission in self.students]
 
     def _shelve(self, notebook: Any, cell: Any) -> None:
-        for table, fields in _ENTERED.items():
-            for row in self.session.query(table).filter_by(cell_id=cell.id).all():
-                submission = row.notebook.assignment
-                for name in fields:
-                    if (value := getattr(row, name)) not in (None, ""):
-                        key = {"notebook": notebook.name, "grade_id": cell.name, "field": name}
-                        self.session.execute(_SHELF.delete().filter_by(submission_id=submission.id, **key))
-                        insert = _SHELF.insert().values(submission_id=submission.id, value=json.dumps(value), **key)
-                        self.session.execute(insert)
-                        self.changes.shelved.add((notebook.name, cell.name, submission.student_id))
-                self.session.delete(row)
+        place = {"notebook": notebook.name, "grade_id": cell.name}
+        for table in _ROWS.get(type(cell), ()):
+            shelved = []
+            for row in self._rows(table, cell):
+                entered = {name: value for name in _ENTERED[table] if (value := getattr(row, name)) not in (None, "")}
+                if entered:
+                    self.changes.shelved.add((notebook.name, cell.name, self.students[row.submission]))
+                if entered and table is db.grade:
+                    entered[_UNSETTLED] = row.needs_manual_grade  # A reopened mark comes back reopened.
+                for name, value in entered.items():
+                    shelved.append(
+                        {"submission_id": row.submission, "field": name, "value": json.dumps(value), **place}
+                    )
+            if shelved:
+                same = (column == sql.bindparam(column.name) for column in _SHELF.primary_key)
+                self.session.connection().execute(_SHELF.delete().where(*same), shelved)
+                self.session.execute(_SHELF.insert(), shelved)
+            self.session.execute(sql.delete(table).where(table.c.cell_id == cell.id))
 
     def _add_rows(self, notebook: Any, cell: Any) -> None:
         """Stock `nbgrader autograde` and the formgrader expect a row for each cell of each submission."""
-        if not notebook.submissions:
+        if not self.students or type(cell) not in _ROWS:
             return
-        for table in _ROWS.get(type(cell), ()):
-            here = (_SHELF.c.notebook == notebook.name) & (_SHELF.c.grade_id == cell.name)
-            here &= _SHELF.c.field.in_(_ENTERED[table])
-            rows = {sub.assignment.id: table(cell=cell, notebook=sub) for sub in notebook.submissions}
-            self.session.add_all(rows.values())
-            for kept in self.session.execute(_SHELF.select().where(here)).all():
-                if (row := rows.get(kept.submission_id)) is None:
-                    continue
-                setattr(row, kept.field, json.loads(kept.value))
-                if kept.field == "manual_score":
-                    row.needs_manual_grade = False
-                self.session.execute(_SHELF.delete().filter_by(**kept._asdict()))
-                self.changes.restored.add((notebook.name, cell.name, row.student.id))
+        self.session.flush()
+        submitted = self.session.execute(sql.select(db.submitted).where(db.submitted.c.notebook_id == notebook.id))
+        owners = {row.assignment_id: row.id for row in submitted}
+        for table in _ROWS[type(cell)]:
+            blank: dict[str, Any] = dict.fromkeys(_ENTERED[table]) | ({_UNSETTLED: True} if table is db.grade else {})
+            here = [_SHELF.c.notebook == notebook.name, _SHELF.c.grade_id == cell.name, _SHELF.c.field.in_(blank)]
+            here.append(_SHELF.c.submission_id.in_(owners))
+            kept: dict[str, dict[str, Any]] = {submission: {} for submission in owners}
+            for row in self.session.execute(_SHELF.select().where(*here)):
+                kept[row.submission_id][row.field] = json.loads(row.value)
+                if row.field == "manual_score":
+                    kept[row.submission_id].setdefault(_UNSETTLED, False)
+                self.changes.restored.add((notebook.name, cell.name, self.students[row.submission_id]))
+            self.session.execute(_SHELF.delete().where(*here))
+            self._insert(table, [{"cell_id": cell.id, "notebook_id": owners[one]} | blank | kept[one] for one in kept])
 
 
 def _name(cell: Any) -> str:

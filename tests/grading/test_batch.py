@@ -94,7 +94,7 @@ def test_a_manual_mark_survives_a_changed_test_and_is_reopened_by_new_work(room)
     for force in (False, True):
         grade(room, force=force)
         why = result(room).cells[2]
-        assert (why.state, why.review_reason, why.score, result(room).score) == ("review", "submission", None, 6.5)
+        assert (why.state, why.review_reason, why.score, result(room).score) == ("review", "submission", None, 3)
     mark(room, "why", 3)
     grade(room, force=True)
     assert (result(room).status, result(room).cells[2].state) == ("graded", "partial")
@@ -109,7 +109,7 @@ def test_a_mark_that_a_build_brings_back_is_looked_at_again(room):
         save(room.source, text)
         room.build()
         grade(room)
-    assert (result(room).cells[2].review_reason, result(room).score) == ("submission", 6)
+    assert (result(room).cells[2].review_reason, result(room).score) == ("submission", 3)
 
 
 def test_work_that_lacked_a_library_is_graded_again_once_it_is_there(tmp_path):

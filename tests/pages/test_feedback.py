@@ -68,11 +68,10 @@ def test_notebooks_graded_by_stock_nbgrader_leak_nothing(own_class):
     assert "stock_bo, stock_cy" in (own_class / "reports/hw.html").read_text().partition('id="alike"')[2][:3000]
 
 
-@pytest.mark.parametrize("content", ["", "[]", '{"cells": [{"source": 1}]}', "[" * 100_000, None], ids=range(5))
+@pytest.mark.parametrize("content", ["", "[]", '{"cells": [{"source": 1}]}', "[" * 100_000], ids=range(4))
 def test_a_broken_autograded_notebook_costs_only_its_own_display(own_class, content):
     (own_class / "autograded/bo/hw/first.ipynb").unlink()
-    if content is not None:
-        save(own_class / "autograded/bo/hw/first.ipynb", content)
+    save(own_class / "autograded/bo/hw/first.ipynb", content)
     write_feedback(load_course(own_class), "hw", student="bo")
     assert "cannot be shown" in page_of(own_class, "bo")
     assert "squares its argument" in page_of(own_class, "bo")

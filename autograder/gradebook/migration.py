@@ -1,0 +1,93 @@
+"""Brings an assignment's results from format 1 to the present one. It changes none of nbgrader's tables."""
+
+from contextlib import suppress
+from itertools import islice
+
+import sqlalchemy as sql
+
+from autograder.course.files import support_files
+from autograder.course.notebook import read_notebook
+from autograder.course.settings import Course
+from autograder.errors import InputError
+from autograder.gradebook import database as db
+from autograder.gradebook import format_1
+from autograder.gradebook.records import Earlier, Stored, StoredNotebook, cell_key
+from autograder.gradebook.registered import Registered, digests_of_tests, read_registered
+from autograder.gradebook.rows import Rows
+from autograder.grading import fingerprints
+
+ROWS_AT_ONCE = 200
+
+
+def migrate(course: Course, name: str) -> None:
+    """Must come before any change to the tests: format 1 did not record them, so they are taken as they stand."""
+    save(course, converted(course, name))
+
+
+def converted(course: Course, name: str) -> dict[str, Stored]:
+    """The assignment's results of format 1 in their present form, by the id of their submission."""
+    results, submission = db.stored_result.c, db.submission.c
+    with db.transaction(course) as connection:
+        if not sql.inspect(connection).has_table(db.stored_result.name):
+            return {}
+        old = sql.select(results.id).where(results.format == 1, results.id == submission.id)
+        old = old.where(submission.assignment_id == db.assignment.c.id, db.assignment.c.name == name)
+        if not connection.execute(old.limit(1)).first():
+            return {}
+        registered = read_registered(connection, name)
+        rows, tests = Rows(connection, registered), digests_of_tests(connection, registered)
+    materials = _released_materials(course, name)
+    return {
+        row.id: _convert(db.decode(row, format_1.Result), student, rows, registered, tests, materials)
+        for student, row in rows.results.items()
+        if row.format == 1
+    }
+
+
+def save(course: Course, results: dict[str, Stored]) -> None:
+    """Each row says its own format, so a run that is stopped half way is finished by the next."""
+    columns, waiting = db.stored_result.c, iter(results.items())
+    update = sql.update(db.stored_result).where(columns.id == sql.bindparam("key"), columns.format == 1)
+    # With no fingerprint, the next `grade` runs the work again, as it does after any upgrade.
+    while some := [db.encode(key, "", stored) | {"key": key} for key, stored in islice(waiting, ROWS_AT_ONCE)]:
+        with db.transaction(course, write=True) as connection:
+            connection.execute(update, some)
+
+
+def _convert(
+    old: format_1.Result, student: str, rows: Rows, registered: Registered, tests: dict[str, str], materials: str
+) -> Stored:
+    reopened = {
+        key: old.reopened[row.id]
+        for key, row in rows.grades[student].items()
+        if row.id in old.reopened and row.needs_manual_grade and row.manual_score == old.reopened[row.id]
+    }
+    notebooks = {}
+    for name, notebook in registered.notebooks.items():
+        cells = [cell for cell in old.cells if cell.notebook == name and cell.grade_id in notebook.graded]
+        has_same_points = all(cell.max_score == notebook.graded[cell.grade_id][1] for cell in cells if cell.score)
+        if cells or not notebook.graded:
+            path = format_1.path_of(name, old)
+            notebooks[name] = StoredNotebook(path=path, tests=tests[name] if has_same_points else "")
+    comments = rows.comments[student]
+    return Stored(
+        work=old.work,
+        receipt=old.receipt,
+        materials=materials,
+        notebooks=notebooks,
+        cells=[format_1.cell_result(cell) for cell in old.cells],
+        notes=old.notes,
+        empty=old.empty,
+        reopened={cell_key(*key): Earlier(mark) for key, mark in reopened.items()},
+        earlier_comments={cell_key(*key): Earlier(comments[key]) for key in reopened if key in comments},
+    )
+
+
+def _released_materials(course: Course, name: str) -> str:
+    """The materials as they were last built. The source stands in for what the release lacks."""
+    release, files, cells = course.folder("release", name), support_files(course, name), {}
+    files |= {path: (release / path).read_bytes() for path in files if (release / path).is_file()}
+    for path in course.notebooks(name):
+        with suppress(InputError):
+            cells[path.stem] = read_notebook(release / path.name if (release / path.name).is_file() else path)[0]
+    return fingerprints.of_materials(files, cells)

@@ -1,0 +1,110 @@
+"""The basis of a mark or a comment: a digest of the part of a student's work that it is about.
+
+New work reopens a mark only if its basis has changed.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from posixpath import basename
+
+from autograder.code.statements import statements_of
+from autograder.course.model import Cell, Files, Role, Template
+from autograder.grading.fingerprints import digest
+
+_GIVEN = (Role.PLAIN, Role.LOCKED)
+_WORD_JOINER = "\u2060"  # The copy under autograded/ has it where HTML was defused.
+
+
+def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[str, str]:
+    """The basis of each answer, task and test, by grade_id. `files` are the student's own."""
+    work, parts = _Work(template, cells, files), {}
+    for position, cell in enumerate(work.cells):
+        if cell.role is Role.ANSWER:
+            parts[cell.grade_id] = work.digest([cell])
+        elif cell.role is Role.WRITTEN:
+            parts[cell.grade_id] = work.digest(work.around(position))
+        elif cell.role is Role.TASK:
+            parts[cell.grade_id] = digest(work.digest(work.for_task(position)), work.files)
+    for test in (cell for cell in template.cells if cell.role is Role.TEST):
+        answers = [parts.get(question.id) for question in template.questions if test.grade_id in question.affects]
+        parts[test.grade_id] = digest(answers, work.used_by([test]))
+    return {grade_id: part[:12] for grade_id, part in parts.items()}
+
+
+class _Work:
+    """One notebook of a student's, with their files."""
+
+    def __init__(self, template: Template, cells: Sequence[Cell], files: Files) -> None:
+        self._given = {_text(cell) for cell in template.cells if cell.role is Role.PLAIN}
+        self._given_code = [cell for cell in template.cells if cell.kind == "code" and cell.role in _GIVEN]
+        self.cells = [cell for cell in cells if cell.grade_id or _text(cell)]
+        self._added_code = [cell for cell in self.cells if cell.kind == "code" and self._is_added(cell)]
+        self._modules = {path: data.decode(errors="replace") for path, data in files.items() if path.endswith(".py")}
+        self.files = {path: digest(data) for path, data in files.items()}
+
+    def _is_added(self, cell: Cell) -> bool:
+        return cell.role is Role.PLAIN and _text(cell) not in self._given
+
+    def around(self, position: int) -> list[Cell]:
+        """An answer, with the cells that the student added directly above and below it."""
+        above = list(takewhile(self._is_added, reversed(self.cells[:position])))
+        return [*reversed(above), self.cells[position], *takewhile(self._is_added, self.cells[position + 1 :])]
+
+    def for_task(self, position: int) -> list[Cell]:
+        """The student's cells between a task and the next cell with points. With none there, the work may be any."""
+        below = takewhile(lambda cell: not cell.role.has_points, self.cells[position + 1 :])
+        return self._own(below) or self._own(self.cells)
+
+    def _own(self, cells: Iterable[Cell]) -> list[Cell]:
+        return [cell for cell in cells if cell.role.is_answer or self._is_added(cell)]
+
+    def digest(self, cells: list[Cell]) -> str:
+        return digest([(_text(cell), cell.attachments) for cell in cells], self.used_by(cells))
+
+    def used_by(self, cells: list[Cell]) -> tuple[list[str], dict[str, str]]:
+        """The text of the added cells whose names these cells use, and the digests of the files that they name."""
+        if not self._added_code and not self.files:
+            return [], {}
+        code = [cell.source for cell in cells if cell.kind == "code"]
+        helpers = self._helpers(code)
+        if code:  # Given code may import the student's module, or read their data.
+            code += [*helpers, *(cell.source for cell in self._given_code)]
+        prose = "\n".join(cell.source for cell in cells).replace("%20", " ")
+        named = {path for path in self.files if basename(path) in prose}
+        while code:
+            text = code.pop()
+            found = {path for path in self.files.keys() - named if _is_used_in(text, path)}
+            code += [self._modules[path] for path in found if path in self._modules]
+            named |= found
+        return helpers, {path: self.files[path] for path in named}
+
+    def _helpers(self, code: list[str]) -> list[str]:
+        waiting, found = list(code), set[str]()
+        while waiting:
+            words = _words(waiting.pop())
+            for text in {_text(cell) for cell in self._added_code} - found:
+                if not words.isdisjoint(_names_set(text)):
+                    found.add(text)
+                    waiting.append(text)
+        return [_text(cell) for cell in self._added_code if _text(cell) in found]
+
+
+def _text(cell: Cell) -> str:
+    return cell.source.replace(_WORD_JOINER, "").strip()
+
+
+@lru_cache(maxsize=1024)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
+
+
+@lru_cache(maxsize=1024)
+def _names_set(code: str) -> frozenset[str]:
+    return frozenset(name for statement in statements_of(code) for name in statement.binds | statement.alters)
+
+
+def _is_used_in(code: str, path: str) -> bool:
+    """Whether the code names this file, its module or its folder."""
+    return basename(path) in code or path.partition("/")[0].removesuffix(".py") in _words(code)
