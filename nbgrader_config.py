@@ -50,3 +50,9 @@ if not named and not Path("/usr/local/share/nbgrader/exchange").is_dir():
     if "nbgrader.server_extensions.formgrader" in sys.modules:
         with suppress(OSError):
             Path(c.Exchange.root).mkdir()
+
+# nbgrader would read a `?` or a `%` in this folder's path as part of a URL, and look for its gradebook elsewhere.
+if re.search("[?%]", str(this.parent)):
+    from autograder.course.database_url import locate
+
+    c.CourseDirectory.db_url = locate(this.parent)[0]

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.system import require_unix
+
 
 @click.command()
 @click.argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
@@ -11,6 +13,7 @@ def command(assignments: tuple[str, ...]) -> None:
     Builds every assignment unless some are named. It releases nothing if an answer or a hidden test would leak,
     if the reference solution fails a test, or if a test cannot fail. Building again keeps manual marks.
     """
+    require_unix()
     from autograder.authoring.selection import chosen
     from autograder.course.settings import load_course
 
@@ -18,6 +21,10 @@ def command(assignments: tuple[str, ...]) -> None:
     names = chosen(course, assignments)
 
     from autograder.authoring.build import build, describe
+    from autograder.authoring.connect import connect_formgrader
 
-    for built in build(course, names):
+    everything = build(course, names)
+    for built in everything:
         click.echo(describe(course, built))
+    if news := connect_formgrader(course, [built.assignment for built in everything]):
+        click.echo(news)

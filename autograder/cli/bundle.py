@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.system import require_unix
+
 
 @click.command("bundle")
 @click.argument("assignment")
@@ -17,12 +19,17 @@ def command(assignment: str, output: Path | None, show_hidden: bool) -> None:
 
     It works from source/, and refuses a test that Otter would score differently.
     """
+    require_unix()
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
     name = course.require_assignment(assignment)
 
+    from autograder.course.sharing import share
     from autograder.otter.bundle import bundle, describe
 
     folder = output or course.shown(course.root / "bundles" / name)
     click.echo(describe(bundle(course, name, folder, show_hidden=show_hidden)))
+    if not output:
+        for path in (folder.parent, folder, *folder.iterdir()):
+            share(course, path)

@@ -22,5 +22,5 @@ def command(assignment: str, student: str | None) -> None:
     done = {page.parent for page in pages}
     handed_in = [] if student else course.students("submitted", assignment)
     if left := [name for name in handed_in if course.folder("feedback", assignment, name) not in done]:
-        click.echo(printable(f"No pages for {listing(left)}, whose latest work is not graded."))
+        click.echo(printable(f"No pages for {listing(left)}, whose latest work is not graded with the present tests."))
     click.echo(f"To send them through the exchange: nbgrader release_feedback {assignment}")

@@ -1,0 +1,54 @@
+"""Adds the lines to a course's configuration without which nbgrader's formgrader would get that course wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.course.database_url import is_misread
+from autograder.course.model import Assignment
+from autograder.course.settings import CONFIG_FILE, Course
+
+_CONVERTERS = ("GenerateAssignment", "Autograde", "GenerateFeedback")
+_BUTTONS = """\
+# The formgrader's buttons run `autograder build`, `grade` and `feedback`. So does `nbgrader generate_feedback`.
+# Without these lines, submissions run outside the sandbox and feedback shows the hidden tests.
+"""
+_GRADEBOOK = """\
+# nbgrader would read a `?` or a `%` in this folder's path as part of a URL, and look for its gradebook elsewhere.
+from pathlib import Path
+from autograder.course.database_url import locate
+c.CourseDirectory.db_url = locate(Path(__file__).parent)[0]
+"""
+
+
+def connect_formgrader(course: Course, assignments: Sequence[Assignment]) -> str:
+    """Returns what to tell the instructor, if anything. A setting that they have made themselves is left alone."""
+    lines = _for_buttons(course, assignments) + _for_gradebook(course)
+    if not lines:
+        return ""
+    path = course.root / CONFIG_FILE
+    # The formgrader reads the file in the folder where it starts. One that is a link may serve other courses.
+    if course.root.samefile(Path.cwd()) and not path.is_symlink():
+        try:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(f"\n\n{lines}")
+        except OSError:
+            pass
+        else:
+            return f"The formgrader needs these lines, so they were added to {CONFIG_FILE}:\n\n{lines}".rstrip()
+    return f"Warning: before you use the formgrader, add these lines to {course.shown(path)}:\n\n{lines}".rstrip()
+
+
+def _for_buttons(course: Course, assignments: Sequence[Assignment]) -> str:
+    """nbgrader's own buttons know nothing of checks or of sealed tests. A course with neither works as it did."""
+    cells = (cell for assignment in assignments for notebook in assignment.notebooks for cell in notebook.cells)
+    if not any(cell.sealed or cell.authored for cell in cells):
+        return ""
+    chosen = {name for name in (*_CONVERTERS, "BaseConverter") if "exporter_class" in course.config.get(name, {})}
+    unset = [name for name in _CONVERTERS if chosen.isdisjoint({name, "BaseConverter"})]
+    lines = "".join(f'c.{name}.exporter_class = "autograder.stock.formgrader.Handover"\n' for name in unset)
+    return _BUTTONS + lines if lines else ""
+
+
+def _for_gradebook(course: Course) -> str:
+    is_default = not course.setting("CourseDirectory", "db_url", "")
+    return _GRADEBOOK if is_default and is_misread(course.root) else ""
