@@ -143,8 +143,10 @@ def _declare(check: Check, scope: dict[str, Any]) -> None:
         scope[DECLARED].append(check)
     elif "__notebook__" in scope or os.environ.get("NBGRADER_EXECUTION") == "autograde":
         # Going on would compare the student with themselves, and pass everyone.
-        raise RuntimeError(
-            "This test was released without its reference answers. Release the assignment with `autograder build`."
-        )
+        fault = "This test was released without its reference answers. Release the assignment with `autograder build`."
+        if "ipykernel_launcher" in sys.orig_argv:  # nbgrader scores an error as 0, and a dead kernel not at all.
+            os.write(getattr(sys.stderr, "_original_stdstream_copy", None) or 2, f"{fault}\n".encode())
+            os._exit(1)
+        raise RuntimeError(fault)
     else:
         check.require_sound(check.observe(scope))
