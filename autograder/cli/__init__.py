@@ -1,5 +1,6 @@
 """The `autograder` command. Each subcommand is the `command` of a module here, and imports its work late."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -41,3 +42,16 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Build, grade and explain Jupyter assignments. Run it in an nbgrader course folder."""
+    if not _is_unix():
+        fix = "On Windows, install WSL 2 (`wsl --install`), and install and run autograder inside it."
+        raise InputError(sys.platform, "autograder needs Linux or macOS.", fix)
+
+
+def _is_unix() -> bool:
+    """Asked before a command imports its work: each takes locks, and most run notebooks."""
+    try:
+        import_module("fcntl")
+        import_module("resource")
+    except ImportError:
+        return False
+    return hasattr(os, "fork")

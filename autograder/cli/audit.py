@@ -3,8 +3,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 
 @click.command()
 @click.argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
@@ -15,7 +13,6 @@ def command(assignments: tuple[str, ...]) -> None:
     mistake costs points once and gets its name. Then it makes small wrong changes to the reference and lists each
     that keeps full marks. Exits 1 on a fault; a surviving change is not one. Changes no file.
     """
-    require_unix()
     from autograder.authoring.selection import chosen
     from autograder.course.settings import load_course
 

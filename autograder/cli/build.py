@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 
 @click.command()
 @click.argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
@@ -13,7 +11,6 @@ def command(assignments: tuple[str, ...]) -> None:
     Builds every assignment unless some are named. It releases nothing if an answer or a hidden test would leak,
     if the reference solution fails a test, or if a test cannot fail. Building again keeps manual marks.
     """
-    require_unix()
     from autograder.authoring.selection import chosen
     from autograder.course.settings import load_course
 

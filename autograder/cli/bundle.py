@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 
 @click.command("bundle")
 @click.argument("assignment")
@@ -19,7 +17,6 @@ def command(assignment: str, output: Path | None, show_hidden: bool) -> None:
 
     It works from source/, and refuses a test that Otter would score differently.
     """
-    require_unix()
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
 from autograder.errors import InputError
 
 
@@ -16,7 +15,6 @@ def command(notebooks: tuple[Path, ...], timeout: int) -> None:
     For students: it needs no course folder, and changes no file. It also warns of damaged cells and unanswered
     questions. The exit status is 1 if a visible test fails.
     """
-    require_unix()
     from autograder.selfcheck.report import HIDDEN_TESTS_REMAIN, report
     from autograder.selfcheck.run import check
 

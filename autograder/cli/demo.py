@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", default="demo", type=click.Path(path_type=Path))
@@ -13,7 +11,6 @@ def command(folder: Path) -> None:
     Copies the bundled course to DIR (./demo unless given), builds week01, simulates 30 students, grades them, and
     writes their feedback and the class report.
     """
-    require_unix()
     from autograder.demo.tour import run_demo
 
     for paragraph in run_demo(folder):

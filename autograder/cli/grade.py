@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 
 @click.command("grade")
 @click.argument("assignment")
@@ -18,7 +16,6 @@ def command(
     assignment: str, student: str | None, jobs: int | None, force: bool, cluster: str | None, no_sandbox: bool
 ) -> None:
     """Grade the submissions that are new or whose tests have changed."""
-    require_unix()
     gc.disable()  # Importing makes no garbage.
     from autograder.course.settings import load_course
     from autograder.grading.batch import grade_class

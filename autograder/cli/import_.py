@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.system import require_unix
-
 FILE = click.Path(path_type=Path)
 
 
@@ -21,7 +19,6 @@ def command(assignment: str, download: Path, roster: Path | None, timezone: str 
     Canvas, Moodle, Blackboard, Brightspace and Gradescope are recognised. Without a roster, a student's id is the
     LMS's own. Earlier submissions are kept.
     """
-    require_unix()
     from autograder.course.settings import load_course
     from autograder.lms.importer import import_download
     from autograder.lms.summary import describe

@@ -10,7 +10,6 @@ from autograder.intake.timestamp import TIMESTAMP
 
 SECRET = "submission_secret.txt"
 NOT_WORK = (TIMESTAMP, SECRET)  # What the exchange or an import puts beside a student's files.
-_CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def receipt_of(folder: Path) -> str:
@@ -20,7 +19,7 @@ def receipt_of(folder: Path) -> str:
         with suppress(OSError):
             if not stat.S_ISREG(os.lstat(path := f"{folder}/{name}").st_mode):
                 continue
-            descriptor = os.open(path, os.O_RDONLY | _CAREFULLY)
+            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             try:
                 receipt.update(os.read(descriptor, 256))
             finally:
