@@ -11,7 +11,7 @@ def locate(root: Path, configured: str = "") -> tuple[str, Path | None]:
     if not (parts := re.fullmatch(r"(sqlite[+\w]*):///(.+)", url, re.DOTALL)):
         return url, None
     driver, rest = parts.groups()
-    if rest.startswith("file:"):
+    if unquote(rest).startswith("file:"):
         from sqlalchemy import make_url
 
         return url, root / unquote(urlsplit(str(make_url(url).database)).path)

@@ -115,7 +115,8 @@ class Course(Struct, frozen=True, kw_only=True):
 
 
 _WILD = "<any>"
-_CLUTTER = (".ipynb_checkpoints", ".git", ".Trash*", ".snapshot*", ".AppleDouble")  # Hidden folders that are nobody's.
+# Hidden folders that are no student's.
+_CLUTTER = (".ipynb_checkpoints", ".git", ".Trash*", ".snapshot*", ".AppleDouble", ".*.moving")
 
 
 def _matches(pattern: Path) -> list[str]:

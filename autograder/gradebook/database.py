@@ -63,7 +63,7 @@ def decode(row: sql.Row[Any], kind: Any) -> Any:
 
 
 def encode(identifier: str, fingerprint: str, content: object) -> dict[str, Any]:
-    text = msgspec.json.encode(content).decode()
+    text = msgspec.json.encode(content, order="deterministic").decode()
     return {"id": identifier, "format": FORMAT, "fingerprint": fingerprint, "content": text}
 
 

@@ -82,10 +82,11 @@ def read_build(connection: sql.Connection, assignment_id: str) -> Build:
 def record_build(connection: sql.Connection, name: str, materials: str, sources: dict[str, frozenset[str]]) -> bool:
     """Note what the cells that have just been registered were made from. Returns whether the materials changed."""
     registered = read_registered(connection, name)
-    before = read_build(connection, registered.id).materials
+    before = read_build(connection, registered.id)
     build = Build(materials=materials, sources=sources, tests=digests_of_tests(connection, registered))
-    db.replace_row(connection, db.stored_build, db.encode(registered.id, "", build))
-    return before not in ("", materials)
+    if build != before:
+        db.replace_row(connection, db.stored_build, db.encode(registered.id, "", build))
+    return before.materials not in ("", materials)
 
 
 def built_sources(course: Course, name: str) -> dict[str, frozenset[str]]:

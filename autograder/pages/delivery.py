@@ -40,7 +40,7 @@ def _under_other_names(
     graded_as = {path: notebook for notebook, path in result.paths.items() if path in files and notebook in pages}
     own_pages = {file.removesuffix(".ipynb") for file in files}.intersection(pages)
     others = [file for file in files if file.removesuffix(".ipynb") not in pages]
-    chosen = {file: graded_as[file] for file in others if file in graded_as}
+    chosen = {file: _page_for(file, graded_as) for file in others if file in graded_as}
     # Such as the page that says why two rival versions were not graded. Any free name will carry it to the student.
     unreachable = [notebook for notebook in pages if notebook not in own_pages and notebook not in chosen.values()]
     not_graded = [file for file in others if file not in chosen][:MAX_OTHER_NAMES]
@@ -49,6 +49,12 @@ def _under_other_names(
     for file in not_graded[len(unreachable) :]:
         found[file] = render("feedback_other.html", course=course.course_id, assignment=name, file=file, student=result)
     return {file.removesuffix(".ipynb"): page for file, page in found.items()}
+
+
+def _page_for(file: str, graded_as: dict[str, str]) -> str:
+    """The notebook that a file was graded as. If another file has taken that one's name, they trade pages."""
+    notebook = graded_as[file]
+    return _page_for(f"{notebook}.ipynb", graded_as) if f"{notebook}.ipynb" in graded_as else notebook
 
 
 def _first_text(name: str, *folders: Path) -> bytes:

@@ -8,12 +8,14 @@ from datetime import datetime, timedelta
 import nbformat
 import pytest
 from classroom import Classroom
+from msgspec.structs import replace
 from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 from support import cell_named, code, run, save
 
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
+from autograder.grading.batch import _lacked_something, grade_class
+from autograder.grading.results import CellResult, Graded, GradedNotebook, State
 from autograder.grading.summary import describe
 
 
@@ -120,6 +122,13 @@ def test_work_that_lacked_a_library_is_graded_again_once_it_is_there(tmp_path):
     assert (grade(room).graded, grade(room).graded, result(room).score) == (2, 0, 2)
     save(shared / "library.py", "double = lambda x: 2 * x")
     assert (grade(room).graded, result(room).score) == (1, 3)
+
+
+def test_a_grade_that_names_an_absent_library_waits_for_an_installation():
+    undecided = CellResult(notebook="hw", grade_id="q", state=State.REVIEW, score=None, max_score=1)
+    for absent in ((), ("seaborn",)):
+        notebook = GradedNotebook(name="hw", cells=(), results=(replace(undecided, absent=absent),))
+        assert _lacked_something(Graded(student="ada", notebooks=(notebook,), files={})) == bool(absent)
 
 
 def test_stray_files_in_the_source_and_a_skipped_cell_cost_nothing(room):

@@ -1,13 +1,14 @@
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
+from dateutil.tz import gettz
 
 from autograder.intake.model import Submission
-from autograder.intake.timestamp import read_timestamp
+from autograder.intake.timestamp import Clock, read_timestamp
 
 
-def read(text):
-    return read_timestamp(Submission(student="ada", files={"timestamp.txt": text.encode()}))
+def read(text, **clock):
+    return read_timestamp(Submission(student="ada", files={"timestamp.txt": text.encode()}), Clock(**clock))
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,8 @@ def read(text):
         "2026/03/04 20:00",
         "Wed Mar 04 2026 21:00:00 GMT+0100",
         "4 March 2026 8:00 PM GMT",
+        "2026-03-04 21:00:00.000000 CET",
+        "4 March 2026 21:00 CET",
     ],
 )
 def test_each_spelling_gives_the_same_time_in_utc(text):
@@ -46,6 +49,26 @@ def test_each_spelling_gives_the_same_time_in_utc(text):
 def test_an_unclear_time_is_no_time(text, cause):
     time, note = read(text)
     assert time is None and cause in note
+
+
+ZONES = "Europe/Berlin Europe/London Europe/Dublin America/Chicago Asia/Shanghai America/Los_Angeles Asia/Manila"
+NUMERIC_OR_ODD = "America/Sao_Paulo Asia/Kathmandu Asia/Kolkata Asia/Dubai Australia/Lord_Howe Pacific/Guam"
+# Winter, summer, and the two times at which Berlin's clocks show 02:30 on the day that they go back.
+MOMENTS = [(1, 15, 12, 0), (7, 15, 12, 0), (10, 25, 0, 30), (10, 25, 1, 30)]
+
+
+@pytest.mark.parametrize("zone", [*ZONES.split(), *NUMERIC_OR_ODD.split()])
+@pytest.mark.parametrize("form", [Clock().format, "%d/%m/%Y %H:%M:%S %Z", "%Y-%m-%d %H:%M:%S %z"])
+def test_a_time_is_read_as_the_exchange_wrote_it(zone, form):
+    for moment in (datetime(2026, *parts) for parts in MOMENTS):
+        stamp = moment.replace(tzinfo=UTC).astimezone(gettz(zone)).strftime(form)
+        assert read(stamp, zone=zone, format=form) == (moment, ""), stamp
+
+
+def test_an_exchange_that_writes_no_zone_means_its_own_and_an_import_still_means_utc():
+    clock = {"zone": "Europe/Berlin", "format": "%Y-%m-%d %H:%M:%S"}
+    assert read("2026-07-01 14:00:00", **clock) == (datetime(2026, 7, 1, 12), "")
+    assert read("2026-07-01 14:00:00.000000 UTC", **clock) == (datetime(2026, 7, 1, 14), "")
 
 
 def test_no_file_or_an_empty_one_needs_no_note():
