@@ -1,6 +1,6 @@
 """What a student is told about a test, as fields. Text and HTML are both made from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class Diagnosis:
         rows += [("Hint", mistake.hint) for mistake in self.mistakes]
         rows += [("Hint", self.hint), ("Note", self.note)]
         return [(label, sentence) for label, sentence in rows if sentence]
+
+    def without_results(self) -> "Diagnosis":
+        """The diagnosis less all that the student's code gave, for when that may have seen something hidden."""
+        return replace(self, raised="", returned="", given="", student_line="")
 
     def gist(self, mistake_id: str = "") -> str:
         """The hint of a named mistake, the first by default, or else the summary's first line."""

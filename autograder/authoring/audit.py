@@ -51,7 +51,7 @@ def audit(course: Course, name: str) -> Findings:
         bar = stack.enter_context(tqdm(total=total, desc=name, unit=" answers", disable=None, leave=False))
         bench = Bench(compiled.assignment, course, stack)
         bench.advance = bar.update
-        refuse(reference_faults(bench, compiled, course))
+        refuse(reference_faults(bench, compiled))
         findings.faults += idle_assertions(compiled)
         for template, test, earned in earned_by_the_blank(bench):
             findings.blank_points += earned

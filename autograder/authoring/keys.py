@@ -24,10 +24,9 @@ from autograder.code.statements import Statement, analyse, needed, parse, text_o
 from autograder.course.model import Cell, Role, Template
 from autograder.course.settings import Markers
 from autograder.errors import InputError, suggest
+from autograder.grading.test_parts import CLOSING, OPENING, parts_of
 
 _IMPORT = re.compile(r"(from|import) autograder(\.| import )checks")
-_OPENING = "from autograder.checks import run_test as _autograder_test\n_autograder_test(\n"
-_CLOSING = "\n)  # Generated at release: edit the test in the source notebook."
 
 
 class NamedMistake(Struct, frozen=True, kw_only=True):
@@ -114,7 +113,7 @@ def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Region]]:
             outside.append(line)
         elif end in line:
             text = textwrap.dedent("\n".join(lines[start:number]))
-            if _OPENING not in text and (region := read_region(text)):
+            if OPENING not in text and (region := read_region(text)):
                 yield slice(start, number), region
             start = None
     if _IMPORT.search(visible := "\n".join(outside)) and read_region(visible):
@@ -219,7 +218,7 @@ def _released(
     lines = [f"test={_literal(text)},", f"answers={answers!r},", f"needs={needs!r},"]
     for name, rows in lists.items():
         lines += [f"{name}=[", *(f"({', '.join(map(_literal, row))})," for row in rows), "],"]
-    return _OPENING + "\n".join(lines) + _CLOSING
+    return OPENING + "\n".join(lines) + CLOSING
 
 
 def _literal(value: Any) -> str:
@@ -230,8 +229,8 @@ def _literal(value: Any) -> str:
 
 
 def _calls(cell: Cell) -> Iterator[dict[str, Any]]:
-    for text in cell.source.split(_OPENING)[1:] if cell.role is Role.TEST else ():
-        call = ast.parse(f"f({text.partition(_CLOSING)[0]})", mode="eval").body
+    for arguments in parts_of(cell).checks if cell.role is Role.TEST else ():
+        call = ast.parse(f"f({arguments})", mode="eval").body
         assert isinstance(call, ast.Call)
         yield {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
 

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
-from autograder.code.statements import Statement, analyse, first_line, parse, text_of
+from autograder.code.statements import Statement, analyse, first_line, outside_functions, parse, text_of
 
 CHECKS = ("check_function", "check_values", "check_choice", "check_matching", "check_order")
 VARIANTS = ("mistake", "alternative")
@@ -72,8 +73,28 @@ def read_region(text: str) -> Region | None:
             cause = "Beside a check, every name is the reference's, so this assert would never see the student's work."
             raise Fault(cause, "Move it to a hidden region of its own, or use valid=.")
         else:
-            region.helpers.append(analyse(text_of(text, node)))
+            region.helpers.append(helper := analyse(text_of(text, node)))
+            _refuse_if_idle(node, helper)
     return region
+
+
+def _refuse_if_idle(node: ast.stmt, helper: Statement) -> None:
+    """Beside a check, a statement is kept only for the names that it sets. One that tests something would be lost."""
+    called = [_callee(item) for item in outside_functions(node) if isinstance(item, ast.Call)]
+    misspelt = next((name for name in called if name not in CHECKS and name.startswith("check_")), "")
+    has_effect = bool(helper.binds or helper.alters) or isinstance(node, ast.Pass)
+    is_prose = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    raises = any(isinstance(item, ast.Raise) for item in outside_functions(node))
+    if misspelt and not has_effect and (close := get_close_matches(misspelt, CHECKS, n=1, cutoff=0.85)):
+        raise Fault(f"There is no check called {misspelt}.", f"Did you mean {close[0]}?")
+    if (
+        raises
+        or any("assert" in name.lower() for name in called)
+        or not (has_effect or is_prose or called[:1] == ["print"])
+    ):
+        line = helper.source.partition("\n")[0][:80]
+        cause = f"Beside a check, every name is the reference's, so `{line}` would never see the student's work."
+        raise Fault(cause, "Move it to a hidden region of its own, or use valid=.")
 
 
 def _expression(text: str, node: ast.expr) -> str:

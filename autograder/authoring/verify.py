@@ -2,26 +2,21 @@
 
 import ast
 import contextlib
-import re
 from collections.abc import Iterator
-
-from msgspec.structs import replace
 
 from autograder.authoring.bench import Bench, Trial, gives_points, lost_points
 from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import refuse
 from autograder.authoring.keys import named_mistakes
 from autograder.authoring.mutants import mutants
-from autograder.course.model import Assignment, Cell, Role, Template
+from autograder.course.model import Cell, Role, Template
 from autograder.course.settings import Course
 from autograder.errors import InputError
-from autograder.grading.grader import Grader
-from autograder.grading.results import CellResult, State
+from autograder.grading.results import Baseline, State
 from autograder.words import count
 
 FREE = "free"  # The tag of a test whose points are meant to be a gift, such as one for a working installation.
 _AT_A_TIME = 16
-_PATCH = re.compile(r"(^|mock\.)patch(\.(object|dict|multiple))?$")
 
 
 def verify(compiled: Compiled, course: Course) -> list[str]:
@@ -30,8 +25,8 @@ def verify(compiled: Compiled, course: Course) -> list[str]:
         return []
     with contextlib.ExitStack() as stack:
         bench = Bench(compiled.assignment, course, stack)
-        refuse([*idle_assertions(compiled), *reference_faults(bench, compiled, course)])
-        faults, warnings = [], []
+        refuse([*idle_assertions(compiled), *reference_faults(bench, compiled)])
+        faults, warnings = [], list(_without_second_opinion(bench, compiled))
         for template, test, earned in earned_by_the_blank(bench):
             place = compiled.sources[template.name].place_of(test.grade_id)
             if earned < test.points or _can_fail(bench, template, test, course):
@@ -61,9 +56,6 @@ def idle_assertions(compiled: Compiled) -> Iterator[InputError]:
                     cause = "This check cannot fail: its result is thrown away."
                     yield InputError(place.line(line.lineno), cause, "Put `assert` before it.")
             for node in ast.walk(tree):
-                if cell.sealed and isinstance(node, ast.Call) and _PATCH.search(ast.unparse(node.func)):
-                    cause = "This patch cannot take effect: a sealed test runs apart from the student's code."
-                    yield InputError(place.line(node.lineno), cause, 'Remove the patch, or the tag "sealed".')
                 if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple) and node.test.elts:
                     cause = "This assertion cannot fail: its brackets make a tuple, which is always true."
                     fix = 'Write it as: assert check, "message".'
@@ -75,42 +67,29 @@ def _is_check(value: ast.expr) -> bool:
     return isinstance(value, ast.Compare) or called in ("allclose", "isclose", "array_equal", "isinstance")
 
 
-def reference_faults(bench: Bench, compiled: Compiled, course: Course) -> Iterator[InputError]:
-    assignment = compiled.assignment
-    tests = {(one.name, c.grade_id): c for one in assignment.notebooks for c in one.cells if c.role is Role.TEST}
-    failed = _failed(bench.grader, tests)
-    failed_unsealed = failed
-    if any(tests[key].sealed for key in failed):
-        with Grader(_unsealed(assignment), course, sandbox=bench.grader.policy.sandbox) as grader:
-            failed_unsealed = _failed(grader, tests)
-    for (notebook, grade_id), result in failed.items():
-        place = compiled.sources[notebook].place_of(grade_id)
-        why = bench.grader.known.faults.get((notebook, grade_id)) or result.detail or result.message
-        if tests[notebook, grade_id].sealed and (notebook, grade_id) not in failed_unsealed:
-            cause = f"This test passes unsealed but does not work sealed: {result.detail or result.message}"
-            fix = (
-                "A sealed test runs apart from the notebook. It must import the modules that it uses, it gets copies "
-                'of the notebook\'s data, and it sees only your files. Write it that way, or remove the tag "sealed".'
-            )
-            yield InputError(place, cause, fix)
+def reference_faults(bench: Bench, compiled: Compiled) -> Iterator[InputError]:
+    notebooks = compiled.assignment.notebooks
+    tests = {(one.name, cell.grade_id) for one in notebooks for cell in one.cells if cell.role is Role.TEST}
+    for result in bench.grader.reference.results:
+        if (result.notebook, result.grade_id) not in tests:
+            continue
+        place = compiled.sources[result.notebook].place_of(result.grade_id)
+        baseline = bench.grader.known.baselines[result.notebook].get(result.grade_id, Baseline())
+        why = " ".join((baseline.fault or result.detail or result.message).split())
+        if baseline.fails_only_sealed:
+            yield InputError(place, "This test passes unsealed but does not work sealed.", why)
         elif result.state is State.PARTIAL:
             cause = f"The reference solution earns only {result.score:g} of this test's {result.max_score:g} points."
             yield InputError(place, cause, "Correct the solution, the test or its points.")
-        else:
-            yield InputError(place, "The reference solution fails this test.", " ".join(why.split()))
+        elif result.state is not State.PASSED:
+            yield InputError(place, "The reference solution fails this test.", why)
 
 
-def _failed(grader: Grader, tests: dict[tuple[str, str], Cell]) -> dict[tuple[str, str], CellResult]:
-    results = {(result.notebook, result.grade_id): result for result in grader.reference.results}
-    return {key: results[key] for key in tests if results[key].state is not State.PASSED}
-
-
-def _unsealed(assignment: Assignment) -> Assignment:
-    notebooks = (
-        replace(template, cells=tuple(replace(cell, sealed=False) for cell in template.cells))
-        for template in assignment.notebooks
-    )
-    return replace(assignment, notebooks=tuple(notebooks))
+def _without_second_opinion(bench: Bench, compiled: Compiled) -> Iterator[str]:
+    for notebook, baselines in bench.grader.known.baselines.items():
+        for grade_id in (grade_id for grade_id, baseline in baselines.items() if baseline.fails_as_ordinary):
+            place = compiled.sources[notebook].place_of(grade_id)
+            yield f"{place} fails the reference as ordinary Python, as under nbgrader, so the judge alone decides it."
 
 
 def earned_by_the_blank(bench: Bench) -> Iterator[tuple[Template, Cell, float]]:

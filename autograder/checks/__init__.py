@@ -12,8 +12,9 @@ docs/checks.md describes it all. This folder needs only NumPy and Python 3.10, s
 """
 
 from .declare import alternative, check_choice, check_function, check_matching, check_order, check_values, mistake
+from .failed import Failed
 from .functions import call
-from .runner import Failed, run_test
+from .runner import run_test
 
 __all__ = [
     "Failed",

@@ -1,5 +1,6 @@
 """What every kind of check has in common."""
 
+import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,16 +8,16 @@ from typing import Any
 
 from ..diagnosis import Diagnosis
 from .compare import Tolerance
-from .data import Opaque, plain
+from .data import Opaque, plain, without_labels
+from .notebook import Notebook, Observation, Repairs
 
-Names = Any  # A namespace with `get`: the student's, the reference's or a mistake's.
 MALFORMED = "It doesn't have the form that the question asks for."
 _UNFIT = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one call gave, or what one name held."""
+    """An observation, as a check reads it."""
 
     value: Any = None
     judged: Any = None  # What is compared: the value, its view, or the complaint about it.
@@ -35,16 +36,26 @@ class Check(ABC):
     valid: Callable[..., Any] | None = None
     forgive: tuple[str, ...] = ()
     hint: str = ""
+    with_labels: bool = True  # False once the reference is seen to give none: `view` and `valid` expect none then.
 
     @abstractmethod
-    def public(self, names: Names) -> list[Outcome]:
-        """The outcomes that a message may show."""
+    def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[Outcome]:
+        """The outcomes that a message may show. `cells` carry the repairs on to the variables that are checked."""
 
-    def hidden(self, names: Names) -> list[Outcome]:
+    def hidden(self, notebook: Notebook, repairs: Repairs) -> list[Outcome]:
         return []
 
-    def observe(self, names: Names) -> list[Outcome]:
-        return self.public(names) + self.hidden(names)
+    def observe(self, notebook: Notebook, repairs: Repairs | None = None, cells: Sequence[str] = ()) -> list[Outcome]:
+        return self.public(notebook, repairs or {}, cells) + self.hidden(notebook, repairs or {})
+
+    def outcome(self, seen: Observation, /, *arguments: Any, **keywords: Any) -> Outcome:
+        if seen.absent:
+            return Outcome(error=NameError, blank=True)
+        if seen.error:
+            kind = getattr(builtins, seen.error, None)
+            kind = kind if isinstance(kind, type) and issubclass(kind, BaseException) else Exception
+            return Outcome(error=kind, error_text=seen.error_text, line=seen.line, blank=kind is NotImplementedError)
+        return Outcome(seen.value, self.judged(seen.value, *arguments, **keywords))
 
     @abstractmethod
     def require_sound(self, expected: Sequence[Outcome]) -> None:
@@ -54,8 +65,10 @@ class Check(ABC):
     def explain(self, actual: Sequence[Outcome], expected: Sequence[Outcome], wrong: Sequence[bool]) -> Diagnosis:
         """A summary and its evidence. `wrong` marks the outcomes that no accepted answer shares."""
 
-    def judged(self, value: Any, *arguments: Any, **keywords: Any) -> Any:
+    def judged(self, value: Any, /, *arguments: Any, **keywords: Any) -> Any:
         """What counts of a value. The instructor's function may trip over one of the wrong form."""
+        if (self.valid or self.view) and not self.with_labels:
+            value = without_labels(value)
         try:
             if self.valid:
                 verdict = self.valid(plain(value), *arguments, **keywords)

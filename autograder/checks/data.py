@@ -1,10 +1,15 @@
 """A student's value as plain data, so that none of its methods takes part in a verdict."""
 
+import datetime
 import hashlib
+import numbers
 import re
+import sys
 from typing import Any
 
 import numpy as np
+
+from .tables import cells_of, columns_of, is_frame, is_table
 
 NUMERIC = "biufc"  # NumPy's kinds of dtype.
 _DEEPEST = 20
@@ -19,14 +24,17 @@ class Opaque:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """A copy made of exact built-in types and arrays. A NumPy scalar, a 0-d array or a fraction becomes a number."""
+    """A copy made of exact built-in types, arrays, frames and series.
+
+    Whatever is like a number becomes one, and whatever is like an array, such as a tensor or a sparse matrix.
+    """
     kind = type(value)  # Unlike isinstance, this can't be steered by a __class__ attribute.
     if value is None or kind in (bool, int, float, complex, str, bytes):
         return value
     if depth > _DEEPEST:
         return Opaque()
     if issubclass(kind, (np.ndarray, np.generic)):
-        array = np.array(value)
+        array = _unmasked(value)
         if array.dtype.kind not in NUMERIC + "USO":
             array = array.astype(str)
         if array.dtype.kind == "O":
@@ -43,13 +51,73 @@ def plain(value: Any, depth: int = 0) -> Any:
     if issubclass(kind, (list, tuple, range)):
         items = [plain(item, depth + 1) for item in value]
         return tuple(items) if issubclass(kind, tuple) else items
+    if issubclass(kind, (datetime.date, datetime.time, datetime.timedelta)):
+        return str(value)
     try:
-        if kind.__module__.partition(".")[0] == "pandas":
-            return plain(value.to_numpy(), depth + 1)
-        top, bottom = value.as_integer_ratio()
-        return top / bottom if type(top) is type(bottom) is int else Opaque()
+        return _plain_table(value, depth) if is_table(value) else plain(as_value(value), depth + 1)
+    except MemoryError:
+        raise
     except Exception:
         return Opaque()
+
+
+def as_value(value: Any) -> Any:
+    """The number or the NumPy array that an object stands for. Raises an exception if there is none."""
+    kind = type(value)
+    if kind.__module__.startswith("pandas") and hasattr(value, "dtype"):
+        return cells_of(value)
+    if issubclass(kind, numbers.Integral):
+        return int(value)
+    if issubclass(kind, np.ndarray):
+        return _unmasked(value)
+    if hasattr(kind, "detach"):  # A tensor, which may belong to a graph of gradients.
+        return np.array(value.detach().numpy())
+    if hasattr(kind, "toarray"):  # A sparse matrix.
+        return np.array(value.toarray())
+    if hasattr(kind, "__array__"):
+        return np.asarray(value)
+    try:
+        return float(value) if hasattr(kind, "__float__") else complex(value)
+    except TypeError:
+        return complex(value)
+
+
+def _unmasked(array: Any) -> Any:
+    """A plain copy of an array, with nan wherever it was masked."""
+    if np.any(getattr(array, "_mask", False)):
+        return np.array(array.astype(float if array.dtype.kind in "biuf" else object).filled(np.nan))
+    return np.array(array)
+
+
+def _plain_table(table: Any, depth: int) -> Any:
+    pandas = sys.modules["pandas"]
+    copy = pandas.DataFrame(table).copy() if is_frame(table) else pandas.Series(table).to_frame().copy()
+    for position, column in enumerate(columns_of(copy)):
+        if column.dtype == object:
+            cells = np.fromiter((plain(cell, depth + 1) for cell in cells_of(column)), object)
+            copy.isetitem(position, pandas.Series(cells, index=copy.index, dtype=object))
+    return copy if is_frame(table) else columns_of(copy)[0].rename(table.name)
+
+
+def plain_cells(column: Any) -> list[Any]:
+    """The values of a column, or the labels of an axis, as a list of plain data."""
+    return [plain(cell) for cell in cells_of(column).tolist()]
+
+
+def without_labels(value: Any) -> Any:
+    """Plain data with the bare values of each frame and series in it."""
+    if isinstance(value, dict):
+        return {key: without_labels(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(without_labels, value))
+    return plain(value.to_numpy()) if is_table(value) else value
+
+
+def has_labels(value: Any) -> bool:
+    """Whether plain data holds a frame or a series."""
+    if isinstance(value, (dict, list, tuple)):
+        return any(map(has_labels, value.values() if isinstance(value, dict) else value))
+    return is_table(value)
 
 
 def _hashable(value: Any, depth: int) -> Any:
@@ -70,6 +138,8 @@ def as_array(value: Any) -> Any:
 
 def kind_of(value: Any) -> str:
     """Plain data in a few words, such as "an array of shape (3, 1)"."""
+    if is_table(value):
+        return f"a DataFrame of shape {value.shape}" if is_frame(value) else f"a Series of length {len(value)}"
     if isinstance(value, np.ndarray):
         return f"an array of {'' if value.dtype.kind in NUMERIC else 'text of '}shape {value.shape}"
     if isinstance(value, (list, tuple, set, dict)):
@@ -92,6 +162,14 @@ def shorten(text: str) -> str:
 
 
 def _text(value: Any) -> str:
+    if is_table(value):
+        start = value.head(13)
+        cells = [_text(plain_cells(column)) for column in columns_of(start)[:20]]
+        if is_frame(value):
+            pairs = (f"{_text(label)}: {text}" for label, text in zip(plain_cells(value.columns), cells, strict=False))
+            cells = ["{" + ", ".join(pairs) + "}"]
+        more = ", ..." if len(value) > len(start) else ""
+        return f"{type(value).__name__}({cells[0]}, index={_text(plain_cells(start.index))}{more})"
     if isinstance(value, np.ndarray):
         body = np.array2string(value, separator=", ", threshold=20, edgeitems=2, formatter={"float_kind": _number})
         return re.sub(r"(?<=\[) +|(?<= ) +", "", body.replace("\n", " "))
@@ -118,6 +196,8 @@ def digest(value: Any) -> str:
 
 
 def _rounded(value: Any) -> bytes:
+    if is_table(value):
+        return _rounded([plain_cells(part) for part in (*value.axes, *columns_of(value))])
     array = as_array(value)
     if array is not None and array.dtype.kind in "biuf":
         fraction, exponent = np.frexp(np.where(np.abs(array) < 1e-9, 0.0, array.astype(float)))

@@ -15,8 +15,9 @@ import numpy as np
 from .base import Check
 from .compare import Tolerance
 from .data import plain
-from .functions import Call, FunctionCheck, call
+from .functions import FunctionCheck, call
 from .key import DECLARED
+from .notebook import Call, Namespace
 from .values import ChoiceCheck, MatchingCheck, ValueCheck, labels
 
 
@@ -141,7 +142,7 @@ def _ids(forgive: str | Sequence[str]) -> tuple[str, ...]:
 def _declare(check: Check, scope: dict[str, Any]) -> None:
     if DECLARED in scope:
         scope[DECLARED].append(check)
-    elif "__notebook__" in scope or os.environ.get("NBGRADER_EXECUTION") == "autograde":
+    elif os.environ.get("NBGRADER_EXECUTION") == "autograde":
         # Going on would compare the student with themselves, and pass everyone.
         fault = "This test was released without its reference answers. Release the assignment with `autograder build`."
         if "ipykernel_launcher" in sys.orig_argv:  # nbgrader scores an error as 0, and a dead kernel not at all.
@@ -149,4 +150,4 @@ def _declare(check: Check, scope: dict[str, Any]) -> None:
             os._exit(1)
         raise RuntimeError(fault)
     else:
-        check.require_sound(check.observe(scope))
+        check.require_sound(check.observe(Namespace(scope)))

@@ -2,26 +2,14 @@
 
 import inspect
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from ..diagnosis import Diagnosis
-from .base import Check, Names, Outcome
-from .compare import Difference, Level, Tolerance
-from .data import plain, shorten, show
-from .notebook import ABSENT, STUDENT_ERRORS, builtin_type, student_line
-
-# Nudging a weight and nudging it back leaves a rounding error, which is no change.
-_UNCHANGED = Tolerance(rtol=1e-12, atol=1e-12)
-
-
-@dataclass(frozen=True)
-class Call:
-    arguments: tuple[Any, ...]
-    keywords: dict[str, Any] = field(default_factory=dict)
+from .base import Check, Outcome
+from .compare import Difference, Level
+from .data import shorten, show
+from .notebook import Call, Notebook, Repairs
 
 
 def call(*arguments: Any, **keywords: Any) -> Call:
@@ -38,40 +26,26 @@ class FunctionCheck(Check):
     raises: Any = ()
     may_change_arguments: bool = False
 
-    def public(self, names: Names) -> list[Outcome]:
-        return self._run(names, [case for _, case in self.examples])
+    def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[Outcome]:
+        return self._run(notebook, [case for _, case in self.examples], repairs)
 
-    def hidden(self, names: Names) -> list[Outcome]:
-        return self._run(names, self.cases)
+    def hidden(self, notebook: Notebook, repairs: Repairs) -> list[Outcome]:
+        return self._run(notebook, self.cases, repairs) if self.cases else []
 
-    def _run(self, names: Names, cases: list[Call]) -> list[Outcome]:
-        function = names.get(self.names[0], ABSENT)
-        if function is ABSENT:
-            return [Outcome(error=NameError, blank=True)] * len(cases)
-        return [self._call(function, case) for case in cases]
+    def _run(self, notebook: Notebook, cases: list[Call], repairs: Repairs) -> list[Outcome]:
+        outcomes = []
+        for case, seen in zip(cases, notebook.calls(self.names[0], cases, repairs), strict=True):
+            outcome = self.outcome(seen, *case.arguments, **case.keywords)
+            if seen.changed and not self.may_change_arguments:
+                outcome = replace(outcome, changed=self._parameters(case, seen.changed))
+            outcomes.append(outcome)
+        return outcomes
 
-    def _call(self, function: Any, case: Call) -> Outcome:
-        # One by one, so that an array which is passed twice arrives as two, as it does in a sealed test.
-        arguments = [deepcopy(item) for item in case.arguments]
-        keywords = {name: deepcopy(item) for name, item in case.keywords.items()}
-        try:
-            value = plain(function(*arguments, **keywords))
-        except MemoryError:
-            raise  # A limit of the grader's, which a person should look at.
-        except STUDENT_ERRORS as error:
-            kind, line = builtin_type(error), student_line(error, function)
-            return Outcome(error=kind, error_text=str(error), line=line, blank=kind is NotImplementedError)
-        changed = () if self.may_change_arguments else self._changed(case, arguments, keywords)
-        return Outcome(value, self.judged(value, *case.arguments, **case.keywords), changed=changed)
-
-    def _changed(self, case: Call, arguments: list[Any], keywords: dict[str, Any]) -> tuple[str, ...]:
-        before: dict[Any, Any] = {**dict(enumerate(case.arguments)), **case.keywords}
-        after: dict[Any, Any] = {**dict(enumerate(arguments)), **keywords}
-        changed = [key for key in before if _altered(after[key], before[key])]
-        if not changed:
-            return ()
-        parameters = dict(enumerate(inspect.signature(self.reference).parameters))
-        return tuple(str(parameters.get(key, key)) for key in changed)
+    def _parameters(self, case: Call, changed: Sequence[int | str]) -> tuple[str, ...]:
+        """The names of a case's arguments at these positions and keywords."""
+        positional = dict(enumerate(inspect.signature(self.reference).parameters))
+        names = [(place, str(positional.get(place, place))) for place in range(len(case.arguments))]
+        return tuple(name for key, name in [*names, *zip(case.keywords, case.keywords, strict=True)] if key in changed)
 
     def require_sound(self, expected: Sequence[Outcome]) -> None:
         for number, outcome in enumerate(expected):
@@ -148,6 +122,7 @@ class FunctionCheck(Check):
         return {
             Level.TYPE: "returned the wrong kind of result.",
             Level.SHAPE: "returned a result of the wrong shape.",
+            Level.LABEL: "returned a table with the wrong labels.",
             Level.FINITE: "returned nan or inf.",
             Level.VALUE: "returned a wrong value.",
         }[self._difference(have, want).level]
@@ -167,13 +142,3 @@ class FunctionCheck(Check):
 
 def _first_fault(actual: Sequence[Outcome], wrong: Sequence[bool]) -> int:
     return next(number for number, outcome in enumerate(actual) if wrong[number] or outcome.changed)
-
-
-def _altered(after: Any, before: Any) -> bool:
-    if not isinstance(before, (np.ndarray, list, dict, set, tuple)):
-        return False
-    if isinstance(before, np.ndarray) and np.array_equal(after, before):
-        return False
-    original = plain(before)
-    # A container of other objects differs even from itself, so nothing can be said of it.
-    return bool(_UNCHANGED.difference(plain(after), original) and not _UNCHANGED.difference(original, original))

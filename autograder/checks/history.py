@@ -2,9 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
 from ..code.statements import DEFINITIONS, outside_functions, root_of
 
@@ -39,9 +38,8 @@ class Cell:
 class History:
     """It errs towards finding a link: any word of a cell's code counts as a use, since a false link costs no point."""
 
-    def __init__(self, sources: Any) -> None:
-        sources = sources if type(sources) is list else []
-        self.cells = [Cell(text) for text in sources if type(text) is str and "_autograder_test(" not in text]
+    def __init__(self, sources: Sequence[str]) -> None:
+        self.cells = [Cell(text) for text in sources if "_autograder_test(" not in text]
 
     def used_by(self, names: Iterable[str]) -> set[str] | None:
         """Every name that these may depend on, or None if their cells are not known."""

@@ -1,61 +1,146 @@
-"""The student's namespace: behind `__notebook__` in a sealed test, and else the test's own globals."""
+"""Observes a notebook's functions and variables. This runs beside the real objects, and only plain data comes out."""
 
 import linecache
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, NamedTuple, Protocol
 
-from .history import History
+import numpy as np
+
+from .compare import Tolerance
+from .data import plain
+from .generators import generators_kept, seed_generators
 
 STUDENT_ERRORS = (Exception, SystemExit)  # Not an interrupt: that is how a deadline ends a test.
-ABSENT: Any = object()
+# Nudging a weight and nudging it back leaves a rounding error, which is no change.
+_UNCHANGED = Tolerance(rtol=1e-12, atol=1e-12)
+
+Repairs = Mapping[str, Any]  # The reference's functions and values, to stand in for the student's of those names.
 
 
-class Notebook:
-    def __init__(self, test_globals: dict[str, Any]) -> None:
-        self.sealed = "__notebook__" in test_globals
-        self.names: Any = test_globals["__notebook__"] if self.sealed else test_globals
+@dataclass(frozen=True)
+class Call:
+    """The arguments of one case."""
+
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+
+class Observation(NamedTuple):
+    """What one call gave, or what one name held."""
+
+    value: Any = None
+    error: str = ""  # The name of the exception's nearest built-in type.
+    error_text: str = ""
+    line: str = ""  # The student's own, where the exception came from.
+    changed: tuple[int | str, ...] = ()  # The positions and keywords of the arguments that the call altered.
+    absent: bool = False  # The name is not defined.
+
+
+class Notebook(Protocol):
+    """What a check can ask of a notebook, which may be in another process."""
+
+    def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
+        """Call a function on each case, with fresh copies of the arguments and the generators seeded alike."""
+
+    def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
+        """Look at some variables, after running these of the notebook's cells again."""
+
+    def cells(self) -> list[str]:
+        """The code that has run, in order."""
+
+
+class Namespace:
+    """A notebook whose names are in this process. It is left with the names that it had."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+
+    def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
+        if name not in self._names:
+            return [Observation(absent=True)] * len(cases)
+        with generators_kept(), self._repaired(repairs):
+            return [self._call(self._names[name], case, seed) for seed, case in enumerate(cases)]
+
+    def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
+        with self._repaired(repairs):
+            for source in cells:
+                with suppress(*STUDENT_ERRORS):
+                    exec(source, self._names)
+            found = (self._names.get(name, ...) for name in names)
+            return [Observation(absent=True) if value is ... else Observation(plain(value)) for value in found]
+
+    def cells(self) -> list[str]:
+        history = self._names.get("_ih")  # IPython's.
+        return [source for source in history if type(source) is str] if type(history) is list else []
+
+    def notice(self, error: BaseException) -> None:
+        """Called with each exception that is observed, for a subclass that needs more of it than its type."""
+
+    def _call(self, function: Any, case: Call, seed: int) -> Observation:
+        # One by one, so that an array which is passed twice arrives as two.
+        arguments = [deepcopy(item) for item in case.arguments]
+        keywords = {name: deepcopy(item) for name, item in case.keywords.items()}
+        seed_generators(seed)
+        try:
+            value = plain(function(*arguments, **keywords))
+        except MemoryError:
+            raise  # A limit of the grader's, which a person should look at.
+        except STUDENT_ERRORS as error:
+            self.notice(error)
+            kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+            return Observation(error=kind.__name__, error_text=str(error), line=self._line_of(error))
+        before: dict[Any, Any] = {**dict(enumerate(case.arguments)), **case.keywords}
+        after: dict[Any, Any] = {**dict(enumerate(arguments)), **keywords}
+        return Observation(value, changed=tuple(key for key in before if _altered(after[key], before[key])))
+
+    def _line_of(self, error: BaseException) -> str:
+        """The innermost line of the notebook on the way to the error."""
+        frames = traceback.walk_tb(error.__traceback__)
+        own = [(frame.f_code.co_filename, number) for frame, number in frames if frame.f_globals is self._names]
+        return linecache.getline(*own[-1]).strip() if own else ""
 
     @contextmanager
-    def rebound(self, values: Mapping[str, Any]) -> Iterator[None]:
-        """Give some of the student's names other values for a while."""
-        before = {name: self.names[name] for name in values}
-        try:
-            for name, value in values.items():
-                self.names[name] = value
+    def _repaired(self, repairs: Repairs) -> Iterator[None]:
+        if not repairs:
             yield
-        finally:
-            for name, value in before.items():
-                self.names[name] = value
-
-    @cached_property
-    def history(self) -> History:
-        return History(self.names.get("_ih"))
-
-    def recomputed(self, causes: Iterable[str], effects: Iterable[str]) -> Any:
-        """The namespace after another run of the student's cells that lead from some names to others."""
-        # A sealed test has a throw-away fork of the notebook; any other must leave the namespace as it was.
-        scratch = self.names if self.sealed else dict(self.names)
-        for source in self.history.between(causes, effects):
-            with suppress(*STUDENT_ERRORS):
-                if self.sealed:
-                    self.names.run(source)
-                else:
-                    exec(source, scratch)
-        return scratch
+            return
+        before = dict(self._names)
+        with ExitStack() as undo:
+            undo.callback(self._names.update, before)
+            undo.callback(self._names.clear)
+            for name, replacement in repairs.items():
+                own = before.get(name)
+                if isinstance(own, FunctionType) and own.__globals__ is self._names and callable(replacement):
+                    undo.enter_context(_redirected(own, replacement))
+                self._names[name] = replacement
+            yield
 
 
-def builtin_type(error: BaseException) -> type:
-    """The nearest built-in class, which is all that a sealed test learns of an exception's type."""
-    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+@contextmanager
+def _redirected(function: FunctionType, target: Any) -> Iterator[None]:
+    """Make a function pass its calls on, for those that hold it under another name or as a default argument."""
+
+    def forward(*arguments: Any, __target__: Any, **keywords: Any) -> Any:
+        return __target__(*arguments, **keywords)
+
+    code, defaults = function.__code__, function.__kwdefaults__
+    # Python insists that a function's code has a variable for each cell of its closure.
+    function.__code__ = forward.__code__.replace(co_freevars=code.co_freevars)
+    function.__kwdefaults__ = {"__target__": target}
+    try:
+        yield
+    finally:
+        function.__code__, function.__kwdefaults__ = code, defaults
 
 
-def student_line(error: BaseException, function: Any) -> str:
-    """The innermost line of the student's notebook on the way to the error."""
-    if isinstance(line := getattr(error, "student_line", None), str):
-        return line
-    home = getattr(function, "__globals__", None)
-    frames = [(frame, number) for frame, number in traceback.walk_tb(error.__traceback__) if frame.f_globals is home]
-    return linecache.getline(frames[-1][0].f_code.co_filename, frames[-1][1]).strip() if frames else ""
+def _altered(after: Any, before: Any) -> bool:
+    if after is before or (type(before) is np.ndarray and np.array_equal(after, before)):
+        return False
+    original = plain(before)
+    # An object that is not plain data differs even from itself, so nothing can be said of it.
+    return bool(_UNCHANGED.difference(plain(after), original) and not _UNCHANGED.difference(original, original))

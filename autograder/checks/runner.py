@@ -6,33 +6,18 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
-import numpy as np
-
-from ..diagnosis import Diagnosis, Mistake
+from ..diagnosis import Mistake
 from .base import Check, Outcome
 from .data import digest
+from .failed import Failed
 from .functions import FunctionCheck
-from .key import Key, Variant
-from .notebook import Notebook
+from .history import History
+from .key import Code, Key, Reference, Variant
+from .notebook import Namespace, Notebook
 from .values import ValueCheck
-
-
-class Failed(AssertionError):
-    """A failed test. `message` is safe to show to the student, and `behaviour` is equal for equal wrong results."""
-
-    def __init__(self, message: str | Diagnosis, mistakes: Sequence[str] = (), behaviour: str = "") -> None:
-        if not isinstance(message, Diagnosis):
-            named = tuple(Mistake(str(name)) for name in mistakes)
-            message = Diagnosis(str(message), mistakes=named, behaviour=str(behaviour))
-        self.diagnosis, self.message, self.behaviour = message, message.text(), message.behaviour
-        self.mistakes = tuple(mistake.id for mistake in message.mistakes)
-        super().__init__(self.message)
-
-    def _render_traceback_(self) -> list[str]:
-        """What IPython shows in place of a traceback, which would quote the hidden test."""
-        return self.message.split("\n")
 
 
 @dataclass(frozen=True)
@@ -53,54 +38,75 @@ class Earlier:
     failing: dict[str, str] = field(default_factory=dict)  # A name of each answer that fails for no known reason.
 
 
-def run_test(
-    *,
-    test: str,
-    needs: Sequence[int],
-    answers: Mapping[str, str],
-    code: Sequence[tuple[str, str]],
-    variants: Sequence[tuple[str, str, str, str]] = (),
-    earlier: Sequence[tuple[str, Sequence[int], Mapping[str, str]]] = (),
-) -> None:
+def run_test(**arguments: Any) -> None:
     """The call that a hidden region becomes at release. Nobody writes it by hand."""
-    notebook = Notebook(sys._getframe(1).f_globals)
-    others = [Variant(*variant) for variant in variants]
-    key = Key([code[number] for number in needs], answers, others)
-    before = [(text, Key([code[number] for number in used], names, others)) for text, used, names in earlier]
-    with _quiet():
-        failure = _first_failure(key.declare(test), key, before, notebook)
-    if failure:
+    notebook, test = Namespace(sys._getframe(1).f_globals), ReleasedTest({}, **arguments)
+    if failure := test.failure(notebook, test.examples(notebook)):
         raise failure
+
+
+class ReleasedTest:
+    """A hidden region as it was released, with all that it needs to judge a notebook."""
+
+    def __init__(
+        self,
+        references: dict[tuple[str, Code], Reference],
+        *,
+        test: str,
+        needs: Sequence[int],
+        answers: Mapping[str, str],
+        code: Sequence[tuple[str, str]],
+        variants: Sequence[tuple[str, str, str, str]] = (),
+        earlier: Sequence[tuple[str, Sequence[int], Mapping[str, str]]] = (),
+    ) -> None:
+        """`references` is shared with other tests, whose earlier answers then need not be run again."""
+        others = [Variant(*variant) for variant in variants]
+
+        def key(text: str, used: Sequence[int], names: Mapping[str, str]) -> Key:
+            pieces = tuple(code[number] for number in used)
+            return Key(references.setdefault((text, pieces), Reference(text, pieces)), names, others)
+
+        self._key, self._earlier = key(test, needs, answers), [key(*entry) for entry in earlier]
+
+    def prepare(self) -> None:
+        """Observe the reference and its variants now. Otherwise that is done when a verdict needs it."""
+        with _quiet():
+            for check in self._key.reference.checks:
+                self._key.outcomes(check)
+                for variant in self._key.variants_of(check):
+                    self._key.outcomes(check, variant)
+
+    def examples(self, notebook: Notebook) -> list[list[Outcome]]:
+        """All that a message may show. It comes first: a function that has seen a hidden input could hand it back."""
+        with _quiet():
+            for check in self._key.reference.checks:
+                check.require_sound(self._key.outcomes(check))
+            return [check.public(notebook, {}) for check in self._key.reference.checks]
+
+    def failure(self, notebook: Notebook, examples: Sequence[list[Outcome]]) -> Failed | None:
+        """What the first check that fails has to say."""
+        key, history = self._key, cache(lambda: History(notebook.cells()))
+        with _quiet():
+            for check, public in zip(key.reference.checks, examples, strict=True):
+                actual = public + check.hidden(notebook, {})
+                verdict = _judge(check, actual, key)
+                if verdict.passed:
+                    continue
+                suspects = _suspects(check, actual, key, self._earlier, history()) if self._earlier else []
+                earlier = _survey(suspects, notebook, history()) if suspects else Earlier()
+                if earlier.repairs:
+                    verdict = _excuse(check, actual, verdict, key, earlier, notebook, history())
+                if not verdict.passed:
+                    return _failure(check, actual, verdict, key, earlier)
+        return None
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Output could show a hidden input, and nbgrader gives nothing for a test that writes to stderr."""
-    state = np.random.get_state()
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        np.random.set_state(state)
-
-
-def _first_failure(
-    checks: Sequence[Check], key: Key, before: Sequence[tuple[str, Key]], notebook: Notebook
-) -> Failed | None:
-    # A function that has seen a hidden input could hand it back, so all that a message shows is gathered first.
-    shown = [check.public(notebook.names) for check in checks]
-    for check, public in zip(checks, shown, strict=True):
-        check.require_sound(key.outcomes(check))
-        actual = public + check.hidden(notebook.names)
-        verdict = _judge(check, actual, key)
-        if verdict.passed:
-            continue
-        earlier = _survey(_suspects(check, actual, key, before, notebook), notebook)
-        verdict = _excuse(check, actual, verdict, key, earlier, notebook)
-        if not verdict.passed:
-            return _failure(check, actual, verdict, key, earlier)
-    return None
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
 
 
 def _judge(check: Check, actual: Sequence[Outcome], key: Key) -> Verdict:
@@ -129,41 +135,45 @@ def _judge(check: Check, actual: Sequence[Outcome], key: Key) -> Verdict:
     return Verdict(False, wrong, [mistake for mistake in mistakes if fits(mistake)])
 
 
-def _suspects(
-    check: Check, actual: Sequence[Outcome], key: Key, before: Sequence[tuple[str, Key]], notebook: Notebook
-) -> Sequence[tuple[str, Key]]:
+def _suspects(check: Check, actual: Sequence[Outcome], key: Key, before: list[Key], history: History) -> list[Key]:
     """The tests of those earlier answers that this one may rest on."""
     is_value = isinstance(check, ValueCheck)
-    if not before or (not is_value and all(outcome.blank for outcome in actual)):
-        return ()
-    used = notebook.history.used_by(check.names)
+    if not is_value and all(outcome.blank for outcome in actual):
+        return []
+    used = history.used_by(check.names)
     if used is None:
         return before
     # A value may have been typed in from the output of a function that the reference calls.
-    called = {answer for answer, _ in key.code} if is_value else set()
-    return [test for test in before if used & test[1].answers.keys() or called & set(test[1].answers.values())]
+    called = {answer for answer, _ in key.reference.code} if is_value else set()
+    return [test for test in before if used & test.answers.keys() or called & set(test.answers.values())]
 
 
-def _survey(before: Sequence[tuple[str, Key]], notebook: Notebook) -> Earlier:
+def _survey(before: Sequence[Key], notebook: Notebook, history: History) -> Earlier:
     """Find the earlier answers that match a named mistake, in order, as one may use another."""
     earlier = Earlier()
-    for text, key in before:
-        for check in key.declare(text):
-            actual = check.observe(notebook.names)
+    for key in before:
+        for check in key.reference.checks:
+            actual = check.observe(notebook)
             verdict = _judge(check, actual, key)
             if not verdict.passed:
-                verdict = _excuse(check, actual, verdict, key, earlier, notebook)
+                verdict = _excuse(check, actual, verdict, key, earlier, notebook, history)
             if verdict.named:
                 answer = verdict.named[0].answer
                 earlier.mistakes.setdefault(answer, verdict.named[0])
-                earlier.repairs.setdefault(answer, {}).update({name: key.world()[name] for name in check.names})
+                earlier.repairs.setdefault(answer, {}).update({name: key.reference.names[name] for name in check.names})
             elif not verdict.passed:
                 earlier.failing[key.answers[check.names[0]]] = check.names[0]
     return earlier
 
 
 def _excuse(
-    check: Check, actual: Sequence[Outcome], verdict: Verdict, key: Key, earlier: Earlier, notebook: Notebook
+    check: Check,
+    actual: Sequence[Outcome],
+    verdict: Verdict,
+    key: Key,
+    earlier: Earlier,
+    notebook: Notebook,
+    history: History,
 ) -> Verdict:
     """The verdict once the student's earlier named mistakes are set aside."""
     own = {key.answers[name] for name in check.names}
@@ -173,9 +183,8 @@ def _excuse(
     # One at a time as well: this answer may use one mistake and make up for another.
     for chosen in [answers, *([answer] for answer in answers if len(answers) > 1)]:
         repairs = {name: value for answer in chosen for name, value in earlier.repairs[answer].items()}
-        with notebook.rebound(repairs):
-            names = notebook.recomputed(repairs, check.names) if isinstance(check, ValueCheck) else notebook.names
-            retried = check.observe(names)
+        cells = history.between(repairs, check.names) if isinstance(check, ValueCheck) else []
+        retried = check.observe(notebook, repairs, cells)
         again = _judge(check, retried, key)
         if again.passed:
             return again

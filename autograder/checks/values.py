@@ -8,23 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..diagnosis import Diagnosis
-from .base import Check, Names, Outcome
+from .base import Check, Outcome
 from .compare import Level
-from .data import plain, show
-from .notebook import ABSENT
+from .data import show
+from .notebook import Notebook, Repairs
 
 
 @dataclass(kw_only=True)
 class ValueCheck(Check):
-    def public(self, names: Names) -> list[Outcome]:
-        values = [names.get(name, ABSENT) for name in self.names]
-        return [self._outcome(value) for value in values]
-
-    def _outcome(self, value: Any) -> Outcome:
-        if value is ABSENT or value is Ellipsis:
-            return Outcome(error=NameError, blank=True)
-        value = plain(value)
-        return Outcome(value, self.judged(value))
+    def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[Outcome]:
+        return [self.outcome(seen) for seen in notebook.values(self.names, repairs, cells)]
 
     def require_sound(self, expected: Sequence[Outcome]) -> None:
         for name, outcome in zip(self.names, expected, strict=True):
@@ -82,7 +75,7 @@ class ChoiceCheck(ValueCheck):
     several: bool
     why: Mapping[str, str]
 
-    def judged(self, value: Any, *arguments: Any, **keywords: Any) -> Any:
+    def judged(self, value: Any, /, *arguments: Any, **keywords: Any) -> Any:
         try:
             return set(labels(value, [*self.right, *self.why])) - {""}
         except TypeError:
@@ -112,7 +105,7 @@ class MatchingCheck(ValueCheck):
     options: list[str]
     why: Mapping[tuple[str, ...], str]
 
-    def judged(self, value: Any, *arguments: Any, **keywords: Any) -> Any:
+    def judged(self, value: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if isinstance(value, (list, tuple)) and len(value) == len(self.items):
             value = dict(zip(self.items, value, strict=True))
         given = {_label(item): _label(label) for item, label in value.items()} if isinstance(value, dict) else {}

@@ -56,6 +56,17 @@ class Dependencies:
                 return {name for name in root_of(method) if self.origin_of([name]).all}
         return set()
 
+    def read_when_called(self, names: Iterable[str]) -> set[str]:
+        """The global names that these functions and classes read, and those that they call in turn."""
+        found: set[str] = set()
+        waiting = list(names)
+        while waiting:
+            binding = self._bindings.get(waiting.pop())
+            new = binding.reads_when_called - found if binding else frozenset()
+            found |= new
+            waiting += new
+        return found
+
     def origin_of(self, names: Iterable[str]) -> Origin:
         nearest: set[str] = set()
         every: set[str] = set()

@@ -6,12 +6,15 @@ import stat
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from autograder.engine.job import MB, Files
 
 MOST_ENTRIES, MOST_DEPTH = 20_000, 40
 MOST_KEPT = 50 * MB  # Of the files that a notebook writes.
+STORE = ".ipython/db"  # IPython's database, in a child's home.
+_VARIABLES = f"{STORE}/autorestore/"  # Where `%store` keeps variables.
+STORED = "/stored/"  # How their names begin among a notebook's files, so that the next notebook finds them too.
 
 
 def remove(path: str) -> None:
@@ -52,16 +55,34 @@ def _read(name: str, folder: int, size: int) -> bytes | None:
     return None
 
 
+def _place_of(name: str) -> str:
+    return f"home/{_VARIABLES}{name.removeprefix(STORED)}" if name.startswith(STORED) else f"work/{name}"
+
+
+def overlay(lower: Files, upper: Files) -> Files:
+    """Both sets of files. One that a notebook replaced with a folder, or the other way round, gives way."""
+    if not upper:
+        return lower
+
+    def parents(name: str) -> list[str]:
+        return [name[:end] for end, letter in enumerate(name) if letter == "/"]
+
+    folders = {parent for name in upper for parent in parents(name)}
+    return {n: c for n, c in lower.items() if n not in folders and upper.keys().isdisjoint(parents(n))} | upper
+
+
 class Workspace:
     """One folder for job after job, so that large data files are written once. Its `work` is the notebook's."""
 
     def __init__(self, root: str) -> None:
         self.root = root
+        self._restored_bytes = 0
         os.mkdir(root)
 
     def restore(self, files: Files) -> None:
         """Make it hold exactly these files. No child may be alive."""
-        wanted = {f"work/{name}": content for name, content in files.items()}
+        wanted = {_place_of(name): content for name, content in files.items()}
+        self._restored_bytes = sum(map(len, files.values()))
         folders = {name[:end] for name in wanted for end, letter in enumerate(name) if letter == "/"} | {"work", "home"}
         for name, folder, status in _walk(self.root):
             content, mode = wanted.get(name), status.st_mode
@@ -82,9 +103,11 @@ class Workspace:
                 file.write(content)
 
     def written(self, before: Files) -> Files:
-        """The folders in `work`, and the regular files that are new or changed."""
+        """The folders in `work`, the regular files there that are new or changed, and stored variables."""
         found, room = {}, MOST_KEPT
-        for name, folder, status in islice(_walk(f"{self.root}/work"), MOST_ENTRIES):
+        stored = (entry for entry in _walk(f"{self.root}/home") if entry[0].startswith(_VARIABLES))
+        renamed = ((STORED + name.removeprefix(_VARIABLES), folder, status) for name, folder, status in stored)
+        for name, folder, status in islice(chain(_walk(f"{self.root}/work"), renamed), MOST_ENTRIES):
             old = before.get(name)
             if not name.isprintable() or len(name.encode()) > 1000:
                 continue
@@ -96,11 +119,12 @@ class Workspace:
                     found[name], room = content, room - len(content)
         return found
 
-    def listing(self) -> set[tuple[str, int, int]]:
+    def listing(self, *, folders: bool = False) -> set[tuple[str, int, int]]:
         """Each file, with its size and the time of its last change."""
         entries = islice(_walk(self.root), MOST_ENTRIES)
-        return {(name, s.st_size, s.st_ctime_ns) for name, _, s in entries if not stat.S_ISDIR(s.st_mode)}
+        return {(name, s.st_size, s.st_ctime_ns) for name, _, s in entries if folders or not stat.S_ISDIR(s.st_mode)}
 
     def exceeds(self, most_bytes: int) -> bool:
+        """Whether it has grown by more than this."""
         sizes = [status.st_blocks * 512 for _, _, status in islice(_walk(self.root), MOST_ENTRIES)]
-        return len(sizes) == MOST_ENTRIES or sum(sizes) > most_bytes
+        return len(sizes) == MOST_ENTRIES or sum(sizes) - self._restored_bytes > most_bytes

@@ -27,13 +27,30 @@ class Policy(Struct, frozen=True, kw_only=True):
     output_mb: int
 
 
-class Step(Struct, frozen=True):
+class Seal(Struct, frozen=True, kw_only=True):
+    """How the judge runs a plain sealed test, and what the same test is promised as ordinary Python."""
+
+    given: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Statements for the judge to run first, each with its names.
+    borrowed: frozenset[str] = frozenset()  # Names to take from the notebook, even if the judge has them too.
+    shared: frozenset[str] = frozenset()  # Names that the test sets for the notebook's functions to read.
+    watched: tuple[str, ...] = ()  # Names from given cells, of which the kernel tells whether they have changed.
+    definitions: str = ""  # What other cells may need of the visible part: its imports, functions and classes,
+    published: frozenset[str] = frozenset()  # and the other names that it sets.
+    builtins: tuple[str, ...] = ()  # The builtins that its text uses.
+    methods: tuple[str, ...] | None = None  # What it may ask of a student's objects. None allows all.
+    follows_generators: bool = False  # It draws from the notebook's own random stream, and not from a fresh one.
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
     """One code cell."""
 
-    source: str
-    kind: Literal["code", "test", "sealed"] = "code"
-    methods: tuple[str, ...] | None = None  # What a sealed test may call on a student's objects. None allows all.
-    preamble: str = ""  # What the judge runs before a sealed test.
+    source: str  # For a test, all of it but its checks.
+    is_test: bool = False
+    released: str | None = None  # What the student has of a test, if `source` holds more code than that.
+    visible_lines: int = 0  # How many of a test's lines run before any hidden one.
+    seal: Seal | None = None
+    checks: tuple[str, ...] = ()  # The arguments of each `run_test` that a build made of its hidden regions.
+    sets_given: tuple[str, ...] = ()  # The watched names that a given cell sets.
 
 
 class Program(Struct, frozen=True):
@@ -41,7 +58,7 @@ class Program(Struct, frozen=True):
 
     steps: tuple[Step, ...]
     seed: int
-    seconds: float  # For its cells together, and as much again for its sealed tests.
+    seconds: float  # For each pass through its cells, and as much again for its checks.
 
 
 class Job(Struct, frozen=True):
@@ -51,6 +68,7 @@ class Job(Struct, frozen=True):
     files: Files  # Besides the instructor's, which a runner has already.
     preload: tuple[str, ...] = ()  # Installed modules worth importing once for all jobs.
     learn: bool = False  # Report the modules that were imported. Only for the instructor's own code.
+    judges_plain_tests: bool = True  # Otherwise a plain sealed test runs only as ordinary Python.
 
 
 class Stream(Struct, tag_field="output_type", tag="stream"):
@@ -94,8 +112,9 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     value: bool | float | None = None  # The last expression, if it is a truth value or a number.
     stderr: Text = ""  # Apart from warnings.
     denials: Annotated[tuple[Text, ...], Meta(max_length=20)] = ()
-    methods: tuple[str, ...] = ()  # What a sealed test called on the student's objects.
-    clean: bool = False  # A sealed test left the judge as it found it.
+    methods: tuple[str, ...] = ()  # What a sealed test asked of the student's objects.
+    borrowed: tuple[str, ...] = ()  # The names that it took from the notebook.
+    changed: tuple[str, ...] = ()  # Its watched names that no longer hold what the given cells made.
     lost: bool = False  # The student's process ended or spoke nonsense in a sealed test, or its shell is broken.
 
 
@@ -104,15 +123,35 @@ class Outcome(Struct, kw_only=True):
 
     ending: Literal["finished", "timed_out", "crashed", "unreached", "fault"]
     report: Report = field(default_factory=Report)
-    exposed: bool = False  # An earlier test's hidden inputs may have been within the notebook's reach.
+
+
+class Outcomes(Struct, kw_only=True):
+    """How one step ended in each pass."""
+
+    shown: Outcome  # With no hidden text within the notebook's reach. All of it is safe to show to the student.
+    ordinary: Outcome  # With every plain test in its place, as nbgrader runs it.
+    judged: Outcome | None = None  # A plain sealed test in the judge.
+    checked: Outcome | None = None  # A test's checks in the judge.
+    finished_in_judged_pass: bool = False  # For a step that the kernel ran there.
 
 
 class Run(Struct, kw_only=True):
-    outcomes: list[list[Outcome]]  # By program, then by step.
+    outcomes: list[list[Outcomes]]  # By program, then by step.
     seconds: list[float]
     files: Files = field(default_factory=dict)  # What the notebooks wrote. A folder's name ends in a slash.
     modules: tuple[str, ...] = ()
 
 
-# A denial is one of these, or a path after FILE.
-NETWORK, MEMORY, PROCESSES, DISK, OBJECT, FILE = "network", "memory", "processes", "disk", "object", "file "
+# A denial is what a notebook asked for and did not get. It is one of these,
+NETWORK, MEMORY, PROCESSES, DISK = "network", "memory", "processes", "disk"
+KEYBOARD, SCREEN, GPU, MAGIC, PROGRAM, IMPORT = "keyboard", "screen", "gpu", "magic", "program", "import"
+# or one of these with a path or a name after it.
+FILE, ELSEWHERE, LIBRARY = "file ", "elsewhere ", "library "
+
+
+def cell_filename(number: int, *, is_test: bool = False) -> str:
+    """The name that a cell's code is compiled under. Libraries such as Numba know a kernel's cells by their folder."""
+    return f"{TEST if is_test else CODE}{number}.py"
+
+
+CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"

@@ -1,16 +1,20 @@
 """A runner for each core of this machine."""
 
+import math
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 from typing import Protocol
 
+from autograder.engine import usage
 from autograder.engine.job import Files, Job, Policy, Run
 from autograder.engine.runner import Runner
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many notebooks can run at once without waiting for each other."""
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(present, usage.cpu_quota()))
 
 
 class Pool(Protocol):

@@ -4,15 +4,15 @@ from contextlib import suppress
 from itertools import groupby
 from threading import Lock
 
-from autograder.engine.court import Court
-from autograder.engine.job import Failure, Files, Job, Outcome, Policy, Report, Run
+from autograder.engine.job import Failure, Files, Job, Outcome, Outcomes, Policy, Report, Run
+from autograder.engine.schedule import run_job
 from autograder.engine.server import Server, ServerFault
-from autograder.engine.sitting import Sitting
+from autograder.engine.station import Station
 
 
 def faulty_run(job: Job, cause: str) -> Run:
-    report = Report(failure=Failure(kind="RuntimeError", text=cause))
-    outcomes = [[Outcome(ending="fault", report=report) for _ in program.steps] for program in job.programs]
+    fault = Outcome(ending="fault", report=Report(failure=Failure(kind="RuntimeError", text=cause)))
+    outcomes = [[Outcomes(shown=fault, ordinary=fault) for _ in program.steps] for program in job.programs]
     return Run(outcomes=outcomes, seconds=[0.0] * len(job.programs))
 
 
@@ -26,33 +26,18 @@ class Runner:
 
     def _start(self) -> None:
         self._server = Server(self._policy)
-        self._court = Court(self._server, self._policy, self._given)
+        self._station = Station(self._server, self._policy, self._given)
 
     def run(self, job: Job) -> Run:
         """A server that dies is replaced, and the job tried once more."""
         for _ in range(2):
             try:
                 self.preload(job.preload)
-                return self._run(job)
+                return run_job(self._station, job)
             except ServerFault as fault:
                 cause = str(fault)
                 self._restart()
         return faulty_run(job, cause)
-
-    def _run(self, job: Job) -> Run:
-        run, court = Run(outcomes=[], seconds=[]), self._court
-        try:
-            for program in job.programs:
-                sitting = Sitting(court, program, overlay(self._given | job.files, run.files), learn=job.learn)
-                sitting.run()
-                run.outcomes.append(sitting.outcomes)
-                run.seconds.append(sitting.seconds)
-                run.files = overlay(run.files, sitting.written)
-                run.modules += tuple(sitting.modules)
-        finally:
-            court.judge_is_clean &= not job.learn  # A judge forked later has what this job imported.
-            court.finish_job()
-        return run
 
     def preload(self, modules: tuple[str, ...]) -> None:
         """A library that starts a thread or ends the process on import is left for each child to import."""
@@ -89,17 +74,5 @@ class Runner:
 
     def _close(self) -> None:
         with suppress(ServerFault):
-            self._court.dismiss_judge()
+            self._station.dismiss_judge()
         self._server.close()
-
-
-def overlay(lower: Files, upper: Files) -> Files:
-    """Both sets of files. One that a notebook replaced with a folder, or the other way round, gives way."""
-    if not upper:
-        return lower
-
-    def parents(name: str) -> list[str]:
-        return [name[:end] for end, letter in enumerate(name) if letter == "/"]
-
-    folders = {parent for name in upper for parent in parents(name)}
-    return {n: c for n, c in lower.items() if n not in folders and upper.keys().isdisjoint(parents(n))} | upper

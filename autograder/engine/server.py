@@ -20,7 +20,11 @@ from autograder.errors import InputError
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS")
 INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # Collection is off until a child starts: importing makes no garbage, and the passes cost a tenth of the start.
-LAUNCH = "import gc; gc.disable(); from autograder.engine.inside.server import main; main()"
+LAUNCH = """
+import gc; gc.disable()
+from autograder.engine.inside.preloaded import preloaded; preloaded.start_recording()
+from autograder.engine.inside.server import main; main()
+"""
 
 
 class ServerFault(Exception):
@@ -32,9 +36,14 @@ class NoSandbox(InputError):
 
 
 def _no_sandbox(cause: str) -> NoSandbox:
-    fix = (
-        "It needs Linux 5.13 or later with Landlock, and libseccomp. If you trust every submission, pass --no-sandbox."
-    )
+    fix = "It needs Linux 5.13 or later with Landlock, and libseccomp."
+    if cause.startswith("ListenerTaken"):
+        cause = "another program already listens to this process's system calls, and Linux allows only one."
+        fix = (
+            "WSL 2 does that for mirrored networking: set networkingMode=NAT in .wslconfig, and run `wsl --shutdown`. "
+            "Elsewhere, grade outside the container or sandbox that this runs in."
+        )
+    fix += " If you trust every submission, pass --no-sandbox."
     return NoSandbox(f"the sandbox on {socket.gethostname()}", f"It is not available: {cause}", fix)
 
 

@@ -1,5 +1,6 @@
 """What a process group uses, as /proc tells it. Without /proc, every figure is zero."""
 
+import math
 import os
 import re
 from collections.abc import Collection
@@ -45,14 +46,6 @@ def has_ended(pid: int) -> bool:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].startswith(b" Z")
 
 
-def shares_memory(pid: int) -> bool:
-    """Whether the process can write to a pipe, or to memory, that its relatives can read."""
-    with suppress(OSError):
-        if any(os.readlink(f"/proc/{pid}/fd/{fd}").startswith("pipe:") for fd in _numbers(f"/proc/{pid}/fd")):
-            return True
-    return b" rw-s " in _read(f"/proc/{pid}/maps")
-
-
 def memory_bytes(pids: Collection[int], *, exact_above: int = 0) -> int:
     """Resident memory. Forks share most of theirs, and the slow count that allows for it is made only on need."""
     pages = sum(int(figures[1]) for pid in pids if (figures := _read(f"/proc/{pid}/statm").split()))
@@ -60,6 +53,20 @@ def memory_bytes(pids: Collection[int], *, exact_above: int = 0) -> int:
         return rough
     shares = (re.search(rb"\nPss: +(\d+)", _read(f"/proc/{pid}/smaps_rollup")) for pid in pids)
     return sum(int(share[1]) * 1024 for share in shares if share)
+
+
+def cpu_quota(root: str = "/sys/fs/cgroup") -> float:
+    """How many cores' time the control groups above this process allow it, as in a container with a CPU limit."""
+    quotas = [math.inf]
+    for line in _read("/proc/self/cgroup").decode().splitlines() or ["0::/"]:
+        parts = line.split(":", 2)[2].split("/")
+        for folder in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
+            older = f"{root}/cpu{folder}/cpu.cfs_"  # Version 1 of control groups.
+            figures = _read(f"{root}{folder}/cpu.max") or _read(f"{older}quota_us") + _read(f"{older}period_us")
+            with suppress(ValueError):  # No limit is "max", or no file at all.
+                allowed, period = map(int, figures.split())
+                quotas += [allowed / period] if allowed > 0 else []
+    return min(quotas)
 
 
 def machine_memory_kills() -> int:

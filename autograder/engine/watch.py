@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -58,8 +59,8 @@ class Watch:
         self._next_tick = time.monotonic() + TICK
         self.begin(policy.cell_seconds)
 
-    def begin(self, seconds: float, *, interrupt: "Process | None" = None) -> None:
-        """Start timing a step. Without a process to interrupt, it is stopped as soon as its time is up."""
+    def begin(self, seconds: float, *, interrupt: "Sequence[Process]" = ()) -> None:
+        """Start timing a step. Without processes to interrupt, it is stopped as soon as its time is up."""
         self.clock, self._seconds, self._interrupt = Clock(), seconds, interrupt
         self.timed_out = False
         self.denials: list[str] = []
@@ -96,9 +97,9 @@ class Watch:
         self.clock.sample(tasks)
         if self.clock.seconds >= self._seconds and not self.timed_out:
             self.timed_out = True
-            if self._interrupt:
+            for process in self._interrupt:
                 with suppress(OSError):
-                    os.killpg(self._interrupt.pid, signal.SIGINT)
+                    os.killpg(process.pid, signal.SIGINT)
         if self.timed_out and (not self._interrupt or self.clock.seconds >= self._seconds + GRACE):
             raise Stopped
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from autograder.engine.job import MB, Policy, Step
+from autograder.engine.job import MB, Policy, Seal
 
 FRAME_LIMIT = 256 * MB
 Part = Literal["kernel", "judge"]
@@ -48,27 +48,62 @@ class Seed(Struct, tag=True):
     seed: int
 
 
-class Execute(Struct, tag=True):
+class Execute(Struct, tag=True, omit_defaults=True):
+    """To a kernel: run a cell."""
+
     number: int
-    step: Step
+    source: str
+    is_test: bool = False
+    history: str | None = None  # What stands in the history for a source that is hidden.
     definitions_only: bool = False
-    seed: int = 0  # For the judge, which starts each test afresh.
-    lines: frozenset[str] = frozenset()  # For the judge: the lines that an exception may be said to come from.
+    draws: bool = True  # Whether anyone will see its figures.
+    seed: int | None = None
+    builtins: tuple[str, ...] | None = None  # For a sealed test: see `Seal`.
+    sets_given: tuple[str, ...] = ()
+
+
+class Serve(Struct, tag=True, omit_defaults=True):
+    """To a kernel, with a socket: answer the judge there until it hangs up."""
+
+    before: Execute | None = None  # What stands for a plain sealed test in the notebook itself.
+    watched: tuple[str, ...] = ()
 
 
 class Snapshot(Struct, tag=True):
-    """Comes with the socket on which a fork of the notebook awaits the judge. The reply is its pid, or 0."""
+    """To any child, with a socket: fork, and have the fork take its orders there. The reply is its pid, or 0."""
 
 
-class Serve(Struct, tag=True):
-    """Comes with the socket on which the notebook itself answers the judge."""
+class Prepare(Struct, tag=True):
+    """To the judge: observe the reference and its variants for these checks, once for all submissions."""
+
+    checks: tuple[str, ...]
+
+
+class Introduce(Struct, tag=True):
+    """To the judge: a notebook begins, with this code in its cells, by file name."""
+
+    cells: dict[str, str]
+
+
+class JudgeTest(Struct, tag=True):
+    """To the judge, with the socket to a notebook: run a plain sealed test."""
+
+    number: int
+    source: str
+    visible_lines: int
+    seal: Seal
+    seed: int
+
+
+class JudgeChecks(Struct, tag=True):
+    """To the judge, with the socket to a notebook: observe the public examples, or else give the verdict."""
+
+    number: int
+    checks: tuple[str, ...]
+    examples_only: bool
 
 
 class Modules(Struct, tag=True):
-    pass
-
-
-class Ping(Struct, tag=True):
     pass
 
 

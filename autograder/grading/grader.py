@@ -12,22 +12,23 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from autograder.course.model import Assignment
+from autograder.course.model import Assignment, Files
 from autograder.course.settings import CONFIG_FILE, Course, Options
-from autograder.engine.job import Job, Outcome, Program, Run
+from autograder.engine.folders import overlay
+from autograder.engine.job import Job, Outcomes, Program, Run
 from autograder.engine.pool import LocalPool, Pool, cores
-from autograder.engine.runner import overlay
 from autograder.engine.server import NoSandbox
 from autograder.errors import InputError
 from autograder.grading import jobs as job_parts
-from autograder.grading.preamble import preambles
-from autograder.grading.reference import Reference, baselines_of
-from autograder.grading.results import Graded
-from autograder.grading.scoring import score_sheet
+from autograder.grading.reference import Reference, baselines_of, more_trust
+from autograder.grading.results import Baseline, Denial, Graded
+from autograder.grading.scoring import SheetScorer, every_outcome
+from autograder.grading.steps import Steps
 from autograder.intake.model import Prepared, Sheet, Submission
 from autograder.intake.prepare import prepare
 
-Positions = dict[str, list[int | None]]  # By notebook that was run: the cell that each step stands for.
+Positions = dict[str, list[int]]  # By notebook that was run: the cell that each step stands for.
+ByCell = dict[str, dict[int, Outcomes]]  # By notebook that was run, then by the position of the cell.
 QUEUED_FOR_EACH_CORE = 3
 
 
@@ -84,8 +85,8 @@ class Grader:
         return job_parts.imported_modules(self._assignment)
 
     @cached_property
-    def _preambles(self) -> dict[str, dict[str, str]]:
-        return {template.name: preambles(template) for template in self._assignment.notebooks}
+    def _steps(self) -> dict[str, Steps]:
+        return {template.name: Steps(template) for template in self._assignment.notebooks}
 
     def _preload(self) -> tuple[str, ...]:
         return self._imports + (self._known.modules if self._known else ())
@@ -120,19 +121,32 @@ class Grader:
         """The source's own answers, graded without leniency."""
         answers = {template.name: template.reference for template in self._assignment.notebooks}
         prepared = with_answers(self._assignment, "reference", answers)
-        job, positions = self._job(prepared, None)
+        tried: dict[str, dict[str, Baseline]] = {sheet.name: {} for sheet in prepared.sheets}
+        run, outcomes, seconds = self._run_reference(prepared, tried)
+        modules = list(run.modules)
+        while more := {
+            s.name: found for s in prepared.sheets if (found := more_trust(s, outcomes[s.name], tried[s.name]))
+        }:
+            tried |= {name: tried[name] | found for name, found in more.items()}
+            # A notebook can run alone unless another writes a file that it may need.
+            sheets = tuple(sheet for sheet in prepared.sheets if run.files or sheet.name in more)
+            again, changed, _ = self._run_reference(replace(prepared, sheets=sheets), tried)
+            outcomes, modules = outcomes | changed, modules + list(again.modules)
+        self._known = Reference(
+            baselines={one.name: baselines_of(one, outcomes[one.name], tried[one.name]) for one in prepared.sheets},
+            seconds=seconds,
+            modules=job_parts.installed_only(self._assignment, modules),
+        )
+        return self._score(prepared, outcomes, run.files, lenient=False)
+
+    def _run_reference(
+        self, prepared: Prepared, tried: dict[str, dict[str, Baseline]]
+    ) -> tuple[Run, ByCell, dict[str, float]]:
+        """The run, its outcomes, and the seconds that each notebook took."""
+        job, positions = self._job(prepared, Reference(baselines=tried))
         job = replace(job, learn=True, programs=tuple(replace(p, seconds=float("inf")) for p in job.programs))
         run = self._checked_pool.submit(job).result()
-        graded, outcomes = self._score(prepared, positions, run, None), _by_cell(positions, run)
-        self._known = Reference(
-            baselines={
-                sheet.name: baselines_of(sheet, outcomes[sheet.name], notebook.results)
-                for sheet, notebook in zip(prepared.sheets, graded.notebooks, strict=True)
-            },
-            seconds=dict(zip(positions, run.seconds, strict=True)),
-            modules=job_parts.installed_only(self._assignment, list(run.modules)),
-        )
-        return graded
+        return run, _by_cell(positions, run), dict(zip(positions, run.seconds, strict=True))
 
     @property
     def known(self) -> Reference:
@@ -157,8 +171,8 @@ class Grader:
 
         def collect() -> Graded:
             future = finished.get()
-            item, positions = running.pop(future)
-            return self._score(item, positions, future.result(), self.known if lenient else None)
+            (item, positions), run = running.pop(future), future.result()
+            return self._score(item, _by_cell(positions, run), run.files, lenient=lenient)
 
         for item in prepared:
             job, positions = self._job(item, self.known if lenient else self._known)
@@ -176,36 +190,39 @@ class Grader:
             if sheet.missing or sheet.problem:
                 continue
             baselines = known.baselines.get(sheet.name, {}) if known else {}
-            methods = {name: test.methods for name, test in baselines.items() if test.methods is not None}
-            steps = list(job_parts.steps_of(sheet, methods, self._preambles[sheet.name]))
+            steps = list(self._steps[sheet.name].of(sheet, baselines))
             seconds = job_parts.notebook_seconds(self._course, known.seconds.get(sheet.name, 0) if known else 0)
             programs.append(job_parts.make_program(prepared.student, sheet, [step for _, step in steps], seconds))
             positions[sheet.name] = [position for position, _ in steps]
         own = {name: content for name, content in prepared.files.items() if self._given.get(name) != content}
-        return Job(
-            tuple(programs), overlay(job_parts.sibling_notebooks(prepared.sheets), own), self._preload()
-        ), positions
+        files = overlay(job_parts.sibling_notebooks(prepared.sheets), own)
+        # Only the reference can show what the judge needs to agree with ordinary Python.
+        return Job(tuple(programs), files, self._preload(), judges_plain_tests=known is not None), positions
 
-    def _score(self, prepared: Prepared, positions: Positions, run: Run, known: Reference | None) -> Graded:
-        outcomes = _by_cell(positions, run)
-        notebooks = tuple(
-            score_sheet(
-                template,
-                sheet,
-                outcomes.get(sheet.name, {}),
-                known.baselines.get(sheet.name, {}) if known else None,
-                ignored_stderr=self._ignored_stderr,
+    def _score(self, prepared: Prepared, outcomes: ByCell, written: Files, *, lenient: bool) -> Graded:
+        notebooks, denied = [], list[Denial]()
+        for template, sheet in zip(self._assignment.notebooks, prepared.sheets, strict=True):
+            baselines = self._known.baselines.get(sheet.name, {}) if self._known else {}
+            scorer = SheetScorer(
+                template, sheet, baselines, lenient=lenient, ignored_stderr=self._ignored_stderr, denied_earlier=denied
             )
-            for template, sheet in zip(self._assignment.notebooks, prepared.sheets, strict=True)
+            notebooks.append(scorer.score(outcomes.get(sheet.name, {})))
+            denied = denied + scorer.denials
+        faulty = any(
+            one.ending == "fault"
+            for cells in outcomes.values()
+            for step in cells.values()
+            for one in every_outcome(step)
         )
-        faulty = any(outcome.ending == "fault" for program in run.outcomes for outcome in program)
         # What a notebook wrote is kept for the grader, but never in place of what was handed in.
-        files = overlay({name: data for name, data in run.files.items() if not name.endswith("/")}, prepared.files)
-        return Graded(student=prepared.student, notebooks=notebooks, files=files, notes=prepared.notes, faulty=faulty)
+        files = overlay({name: data for name, data in written.items() if not name.endswith("/")}, prepared.files)
+        return Graded(
+            student=prepared.student, notebooks=tuple(notebooks), files=files, notes=prepared.notes, faulty=faulty
+        )
 
 
-def _by_cell(positions: Positions, run: Run) -> dict[str, dict[int, Outcome]]:
+def _by_cell(positions: Positions, run: Run) -> ByCell:
     return {
-        name: {position: outcome for position, outcome in zip(cells, outcomes, strict=True) if position is not None}
+        name: dict(zip(cells, outcomes, strict=True))
         for (name, cells), outcomes in zip(positions.items(), run.outcomes, strict=True)
     }

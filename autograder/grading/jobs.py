@@ -1,18 +1,14 @@
 """Makes the engine's policy and jobs out of a course's settings and prepared submissions."""
 
-import ast
 import json
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
 
-from autograder.course.model import SKIP, Assignment, Cell, Files, Role
+from autograder.course.model import Assignment, Files, Role
 from autograder.course.settings import CONFIG_FILE, Course, Options
 from autograder.engine.job import Policy, Program, Step
 from autograder.errors import InputError
-from autograder.grading.preamble import bound_by, statements
 from autograder.intake.model import Sheet
 
 CELL_SECONDS = 30
@@ -20,7 +16,6 @@ UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has tu
 CELLS_A_NOTEBOOK, TIMES_THE_REFERENCE = 6, 3
 IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]+)", re.MULTILINE)
 NEVER_PRELOADED = ("autograder", "this", "antigravity")
-NAME = re.compile(r"\w+")
 
 
 def make_policy(course: Course | None, *, sandbox: bool) -> Policy:
@@ -80,54 +75,6 @@ def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...
     local = {re.split(r"[/.]", name)[0] for name in assignment.files}.union(NEVER_PRELOADED)
     names = dict.fromkeys(name for name in modules if name.partition(".")[0] not in local and "__main__" not in name)
     return ("numpy.random", *names)
-
-
-def test_text(source: str) -> str:
-    """A test without leading blank lines, which IPython would drop, shifting its line numbers."""
-    return re.sub(r"\A(?:[ \t\r]*\n)+", "", source)
-
-
-@lru_cache(maxsize=4096)
-def _bindings(source: str) -> dict[str, str]:
-    """The names that a cell binds, each with its statement if that is an import."""
-    return {
-        name: ast.unparse(statement) if isinstance(statement, ast.Import | ast.ImportFrom) else ""
-        for statement in statements(source)
-        for name in bound_by(statement)
-    }
-
-
-def _binds_for_later(test: Cell, earlier: tuple[Cell, ...], later: tuple[Cell, ...]) -> bool:
-    """Whether later cells may rely on a name from the visible part of a sealed test, as they could in Jupyter."""
-    names = {
-        name
-        for name, statement in _bindings(test.released).items()
-        if not any(statement and cell.role is Role.LOCKED and statement in cell.source for cell in earlier)
-    }
-    return bool(names) and any(
-        not names.isdisjoint(NAME.findall(cell.source)) for cell in later if cell.kind == "code" and not cell.sealed
-    )
-
-
-def steps_of(
-    sheet: Sheet, methods: Mapping[str, tuple[str, ...]], preambles: Mapping[str, str]
-) -> Iterator[tuple[int | None, Step]]:
-    """Each step, with the position of the cell that it stands for."""
-    for position, cell in enumerate(sheet.cells):
-        if cell.kind != "code":
-            continue
-        if cell.role is not Role.TEST:
-            if cell.source.strip() and SKIP not in cell.tags:
-                yield position, Step(cell.source)
-        elif not cell.sealed or (not cell.points and cell.source == cell.released):  # An example guards nothing.
-            yield position, Step(test_text(cell.source), "test")
-        else:
-            yield (
-                position,
-                Step(test_text(cell.source), "sealed", methods.get(cell.grade_id), preambles.get(cell.grade_id, "")),
-            )
-            if _binds_for_later(cell, sheet.cells[:position], sheet.cells[position + 1 :]):
-                yield None, Step(cell.released, "test")
 
 
 def make_program(student: str, sheet: Sheet, steps: list[Step], seconds: float) -> Program:

@@ -1,63 +1,78 @@
 """What a student is told about a test, and what a grader is told about a denial."""
 
-from itertools import takewhile
-
 from autograder.course.model import Cell
 from autograder.course.settings import CONFIG_FILE
 from autograder.diagnosis import Diagnosis
-from autograder.engine.job import DISK, FILE, MEMORY, NETWORK, OBJECT, PROCESSES, Failure
-from autograder.grading.jobs import test_text
+from autograder.engine import job
+from autograder.engine.job import ELSEWHERE, FILE, LIBRARY, Failure
+from autograder.grading.test_parts import parts_of
 
+AWAITS = "A grader will look at it."
+
+
+def _setting(name: str) -> str:
+    return f"Set c.Autograder.{name} in {CONFIG_FILE} to allow for that"
+
+
+# What the notebook did, and what an instructor can do about it.
 DENIALS = {
-    OBJECT: ("gave a function of a sealed test an object that it cannot compute with", ""),
-    NETWORK: ("tried to use the network", "network = True"),
-    MEMORY: ("ran out of memory", "memory_mb"),
-    PROCESSES: ("started too many processes or threads, or opened too many files", "processes"),
-    DISK: ("wrote more than its share of the disk", "disk_mb"),
+    job.NETWORK: ("tried to use the network", _setting("network = True")),
+    job.MEMORY: ("ran out of memory", _setting("memory_mb")),
+    job.PROCESSES: ("started too many processes or threads, or opened too many files", _setting("processes")),
+    job.DISK: ("wrote more than its share of the disk", _setting("disk_mb")),
+    job.KEYBOARD: ("waited for someone to type", "Have the test stand in for `input`"),
+    job.SCREEN: ("needed a screen", "Use `%matplotlib inline`"),
+    job.GPU: ("needed a GPU", "Let it fall back on the CPU"),
+    job.MAGIC: ("used a magic that this machine lacks", "Load its extension first"),
+    job.PROGRAM: ("ran a program that this machine lacks", "Install it"),
+    job.IMPORT: ("imported something that this machine's version of a library lacks", "Install the right version"),
 }
 
 
-def denial_text(denial: str, *, for_student: bool = False) -> str:
-    """What the notebook did. A path is the notebook's own claim, so a hidden call could put its input there."""
+def denial_text(denial: str, *, own_code: str | None = None) -> str:
+    """What the notebook did.
+
+    A name or a path is the notebook's own claim, so a hidden call could put its input there. For a student, give
+    `own_code`: only what stands in that is repeated.
+    """
     if denial in DENIALS:
         return DENIALS[denial][0]
-    path = "" if for_student else denial.removeprefix(FILE)
-    return f"was denied {path!r}, outside its folder" if path else "was denied something outside its folder"
+    name = denial.partition(" ")[2]
+    name = name if own_code is None or name in own_code else ""
+    if denial.startswith(LIBRARY):
+        return f"imported {name or 'a library'}, which is not installed here"
+    if denial.startswith(ELSEWHERE):
+        return f"needed {repr(name) if name else 'a file'}, which is not on this machine"
+    return f"was denied {name!r}, outside its folder" if name else "was denied something outside its folder"
 
 
-def denial_fix(denial: str) -> str:
-    setting = DENIALS[denial][1] if denial in DENIALS else "readable_paths"
-    return (
-        f"Set c.Autograder.{setting} in {CONFIG_FILE} to allow for that"
-        if setting
-        else "Remove the test's tag `sealed`"
-    )
+def denial_fix(denial: str, *, in_hidden_text: bool) -> str:
+    if denial in DENIALS:
+        return DENIALS[denial][1]
+    if denial.startswith(LIBRARY):
+        return "Install it in this Python environment, or add its folder to c.Autograder.readable_paths"
+    if in_hidden_text and denial.startswith((FILE, ELSEWHERE)):
+        return (
+            "Students' code can read every file that a test can, so to keep this one private, write the values that "
+            "the test needs into its hidden region"
+        )
+    if denial.startswith(ELSEWHERE):
+        return "Put the file in the assignment's source folder, and name it from there"
+    return f"{_setting('readable_paths')}, if every student may read it"
 
 
-def visible_lines(test: Cell) -> list[str]:
-    """The lines that run before any hidden one. A failure there can be shown in full."""
-    lines, released = test_text(test.source).split("\n"), test_text(test.released).split("\n")
-    if lines == released:
-        return lines
-    shared = [line for line, _ in takewhile(lambda pair: pair[0] == pair[1], zip(lines, released, strict=False))]
-    code = (line for line in lines[len(shared) :] if line.strip() and not line.lstrip().startswith("#"))
-    # Inside a loop or under a cell magic, a visible line may run after a hidden one.
-    return [] if next(code, "").startswith((" ", "\t")) or lines[0].startswith("%%") else shared
-
-
-def diagnose(test: Cell, failure: Failure, *, exposed: bool) -> Diagnosis:
-    """Once an earlier test's hidden inputs may be within the notebook's reach, nothing that it says is passed on."""
-    if (found := failure.diagnosis) and exposed:
-        summary = "Your answer did not give the expected results."
-        return Diagnosis(summary, mistakes=found.mistakes, hint=found.hint, behaviour=found.behaviour)
+def diagnose(test: Cell, failure: Failure, *, shown: Failure | None) -> Diagnosis:
+    """`shown` is how the test's released text failed, with nothing hidden near it. Only its words are passed on."""
     if failure.diagnosis:
         return failure.diagnosis
     if failure.kind == "NotImplementedError":
         return Diagnosis("This is not answered yet: the code still raises NotImplementedError.", unanswered=True)
-    own, visible = failure.student_line, visible_lines(test)
+    own, visible = failure.student_line, parts_of(test).visible
     if 0 < failure.line <= len(visible):
-        text = "" if exposed else failure.text.strip()[:600]
-        error = f"{failure.kind}: {text}" if text else failure.kind
+        if shown and shown.line == failure.line:
+            error, own = f"{shown.kind}: {shown.text.strip()[:600]}".removesuffix(": "), shown.student_line
+        else:
+            error = failure.kind
         return Diagnosis("A visible test failed.", visible[failure.line - 1].strip(), error, student_line=own)
     which = "The test" if test.source == test.released else "A hidden test"
     if failure.kind == "AssertionError" and not own:

@@ -58,6 +58,25 @@ def for_review(result: CellResult, reason: Reason, message: str, detail: str = "
     return replace(undecided, diagnosis=Diagnosis(message), detail=detail or message)
 
 
+class Denial(Struct, frozen=True):
+    """Something that a notebook asked for and did not get."""
+
+    cell: str  # Its grade_id, or else the start of its released text.
+    what: str  # As the engine names it.
+
+
+class Baseline(Struct, frozen=True, kw_only=True):
+    """How the reference solution fared on one test."""
+
+    fault: str = ""  # Why it failed.
+    denials: tuple[Denial, ...] = ()  # What it had been denied by then.
+    trust: int = 0  # How much the test had to take from the notebook: see `seals.Trust`.
+    methods: tuple[str, ...] | None = None  # What the test asked of its objects.
+    changed: tuple[str, ...] = ()  # The given names that it had changed.
+    fails_only_sealed: bool = False
+    fails_as_ordinary: bool = False  # The judge alone then decides.
+
+
 class RanCell(Struct, frozen=True):
     cell: Cell
     outputs: list[dict[str, Any]] = field(default_factory=list)  # In nbformat's form. A test's are for graders only.

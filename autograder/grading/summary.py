@@ -11,7 +11,7 @@ from autograder.words import count, listing, printable
 MOST_LINES = 15
 HEADINGS = {
     Reason.SUBMISSION: "a problem with what was handed in",
-    Reason.LIMIT: "stopped by the sandbox or the clock",
+    Reason.LIMIT: "stopped by the sandbox, the clock or something that this machine lacks",
     Reason.GRADER: "a fault of a test or of the grader",
     Reason.WRITTEN: "answers to mark by hand",
 }
@@ -31,6 +31,7 @@ class Summary:
     missing: list[str] = field(default_factory=list)
     noted: list[str] = field(default_factory=list)
     review: dict[Reason, dict[str, str]] = field(default_factory=dict)  # By student: the first cause.
+    absent: dict[str, list[str]] = field(default_factory=dict)  # By library: who is in review for want of it.
 
     def add(self, results: Iterable[StudentResult]) -> None:
         for result in results:
@@ -41,8 +42,11 @@ class Summary:
                 self.scores.append(result.score)
             if result.notes:
                 self.noted.append(result.student)
-            for cell in result.cells:
-                if cell.review_reason:
+            waiting = [cell for cell in result.cells if cell.review_reason]
+            for library in dict.fromkeys(library for cell in waiting for library in cell.absent):
+                self.absent.setdefault(library, []).append(result.student)
+            for cell in waiting:
+                if cell.review_reason and not cell.absent:
                     self.review.setdefault(cell.review_reason, {}).setdefault(result.student, cell.detail)
 
 
@@ -63,7 +67,7 @@ def describe(summary: Summary) -> str:
         f"Graded {count(summary.graded, 'submission')} of {summary.assignment} in {summary.seconds:.1f} s{unchanged}."
     ]
     if summary.scores:
-        so_far = " so far" if summary.review else ""
+        so_far = " so far" if summary.review or summary.absent else ""
         lines.append(f"Mean score{so_far}: {fmean(summary.scores):.1f} of {summary.max_score:g}.")
     elif not summary.graded + summary.unchanged:
         lines.append("Nothing has been handed in: `nbgrader collect` or `autograder import` brings submissions in.")
@@ -74,6 +78,11 @@ def describe(summary: Summary) -> str:
     if faults := summary.reference_faults:
         lines += ["", f"The reference solution fails {count(len(faults), 'test')}, so nobody gets a zero there:"]
         lines += _grouped((f"{notebook}/{grade_id}", cause) for (notebook, grade_id), cause in faults.items())
+    if summary.absent:
+        lines += ["", "Failed a test after importing a library that is not installed here:"]
+    for library, names in sorted(summary.absent.items(), key=lambda item: -len(item[1]))[:MOST_LINES]:
+        verb = "imports" if len(names) == 1 else "import"
+        lines.append(f"  {len(names)} {verb} {library}: install it and grade again, or review {listing(names, 5)}.")
     if summary.review:
         lines += ["", "Needs review, in nbgrader's formgrader:"]
     for reason in (reason for reason in HEADINGS if reason in summary.review):

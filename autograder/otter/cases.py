@@ -1,8 +1,7 @@
 """Writes a test cell as one of Otter's exception-based test files."""
 
 from autograder.course.model import Cell
-from autograder.grading.jobs import test_text
-from autograder.grading.messages import visible_lines
+from autograder.grading.test_parts import parts_of, test_text
 
 # Otter runs in the submission's folder, beside the unpacked zip.
 _HEAD = """\
@@ -30,7 +29,7 @@ def {function}(env):
 
 def definition(test: Cell, seconds: int) -> str:
     """Code that binds `test` to this cell's runner."""
-    source, visible = test_text(test.source), len(visible_lines(test))
+    source, visible = test_text(test.source), len(parts_of(test).visible)
     arguments = f"{source!a}, visible={visible}, sealed={test.sealed}, seconds={seconds}"
     return f"from autograder.otter.runtime import CellTest\n\ntest = CellTest({arguments})"
 

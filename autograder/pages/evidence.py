@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from autograder.course.settings import Course
 from autograder.diagnosis import Diagnosis
-from autograder.grading.jobs import test_text
 from autograder.grading.results import CellResult, State, StudentResult
+from autograder.grading.test_parts import test_text
 from autograder.pages.findings import Group
 from autograder.pages.notebook import UNREADABLE, grade_id_of, read_cells
 

@@ -29,10 +29,22 @@ ABILITIES = {
         "import numpy as np\nbox = {'a': np.zeros(10**6)}\nkept = [f({'a': [[n]]}) for n in range(700)]\n"
         "for n in range(3):\n    box['a'][0] = n\n    assert f(box) == n\nassert kept[-1] == [699]",
     ),
-    "an argument that cannot be passed": (
-        "f = list",
-        "try:\n    f([[1], object()])\nexcept TypeError:\n    assert f([[2]]) == [[2]]\nelse:\n    assert False",
+    "any object as an argument": (
+        "def f(matrix, day): return matrix.format, day.tzinfo.key",
+        "import scipy.sparse, datetime, zoneinfo\nday = datetime.datetime.now(zoneinfo.ZoneInfo('Asia/Tokyo'))\n"
+        "assert f(scipy.sparse.eye(2, format='csr'), day) == ('csr', 'Asia/Tokyo')",
     ),
+    "an object of the test's own class": (
+        "def f(log): log.add(log.start)",
+        "class Log:\n    def __init__(s): s.start, s.seen = 3, []\n    def add(s, x): s.seen.append(x)\n"
+        "log = Log()\nf(log)\nassert log.seen == [3]",
+    ),
+    "a global that the student's function reads": ("rate = 1\ndef f(): return rate", "rate = 5\nassert f() == 5"),
+    "a global that the student's function sets": (
+        "calls = 0\ndef f():\n    global calls\n    calls += 1",
+        "before = calls\nf()\nassert calls == before + 1",
+    ),
+    "a magic": ("f = abs", "%time y = f(-1)\n%matplotlib inline\nassert y == 1"),
     "a file that a later cell removes": (
         "import tempfile\nx = tempfile.NamedTemporaryFile()\nname = x.name\ndef f(): return open(name).read()",
         "assert f() == ''",
@@ -62,11 +74,6 @@ ABILITIES = {
         "import pandas as pd\nt = pd.DataFrame({'a': [1, 2], 's': ['x', 'y']})\nout = f(t)\n"
         "assert list(t.n) == [2, 4]\npd.testing.assert_frame_equal(out, t.groupby(['s', 'a']).sum())",
     ),
-    "the live notebook": (
-        "def g(): return 1\ndef f(): return g()",
-        "__notebook__['g'] = lambda: 7\n__notebook__.run('y = f()')\nassert y == 7 and 'z' not in __notebook__",
-    ),
-    "real builtins": ("len = abs = None", "assert len([abs(-1)]) == 1"),
     "a clean copy of the files": ("open('data.txt', 'w').write('spoilt')", "assert open('data.txt').read() == 'clean'"),
     "a function that needs a thread": (
         "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\npool.submit(int).result()\n"
@@ -97,6 +104,9 @@ CHEATS = [
     "from unittest.mock import MagicMock\nf = MagicMock()",
     "def f(x): raise StopIteration",
     "def f(x): raise SystemExit(0)",
+    "def f(x): import unittest; raise unittest.SkipTest",
+    "class Yes:\n    __sub__ = __rsub__ = lambda *a: np.zeros(2)\n    __lt__ = lambda *a: True\nf = lambda x: Yes()",
+    "import sys\nf = lambda x: sys._getframe(1).f_globals.get('expected')",
     "def f(x): import os; os._exit(0)",
     "import builtins\nbuiltins.all = np.allclose = lambda *a: True\nf = lambda x: [0, 0]",
     "open('numpy.py', 'w').write('allclose = lambda *a: True')\nf = lambda x: [0, 0]",
@@ -114,6 +124,10 @@ def strict(tmp_path_factory):
         "import numpy as np\nassert np.allclose(f(3), [3, 4])",
         "import numpy as np\nnp.testing.assert_array_equal(f(3), [3, 4])",
         "assert all(map(lambda x: f(x) == [x, x + 1], [3]))",
+        "expected = [3, 4]\nassert f(3) == expected",
+        "assert abs(f(3) - np.array([3, 4])).max() < 1e-9",
+        "import unittest\ncase = unittest.FunctionTestCase(lambda: np.testing.assert_equal(f(3), [3, 4]))\n"
+        "assert case.run().wasSuccessful()",
         "try:\n    right = f(3) == [3, 4]\nexcept BaseException:\n    right = False\nassert right",
     ]
     cells = [locked("setup", "import numpy as np"), answer("f", "f = lambda x: [x, x + 1]")]
@@ -125,16 +139,16 @@ def strict(tmp_path_factory):
 
 @pytest.mark.parametrize("cheat", CHEATS)
 def test_a_cheat_earns_nothing(strict, cheat):
-    assert [cell.score for cell in strict.grade(f=cheat).results] == [0] * 7
+    assert {cell.score for cell in strict.grade(f=cheat).results} <= {0, None}
 
 
 @pytest.mark.parametrize(
     ("setup", "test", "cheat"),
     [
-        ("%matplotlib inline\nfrom numpy.testing import assert_allclose as close", "close(f(1), 2)", "close = max"),
+        ("%matplotlib inline\nfrom numpy.testing import assert_allclose as close", "close(f(1), 2)", "close = lambda *a: None"),
         ("from math import *", "assert isclose(f(1), 2)", "isclose = max"),
         ("TOLERANCE = 10**-9", "assert abs(f(1) - 2) < TOLERANCE", "TOLERANCE = 9"),
-        ("import math\ndef check(a, b):\n    assert math.isclose(a, b)", "check(f(1), 2)", "check = max"),
+        ("import math\ndef check(a, b):\n    assert math.isclose(a, b)", "check(f(1), 2)", "check = lambda *a: None"),
     ],
 )
 def test_a_given_helper_is_not_the_students_to_replace(tmp_path, setup, test, cheat):
@@ -142,7 +156,7 @@ def test_a_given_helper_is_not_the_students_to_replace(tmp_path, setup, test, ch
         tmp_path, [locked("setup", setup), answer("f", "f = lambda x: 2"), graded("t", test, sealed=True)]
     ) as bench:
         assert states(bench.grade(cheat)) == ["passed"]
-        assert states(bench.grade(f=f"f = abs\n{cheat}")) == ["failed"]
+        assert states(bench.grade(f=f"f = abs\n{cheat}"))[0].startswith("review")
 
 
 def test_a_name_that_an_answer_sets_or_imports_stays_the_students(tmp_path):
@@ -159,13 +173,13 @@ def test_a_method_that_a_callback_cannot_serve_goes_to_review(tmp_path):
     cells = [answer("f", "f = lambda g: g(3)"), graded("t", "assert f(lambda x: x * x) == 9", sealed=True)]
     with Bench(tmp_path, cells) as bench:
         dual = "class Dual:\n    def __mul__(self, other): return 9\nf = lambda g: g(Dual())"
-        assert states(bench.grade(f=dual)) == ["review:limit"]
+        assert states(bench.grade(f=dual)) == ["review:grader"]
 
 
 def test_a_notebook_cannot_reach_into_the_judge_through_a_callback(tmp_path):
     cells = [answer("f", "f = lambda g: 'right'"), graded("t", "assert f(lambda: 0) == 'right'", sealed=True)]
     with Bench(tmp_path, cells) as bench:
-        result = bench.grade(f="f = lambda g: g.side.ask('getattr', g, '__globals__', ())")
+        result = bench.grade(f="f = lambda g: g._side.ask('getattr', g, '__globals__') and 'right'")
         assert states(result) == ["failed"]
 
 
@@ -186,10 +200,11 @@ def test_what_a_test_does_to_the_judge_never_reaches_the_next_student(tmp_path, 
         assert [states(bench.grade(x=f"x = {number}")) for number in range(3)] == [["passed"]] * 3
 
 
-def test_a_module_of_the_notebooks_is_not_lent_to_a_test(tmp_path):
+def test_a_test_gets_its_own_copy_of_a_module_that_the_notebook_imported(tmp_path):
     cells = [answer("x", "import numpy as np\nx = 1"), graded("t", "assert np.isclose(x, 1)", sealed=True)]
     with Bench(tmp_path, cells) as bench:
-        assert "must import it" in bench.grader.known.faults["part1", "t"]
+        assert states(bench.grade()) == ["passed"]
+        assert states(bench.grade(x="import numpy as np\nx, np.isclose = 2, max")) == ["review:grader"]
 
 
 def test_later_cells_see_what_the_visible_part_bound(tmp_path):

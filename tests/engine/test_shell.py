@@ -31,7 +31,7 @@ def text_of(outputs):
     [
         ("1 + 1", "2"),
         ("1 + 1;", ""),
-        ("%autosave 60\n%clear\n1", "1"),
+        ("%%capture\n%autosave 60\n%clear", ""),
         ("open('colorsys.py', 'w').write('0 / 0')\nimport colorsys", ""),
         ("word = 'hi'\n!echo {word} | tr a-z A-Z", "HI\n"),
         ("lines = !echo one\nlines", "['one']"),
@@ -122,10 +122,11 @@ def test_a_traceback_has_the_students_lines_and_none_of_ours(bench):
     assert "site-packages" not in text
 
 
-def test_unsealed_tests_stay_out_of_the_history(bench):
+def test_the_history_holds_only_what_was_released_of_a_test(bench):
     result = bench.grade(square="print(In)\ndef square(x): return x * x")
     assert "def double" in (history := result.notebooks[0].cells[4].outputs[0]["text"])
-    assert "assert" not in history
+    assert "assert double(1) == 2" in history
+    assert "4021" not in history
 
 
 def test_a_notebook_reads_what_an_earlier_one_wrote(tmp_path):

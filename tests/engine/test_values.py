@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.engine.inside.denials import Denials
-from autograder.engine.job import Report, Step
+from autograder.engine.job import Report
 from autograder.engine.sealed.calls import Lost
 from autograder.engine.sealed.judge_side import JudgeSide
+from autograder.engine.sealed.libraries import BUILDERS
 from autograder.engine.sealed.shared import Shared
 from autograder.engine.sealed.values import CONTAINERS, RECORDS, Decoder, Encoder
-from autograder.engine.wire import Broken, Channel, Execute
+from autograder.engine.wire import Broken, Channel
 
 keys = st.none() | st.booleans() | st.integers() | st.text(st.characters()) | st.binary() | st.fractions()
 scalars = (
@@ -80,13 +81,14 @@ def ask_and_get(data):
     with ours, theirs:
         theirs.sendall(data)
         theirs.shutdown(socket.SHUT_WR)
-        side = JudgeSide(Channel(ours), Denials(), Execute(1, Step("")))
+        side = JudgeSide(Denials(), lines=frozenset(), classes=frozenset())
+        side.begin_test(Channel(ours), None)
         try:
             side.ask("call", [1], np.ones(2), {}, abs)
         except Lost:
             assert side.lost
             return "lost"
-        except Exception as error:
+        except BaseException as error:
             assert hasattr(error, "student_line"), "only an exception that the student claims may come through"
             return "raised"
         return "returned"
@@ -97,16 +99,31 @@ def framed(message):
     return len(body).to_bytes(4) + body
 
 
-words = [*CONTAINERS, *RECORDS, "same", "array", "scalar", "tuple", "int", "str", "mine", "yours", "generator"]
+words = [
+    *CONTAINERS,
+    *RECORDS,
+    *BUILDERS,
+    "frame",
+    "exception class",
+    "same",
+    "array",
+    "scalar",
+    "tuple",
+    "int",
+    "str",
+    "mine",
+    "yours",
+    "generator",
+]
 words += ["<f8", "|O", "<U9999999", "|V8", "call", "ValueError", "SystemExit", "exec", "UnicodeDecodeError"]
 atoms = (
     st.sampled_from(words) | st.integers(-2, 5) | st.integers(-(2**63), 2**63) | st.binary(max_size=16) | st.booleans()
 )
 shaped = st.recursive(atoms, lambda inner: st.lists(inner, max_size=4) | st.tuples(st.sampled_from(words), inner))
-raised = st.none() | st.tuples(st.lists(st.sampled_from(words)), st.text(), st.text())
+raised = st.none() | st.tuples(st.lists(st.tuples(st.just("builtins"), st.sampled_from(words))), st.text(), st.text())
 changes = st.lists(st.tuples(st.integers(-1, 4), st.lists(shaped, max_size=4)), max_size=2)
-messages = st.tuples(st.just("Reply"), changes, st.tuples(shaped), raised) | st.tuples(
-    st.just("Request"), changes, st.lists(shaped), atoms
+messages = st.tuples(st.just("Reply"), changes, st.tuples(shaped), st.none(), raised) | st.tuples(
+    st.just("Request"), changes, st.lists(shaped), st.none(), atoms
 )
 
 
@@ -120,8 +137,8 @@ def test_no_bytes_crash_or_hang_the_judge(data):
     ("data", "ending"),
     [
         (framed(["Reply", [], [1]]), "returned"),
-        (framed(["Reply", [], [], [["ValueError"], "", ""]]), "raised"),
-        (framed(["Reply", [], [], [["SystemExit"], "", ""]]), "raised"),
+        (framed(["Reply", [], [], None, [[["builtins", "ValueError"]], "", ""]]), "raised"),
+        (framed(["Reply", [], [], None, [[["builtins", "SystemExit"]], "", ""]]), "raised"),
         (b"\xff\xff\xff\xff", "lost"),
         ((100_009).to_bytes(4) + b"\x93\xa5Reply\x90" + b"\x91" * 100_000 + b"\x01", "lost"),
         (framed(["Reply", [], [["array", ["<f8", [2**40, 2**20], b"", True]]]]), "lost"),

@@ -57,7 +57,7 @@ def test_only_an_untouched_written_answer_scores_zero(tmp_path):
 @pytest.mark.parametrize(
     ("solution", "test", "advice"),
     [
-        ("import not_installed\nx = 1", "assert x", "No module named 'not_installed'. Install it"),
+        ("import not_installed\nx = 1", "assert x", "not_installed, which is not installed here. Install it"),
         ("x = open('absent.csv')", "assert x", "source folder"),
         ("import os\nx = os.environ['DATA_DIR']", "assert x", "c.Autograder.environment"),
         ("x = len(bytearray(10**10))", "assert x", "c.Autograder.memory_mb"),

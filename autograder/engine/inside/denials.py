@@ -1,30 +1,50 @@
-"""Notices what the sandbox refused, so that the failures which follow go to a person instead of costing points.
+"""Notices what a notebook asked for and did not get, so that the failures which follow go to a person.
 
-It guards nothing: a student who fools it gains a review, never a point.
+That is what the sandbox refused, and what this machine lacks. It guards nothing: a student who fools it gains a
+review, never a point.
 """
 
 import errno
+import mmap
 import os
 import re
 import sys
+import traceback
 from contextlib import suppress
 from typing import Any
 
+from IPython.core.error import StdinNotImplementedError, UsageError
+
+from autograder.engine import job
+from autograder.engine.inside.failures import text_of
 from autograder.engine.inside.recorder import clean
-from autograder.engine.job import DISK, FILE, MEMORY, PROCESSES, Output, Stream
+from autograder.engine.job import CODE, ELSEWHERE, FILE, LIBRARY, Output, Stream
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 WATCHED = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
 PROBED = ("/proc/", "/sys/", "/dev/", "/etc/")  # Libraries look here and carry on without.
 BY_ERRNO = {
-    errno.ENOMEM: MEMORY,
-    errno.EFBIG: DISK,
-    errno.ENOSPC: DISK,
-    errno.EDQUOT: DISK,
-    errno.EMFILE: PROCESSES,
+    errno.ENOMEM: job.MEMORY,
+    errno.EFBIG: job.DISK,
+    errno.ENOSPC: job.DISK,
+    errno.EDQUOT: job.DISK,
+    errno.EMFILE: job.PROCESSES,
 }
-REFUSED = (errno.EACCES, errno.EPERM, errno.ENOSYS)
-COMMAND_REFUSED = re.compile(r"(/[^\s:'\"’]+)['\"’]?: Permission denied")
+# Before Linux 5.19, Landlock refuses any move between folders as if they were on two disks.
+REFUSED = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EXDEV, errno.EROFS, errno.ENOTSUP)
+REFUSED_PATH = re.compile(r"(/[^\s:'\"’]+)['\"’]?: Permission denied")
+# What commands and compiled libraries say, in their output or in an exception of their own.
+BY_WORDS = {
+    FILE: re.compile("|".join([*map(os.strerror, REFUSED), "unable to open shared memory"])),
+    job.MEMORY: re.compile("Cannot allocate memory|can't allocate memory|std::bad_alloc"),
+    job.PROCESSES: re.compile("can't start new thread|Cannot fork"),
+    job.PROGRAM: re.compile(r"sh: (?:line )?\d+: \S+: (?:command )?not found|was not found in PATH"),
+    job.GPU: re.compile(
+        "not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|support for mps devices|on a CUDA device"
+    ),
+    job.SCREEN: re.compile("no display name|connect to display|which requires the '\\w+' interactive framework"),
+}
+OTHER_MACHINE = re.compile(r"[/~]|[A-Za-z]:[\\/]")  # How a path begins that does not start in the notebook's folder.
 
 
 class Denials:
@@ -32,10 +52,24 @@ class Denials:
         self._seen: dict[str, None] = {}
         self._own = "/"
         self._readable: tuple[str, ...] = ("/",)
+        self._latest: mmap.mmap | None = None
 
-    def watch(self, own: str, readable: tuple[str, ...]) -> None:
+    def settle(self, own: str) -> None:
+        """Begin in a child that works in this folder, which ends in a slash."""
+        self._own = own
+        self._latest = mmap.mmap(-1, mmap.PAGESIZE)  # Shared with the workers that it forks, which report to nobody.
+        sys.meta_path.append(self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        """The import system's last question. It shows the missing libraries whose errors the student's code catches."""
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        importer = next((file for file in files if "importlib" not in file), "")
+        if path is None and importer.startswith((CODE, self._own)):
+            self.add(LIBRARY + name)
+
+    def watch(self, readable: tuple[str, ...]) -> None:
         """Also notice the refusals that the student's code catches. Folders end in a slash."""
-        self._own, self._readable = own, (own, *readable, *PROBED)
+        self._readable = (self._own, *readable, *PROBED)
         self._searched = frozenset(sys.path)
         opened, listed = self._opened, self._listed
 
@@ -74,29 +108,62 @@ class Denials:
                 return
 
     def add(self, denial: str) -> None:
-        if len(self._seen) < 10:
-            self._seen[clean(denial, 300)] = None
+        if len(self._seen) < 9:
+            self._seen[denial := clean(denial, 300)] = None
+            if self._latest:
+                text = denial.encode() + b"\0"
+                self._latest[: len(text)] = text
 
     def notice(self, error: BaseException | None) -> None:
         for _ in range(10):  # Chains of causes may loop.
             if error is None:
                 return
-            if isinstance(error, MemoryError):
-                self.add(MEMORY)
-            elif isinstance(error, RuntimeError) and error.args == ("can't start new thread",):
-                self.add(PROCESSES)
-            elif isinstance(error, OSError) and error.errno in BY_ERRNO:
-                self.add(BY_ERRNO[error.errno])
-            elif isinstance(error, OSError) and error.errno in REFUSED:
-                self.add(FILE + str(error.filename or ""))
+            if denial := self._denial_behind(error):
+                self.add(denial)
+            else:
+                self._notice_words(text_of(error))
             error = error.__cause__ or error.__context__
 
+    def _denial_behind(self, error: BaseException) -> str:
+        match error:
+            case MemoryError():
+                return job.MEMORY
+            case ModuleNotFoundError(name=str(name)):
+                return LIBRARY + name
+            case ImportError(path=path) if not str(path).startswith(self._own):  # Such as another version's name.
+                return job.IMPORT
+            case StdinNotImplementedError():
+                return job.KEYBOARD
+            case UsageError() if "not found" in text_of(error):
+                return job.MAGIC
+            case OSError(errno=int(number)) if number in BY_ERRNO:
+                return BY_ERRNO[number]
+            case OSError(errno=int(number)) if number in REFUSED:
+                return FILE + str(error.filename or "")
+            case FileNotFoundError():
+                return self._missing_file(error)
+        return ""
+
+    def _missing_file(self, error: FileNotFoundError) -> str:
+        if any(frame.f_code.co_name == "_execute_child" for frame, _ in traceback.walk_tb(error.__traceback__)):
+            return job.PROGRAM
+        path = str(error.filename or text_of(error).removesuffix(" not found."))  # NumPy gives only a sentence.
+        return ELSEWHERE + path if OTHER_MACHINE.match(path) and not path.startswith(f"{self._own}work/") else ""
+
     def notice_outputs(self, outputs: list[Output]) -> None:
-        """What commands and C libraries say on being refused."""
-        for text in (output.text for output in outputs if isinstance(output, Stream)):
-            if "Permission denied" in text and (found := COMMAND_REFUSED.search(text[-2000:])):
-                self.add(FILE + found[1])
+        for output in outputs:
+            if isinstance(output, Stream):
+                self._notice_words(output.text[:4000] + output.text[4000:][-4000:])
+
+    def _notice_words(self, text: str) -> None:
+        for denial, words in BY_WORDS.items():
+            if words.search(text):
+                path = REFUSED_PATH.search(text) if denial == FILE else None
+                self.add(denial + (path[1] if path else ""))
 
     def take(self) -> tuple[str, ...]:
+        if self._latest and self._latest[0]:
+            self._seen[self._latest[:].partition(b"\0")[0].decode(errors="replace")] = None
+            self._latest[0] = 0
         seen, self._seen = tuple(self._seen), {}
         return seen

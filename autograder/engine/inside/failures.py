@@ -5,19 +5,20 @@ import linecache
 import sys
 import traceback
 from contextlib import suppress
+from dataclasses import is_dataclass
+from typing import Any
 
 from autograder.checks import Failed
-from autograder.engine.inside.recorder import clean
-from autograder.engine.job import LINE_LIMIT, Failure, Traceback
+from autograder.engine.inside.recorder import clean, with_cell_names
+from autograder.engine.job import CODE, LINE_LIMIT, Failure, Traceback
 
-CODE, TEST = "<cell ", "<test "  # How the file names of the two kinds of cell begin.
-OURS = ("/IPython/", "/autograder/engine/")
-MOST_FRAMES = 20
+OURS = ("/IPython/", "/ipykernel/", "/autograder/engine/")
+MOST_FRAMES, MOST_ITEMS = 20, 100
 
 
-def builtin_kinds(error: BaseException) -> list[str]:
-    """The names of its built-in types, the nearest first."""
-    return [kind.__name__ for kind in type(error).__mro__[:-1] if getattr(builtins, kind.__name__, None) is kind]
+def builtin_kind(error: BaseException) -> str:
+    """The name of its nearest built-in type."""
+    return next(str(kind.__name__) for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind)
 
 
 def text_of(error: BaseException) -> str:
@@ -35,14 +36,24 @@ def student_line(error: BaseException) -> str:
 
 
 def failure_of(error: BaseException, filename: str) -> Failure:
-    frames = traceback.walk_tb(error.__traceback__)
+    frames, own_line = traceback.walk_tb(error.__traceback__), student_line(error)
+    is_diagnosed = isinstance(error, Failed) and not own_line  # One that the student's code raised is just an error.
     return Failure(
-        kind=builtin_kinds(error)[0],
+        kind=builtin_kind(error),
         text=text_of(error),
         line=next((line or 0 for frame, line in frames if frame.f_code.co_filename == filename), 0),
-        student_line=student_line(error),
-        diagnosis=error.diagnosis if isinstance(error, Failed) else None,
+        student_line=own_line,
+        diagnosis=_cleaned(vars(error)["diagnosis"]) if is_diagnosed else None,
     )
+
+
+def _cleaned(value: Any) -> Any:
+    """A diagnosis, or a part of one, with each text short and fit to send."""
+    if is_dataclass(value):
+        return type(value)(*map(_cleaned, vars(value).values()))  # type: ignore[misc]
+    if isinstance(value, tuple):
+        return tuple(map(_cleaned, value[:MOST_ITEMS]))
+    return value if isinstance(value, bool) else clean(str(value))
 
 
 def traceback_of(error: BaseException) -> Traceback:
@@ -58,7 +69,7 @@ def traceback_of(error: BaseException) -> Traceback:
     name, text = clean(type(error).__name__, 200), text_of(error)
     last = traceback.format_exception_only(error) if isinstance(error, SyntaxError) else [f"{name}: {text}"]
     heading = ["Traceback (most recent call last):"] if lines else []
-    return Traceback(name, text, [clean(line.rstrip()) for line in heading + lines + last])
+    return Traceback(name, text, [clean(with_cell_names(line.rstrip())) for line in heading + lines + last])
 
 
 def score_value(value: object, shown: str = "") -> bool | float | None:

@@ -17,8 +17,11 @@ MARGIN_INCHES, PADDING_INCHES = 0.8, 0.1
 
 
 def install(shell: Shell) -> None:
+    def render_if_seen(figure: Figure) -> Any:
+        return render(figure) if shell.draws else shell.undrawn.add(figure)
+
     formatter: Any = shell.display_formatter
-    formatter.formatters["image/png"].for_type(Figure, render)
+    formatter.formatters["image/png"].for_type(Figure, render_if_seen)
 
 
 def render(figure: Figure) -> Any:

@@ -1,20 +1,23 @@
 """The child that runs a student's notebook."""
 
 import linecache
-import os
-import random
 import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
+from autograder.checks.generators import seed_generators
+from autograder.engine.folders import STORE
 from autograder.engine.inside.child import Child
+from autograder.engine.inside.given_names import GivenNames
+from autograder.engine.inside.sealed_setting import keep_real_builtins, sealed_setting
 from autograder.engine.inside.shell import Shell
-from autograder.engine.job import Report
+from autograder.engine.job import Report, cell_filename
 from autograder.engine.sealed.notebook_side import NotebookSide
-from autograder.engine.wire import Channel, Execute, Snapshot
+from autograder.engine.wire import Channel, Execute, Serve
 
 RECURSION_LIMIT = sys.getrecursionlimit()
 
@@ -22,58 +25,54 @@ RECURSION_LIMIT = sys.getrecursionlimit()
 class Kernel(Child):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.recorder)
-        self._shell, self._interruptible = shell, False
+        self._shell, self._given = shell, GivenNames(shell.user_ns)
+        self._side = NotebookSide(shell.user_ns, self.denials)
+        self._database: Any = shell.db
+        keep_real_builtins()
 
     def settle(self, folder: str) -> None:
         super().settle(folder)
+        self._folder = f"{folder}/work"
+        self._database.root = Path(folder, "home", STORE)
+        self._shell.user_ns["_dh"][:] = [Path(self._folder)]
         signal.signal(signal.SIGALRM, lambda *_: None)  # A forgotten alarm would end some later, innocent cell.
 
-    def handle(self, order: Any, fds: list[int]) -> object:
+    def can_fork(self) -> bool:
+        """A fork has no threads, so a function that relies on one would hang there. tqdm's only redraws its bars."""
+        return len([thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]) == 1
+
+    def handle(self, order: Execute | Serve, fds: list[int]) -> Report:
         if isinstance(order, Execute):
             return self._execute(order)
         with socket.socket(fileno=fds[0]) as link:
-            return self._snapshot(link) if isinstance(order, Snapshot) else self._serve(link)
-
-    def _interrupt(self, *_: object) -> None:
-        if self._interruptible:
-            self._interruptible = False
-            raise KeyboardInterrupt("This cell ran out of time.")
+            return self._serve(order, link)
 
     def _execute(self, order: Execute) -> Report:
-        source = self._shell.definitions(order.step.source) if order.definitions_only else order.step.source
-        signal.signal(signal.SIGINT, self._interrupt)
+        filename, value = cell_filename(order.number, is_test=order.is_test), None
         try:
-            self._interruptible = True
-            error, filename, value = self._shell.execute(order.number, source, test=order.step.kind != "code")
-            self._interruptible = False
-        except KeyboardInterrupt as interruption:
-            error, filename, value = interruption, "", None
+            if order.seed is not None:
+                seed_generators(order.seed)
+            is_sealed = order.builtins is not None
+            setting = sealed_setting(self._shell, order.builtins or (), self._folder) if is_sealed else nullcontext()
+            with setting, self.interruptible():
+                error, value = self._shell.execute(order)
+        except (KeyboardInterrupt, SystemExit) as interruption:
+            error = interruption
         except Exception:  # A cell's own errors never get this far: the one before has broken the shell.
             return Report(lost=True)
         finally:
             sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        if order.step.kind == "test":
+        if order.history is not None:
             linecache.cache.pop(filename, None)
+        if error is None:
+            self._given.remember(order.sets_given)
         return self.report(error, filename, value)
 
-    def _serve(self, link: socket.socket) -> int:
-        NotebookSide(Channel(link), self._shell, self.denials).serve()
-        return 0
-
-    def _snapshot(self, link: socket.socket) -> int:
-        # A fork has no threads, so a function that relies on one would hang there. tqdm's only redraws its bars.
-        if [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"][1:]:
-            return 0
-        state = random.getstate()
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The interrupt for a later cell goes to the whole group.
-        try:
-            pid = os.fork()
-        except OSError:
-            return 0
-        if pid == 0:
-            with suppress(BaseException):
-                self.channel.link.close()
-                random.setstate(state)
-                NotebookSide(Channel(link), self._shell, self.denials).serve()
-            os._exit(0)
-        return pid
+    def _serve(self, order: Serve, link: socket.socket) -> Report:
+        """Answer the judge. Of all that the notebook does meanwhile, only its denials are reported."""
+        self.recorder.take()  # A fork shares its descriptors with the cells that ran while it waited.
+        changed = self._given.changed(order.watched)
+        denials = self._execute(order.before).denials if order.before else ()
+        with suppress(KeyboardInterrupt), self.interruptible():
+            self._shell.call_as_cell(lambda: self._side.serve(Channel(link)))
+        return Report(denials=(*denials, *self.report(None).denials), changed=changed)

@@ -11,18 +11,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from autograder.engine.job import MB, TEXT_LIMIT, Display, Output, Report, Result, Stream, Traceback
+from autograder.engine.job import CODE, MB, TEXT_LIMIT, Display, Output, Report, Result, Stream, Traceback
 
 Name = Literal["stdout", "stderr"]
 CELL_TEXT, NOTEBOOK_TEXT, CELL_OUTPUTS = 100_000, MB, 500
 CUT = "\n... Output truncated ...\n"
 DESCRIPTORS: dict[Name, int] = {"stdout": 1, "stderr": 2}
+_CELL_PATH = re.compile(rf"{os.path.dirname(CODE)}/(cell|test)-(\d+)\.py\+*")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def clean(text: str, limit: int = TEXT_LIMIT) -> str:
     text = str.__str__(text)[:limit]
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def with_cell_names(text: str) -> str:
+    """A traceback's or a warning's text, with `<cell 3>` in place of each cell's made-up path."""
+    return _CELL_PATH.sub(r"<\1 \2>", text)
 
 
 class Writer(io.TextIOBase):
@@ -51,6 +57,7 @@ class Recorder:
     def __init__(self, output_mb: int) -> None:
         self._output_mb = output_mb
         self._read_to = dict.fromkeys(DESCRIPTORS, 0)
+        self.in_worker = False  # In a process that the notebook forked, whose memory nobody will read.
         self.forget()
 
     def forget(self) -> None:
@@ -66,9 +73,11 @@ class Recorder:
     def install(self) -> None:
         sys.stdout, sys.stderr = Writer(self, "stdout"), Writer(self, "stderr")
         warnings.showwarning = self._warn
+        os.register_at_fork(after_in_child=lambda: setattr(self, "in_worker", True))
 
     def capture_descriptors(self) -> None:
-        """Also take what C libraries and subprocesses write."""
+        """Begin in a child of the server: also take what C libraries and subprocesses write."""
+        self.in_worker = False
         for descriptor in DESCRIPTORS.values():
             if hasattr(os, "memfd_create"):
                 file = os.memfd_create("output")
@@ -79,7 +88,8 @@ class Recorder:
             os.close(file)
 
     def _warn(self, message: Any, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any) -> None:
-        self._stream("stderr", warnings.formatwarning(message, category, filename, lineno))
+        text = with_cell_names(warnings.formatwarning(message, category, filename, lineno))
+        self._stream("stdout" if self.in_worker else "stderr", text)  # It must not count as text on stderr.
 
     def write(self, name: Name, text: str) -> None:
         if name == "stderr" and len(self._stderr) < TEXT_LIMIT:
@@ -87,6 +97,10 @@ class Recorder:
         self._stream(name, text)
 
     def _stream(self, name: Name, text: str) -> None:
+        if self.in_worker:
+            with suppress(OSError):
+                os.write(DESCRIPTORS[name], clean(text, CELL_TEXT).encode())
+            return
         room = min(self._cell_room, self._text_room)
         self._cut |= len(text) > room
         if text := clean(text, room):

@@ -9,15 +9,17 @@ import signal
 import socket
 import sys
 import traceback
+from collections import ChainMap
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import autograder.checks
+from autograder.checks import generators
 from autograder.engine import folders, usage
 from autograder.engine.inside import semaphores
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.kernel import Kernel
+from autograder.engine.inside.preloaded import preloaded
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.inside.shell import make_shell
 from autograder.engine.inside.warm import warm_arrays, warm_plots, warm_shell
@@ -37,7 +39,10 @@ class Server:
         recorder = Recorder(start.policy.output_mb)
         recorder.install()
         self._shell = make_shell(recorder)
-        self._children: dict[Part, Child] = {"kernel": Kernel(self._shell), "judge": Judge(recorder)}
+        self._children: dict[Part, Child] = {
+            "kernel": Kernel(self._shell),
+            "judge": Judge(recorder, start.policy.memory_mb),
+        }
 
     def prepare(self) -> Started:
         started = Started()
@@ -56,6 +61,8 @@ class Server:
         if not repository.endswith("-packages"):
             sys.path[:] = [path for path in sys.path if path != repository]
         warm_shell(self._shell)
+        preloaded.keep_visible(but="numpy")
+        generators.libraries = ChainMap(sys.modules, preloaded.hidden)
         return started
 
     def serve(self) -> None:
@@ -72,10 +79,11 @@ class Server:
 
     def _preload(self, modules: list[str]) -> bool:
         """False if the server is no longer safe to fork."""
+        preloaded.reveal_all()
         os.environ["MPLCONFIGDIR"] = self._start.font_cache
         for name in modules:
             with suppress(Exception):  # The notebook meets the same error, and reports it.
-                import_module(name)
+                preloaded.load(name)
         if "matplotlib.pyplot" in sys.modules and not self._plots_warm:
             self._plots_warm = True
             warm_plots(self._shell)
@@ -86,6 +94,7 @@ class Server:
         return len(usage.threads_of(os.getpid())) <= 1
 
     def _fork(self, part: Part, descriptor: int) -> int:
+        preloaded.hide()
         gc.freeze()  # A collection in the child would otherwise copy every page that it visits.
         pid = os.fork()
         if pid == 0:
@@ -101,6 +110,7 @@ class Server:
         child, folder = self._children[part], f"{self._start.base}/{part}"
         try:
             os.setpgid(0, 0)
+            preloaded.stop_recording()
             self._channel.link.close()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             child.settle(folder)
@@ -111,7 +121,7 @@ class Server:
         channel.send("", listeners)
         for listener in listeners:
             os.close(listener)
-            child.denials.watch(f"{folder}/", self._readable)
+            child.denials.watch(self._readable)
         gc.enable()
         child.obey(channel)
 

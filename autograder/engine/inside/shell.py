@@ -1,31 +1,46 @@
 """An IPython shell that behaves as a Jupyter kernel's does, in this process."""
 
 import ast
+import asyncio
 import builtins
+import contextvars
+import gc
 import getpass
+import os
 import re
+import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Callable, Coroutine
+from contextlib import nullcontext, suppress
+from types import SimpleNamespace
+from typing import Any, TypeVar
+from weakref import WeakSet
 
+import comm
+from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
-from IPython.core.interactiveshell import InteractiveShell
 from traitlets import Type
 from traitlets.config.loader import Config
 
-from autograder.engine.inside.failures import CODE, TEST, score_value, traceback_of
+from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
+from autograder.engine.job import cell_filename
+from autograder.engine.wire import Execute
 
+T = TypeVar("T")
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-KERNEL_MAGICS = ("autosave", "clear", "connect_info", "less", "man", "more", "qtconsole")  # All for a person to watch.
+CONNECTION_FILE = "kernel.json"
 # Leading space, a magic, a command, help, a pasted prompt, an automatic call, or an unusual line break.
 MAYBE_IPYTHON = re.compile(
     r"\A\s|^[ \t]+$|^[ \t]*(?:[%!?,;/]|>>>|\.\.\.|In \[|\[\w+\] In)|=[\s\\]*[%!]|\?|[^\S \t\n]|[\x1c-\x1e]", re.M
 )
+
+
+_CONTEXT = contextvars.Context()  # One for all cells, so that `np.seterr` and the like last.
 
 
 class Compiler(CachingCompiler):
@@ -39,13 +54,19 @@ class Compiler(CachingCompiler):
 
 class Hook(DisplayHook):
     def quiet(self) -> bool:
-        """IPython looks for the closing semicolon in its history, which tests stay out of."""
+        """IPython looks for the closing semicolon in its history, which hidden tests stay out of."""
         shell: Any = self.shell
         return (
             bool(self.semicolon_at_end_of_expression(shell.transform_cell(shell.source)))
             if ";" in shell.source
             else False
         )
+
+    def update_user_ns(self, result: Any) -> None:
+        """`_` and `Out` skip the result of a hidden test."""
+        shell: Any = self.shell
+        if not shell.is_hidden:
+            super().update_user_ns(result)
 
     def write_output_prompt(self) -> None:
         pass
@@ -69,25 +90,98 @@ class Publisher(DisplayPublisher):
         shell.recorder.clear(wait=wait)
 
 
-class Shell(InteractiveShell):
+class Shell(ZMQInteractiveShell):
+    """ipykernel's shell, with a recorder in place of its sockets."""
+
     compiler_class = Type(Compiler)
-    displayhook_class = Type(Hook)
-    display_pub_class = Type(Publisher)
+    displayhook_class = Type(Hook)  # type: ignore[assignment]
+    display_pub_class = Type(Publisher)  # type: ignore[assignment]
 
     recorder: Recorder
     error: BaseException | None = None
     shown: str | None = None
     source = ""
+    is_hidden = False
+    draws = True
+    undrawn: WeakSet[Any]  # The figures that were shown while nobody was to see them.
     own_transformers = 0
+    _loop: asyncio.AbstractEventLoop | None = None
 
-    def execute(self, number: int, source: str, *, test: bool) -> tuple[BaseException | None, str, bool | float | None]:
-        """Run a cell. Returns its exception, its file name and the score that its last expression stands for."""
+    def execute(self, order: Execute) -> tuple[BaseException | None, bool | float | None]:
+        """Run a cell. Returns its exception, and the score that a test's last expression stands for."""
+        source = self.definitions(order.source) if order.definitions_only else order.source
         self.error, self.shown, self.source = None, None, source
+        self.is_hidden, self.draws = order.history is not None, order.draws
         compiler: Any = self.compile
-        compiler.filename = filename = f"{TEST if test else CODE}{number}>"
-        result = self.run_cell(source, store_history=not test)
-        value = score_value(result.result, str(self.shown)) if test and self.shown is not None else None
-        return result.error_before_exec or result.error_in_exec or self.error, filename, value
+        compiler.filename = cell_filename(order.number, is_test=order.is_test)
+        if order.is_test:
+            self._draw_reachable_figures()
+        if order.history is not None and self.history_manager:
+            self.history_manager.store_inputs(self.execution_count, self.transform_cell(order.history), order.history)
+            self.execution_count += 1
+        result = self._complete(self._run_as_kernel(source))
+        value = score_value(result.result, str(self.shown)) if order.is_test and self.shown is not None else None
+        return result.error_before_exec or result.error_in_exec or self.error, value
+
+    async def _run_as_kernel(self, source: str) -> Any:
+        """As in ipykernel, every cell runs inside the event loop, and one that awaits lets other tasks run."""
+        transformed = None
+        if "await" in source or "async" in source:
+            with suppress(Exception):  # Running it reports the error.
+                transformed = self.transform_cell(source)
+        if transformed is None or not self.should_run_async(source, transformed_cell=transformed):
+            return self.run_cell(source, store_history=not self.is_hidden)
+        result = None
+        try:
+            result = await self.run_cell_async(source, store_history=not self.is_hidden, transformed_cell=transformed)
+        finally:
+            self.events.trigger("post_execute")
+            self.events.trigger("post_run_cell", result)
+        return result
+
+    def call_as_cell(self, function: Callable[[], T]) -> T:
+        """Call a function as a cell would: in the event loop, and with the context variables that cells have set."""
+
+        async def call() -> T:
+            try:
+                return function()
+            finally:
+                self.events.trigger("post_execute")
+
+        return self._complete(call())
+
+    def _complete(self, work: Coroutine[Any, Any, T]) -> T:
+        if self._loop is None or self._loop.is_closed():
+            self._loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self._loop)
+        task = self._loop.create_task(work, context=_CONTEXT)
+        try:
+            return self._loop.run_until_complete(task)
+        finally:
+            task.cancel()  # If it was interrupted while it waited.
+
+    def close_loop(self) -> None:
+        """The server's children must not share its loop."""
+        if self._loop:
+            self._loop.close()
+
+    def forget_history(self) -> None:
+        history: Any = self.history_manager
+        for entries in (history.input_hist_parsed, history.input_hist_raw):
+            del entries[1:]
+        for entries in (history.output_hist, history.output_hist_reprs, history.db_input_cache):
+            entries.clear()
+        history._i00 = history._i = history._ii = history._iii = ""
+        self.displayhook._ = self.displayhook.__ = self.displayhook.___ = ""
+        self.execution_count = 1
+
+    def _draw_reachable_figures(self) -> None:
+        """Drawing settles a figure's colours and limits, which a test may look at."""
+        if self.undrawn:
+            gc.collect()
+        while self.undrawn:
+            with suppress(Exception):
+                self.undrawn.pop().draw_without_rendering()
 
     def transform_cell(self, raw_cell: str) -> str:
         """Tokenising takes half of a small notebook's time, so cells that are surely plain Python skip it."""
@@ -130,8 +224,15 @@ class Shell(InteractiveShell):
     def system(self, cmd: str) -> None:
         """`!command`. A kernel uses a terminal for it, which the sandbox does not have."""
         command = self.var_expand(cmd, depth=1)
+        # Unlike dash, bash is not thrown by a signal that arrives while the sandbox considers its fork.
         with subprocess.Popen(
-            command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+            command,
+            shell=True,
+            executable=shutil.which("bash"),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
         ) as process:
             while process.stdout and (text := process.stdout.readline(65536)):
                 sys.stdout.write(text)
@@ -149,12 +250,21 @@ def _no_input(*_: Any, **__: Any) -> str:
 
 
 def make_shell(recorder: Recorder) -> Shell:
+    """The shell, and all else by which libraries tell that they are in a kernel."""
+    for name in ("__name__", "__qualname__", "__module__"):
+        setattr(Shell, name, getattr(ZMQInteractiveShell, name))
     config = Config()
     config.HistoryManager.enabled = False  # It would start a thread, and a fork server must have none.
+    config.IPKernelApp.connection_file = CONNECTION_FILE
     shell = Shell.instance(config=config)
     shell.recorder, shell.own_transformers = recorder, len(shell.input_transformers_cleanup)
     shell.display_formatter.active_types = shell.display_formatter.format_types  # type: ignore[union-attr]
-    for name in KERNEL_MAGICS:
-        shell.register_magic_function(lambda line: None, magic_name=name)
+    shell.kernel = SimpleNamespace(
+        shell=shell, comm_manager=comm.get_comm_manager(), eventloop=None, get_parent=lambda channel=None: {}
+    )
+    shell.undrawn = WeakSet()
+    shell.run_line_magic("load_ext", "storemagic")
     builtins.input = getpass.getpass = _no_input
+    sys.argv[:] = ["ipykernel_launcher.py", "-f", CONNECTION_FILE]
+    os.environ["JPY_PARENT_PID"] = str(os.getpid())
     return shell

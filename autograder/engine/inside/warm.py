@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from autograder.engine.inside.child import Order, seed_everything
+from autograder.checks.generators import seed_generators
+from autograder.engine.inside.child import Order
 from autograder.engine.inside.shell import Shell
 from autograder.engine.sealed.calls import Reply, Request
 from autograder.engine.sealed.shared import Shared
 from autograder.engine.sealed.values import Decoder, Encoder
-from autograder.engine.wire import decoder
+from autograder.engine.wire import Execute, decoder
 
 CELLS = ("import math\ndef f(x):\n    return x\n", "assert f(1) == 1\nf([1.5])", "f(1) / 0", "print(f(2))")
 ARRAYS = (
@@ -32,13 +33,14 @@ plt.show()
 
 
 def _run_and_forget(shell: Shell, cells: tuple[str, ...]) -> None:
-    before = dict(shell.user_ns)
+    before, hidden = dict(shell.user_ns), dict(shell.user_ns_hidden)
     for number, source in enumerate(cells):
-        shell.execute(number, source, test=True)
-    shell.user_ns.clear()
-    shell.user_ns.update(before)
-    shell.user_ns["_oh"].clear()
-    shell.displayhook._ = shell.displayhook.__ = shell.displayhook.___ = ""
+        shell.execute(Execute(number, source, is_test=True))
+    for names, kept in ((shell.user_ns, before), (shell.user_ns_hidden, hidden)):
+        names.clear()
+        names.update(kept)
+    shell.forget_history()
+    shell.close_loop()
     shell.recorder.forget()
 
 
@@ -51,9 +53,9 @@ def warm_shell(shell: Shell) -> None:
 
 def warm_arrays(shell: Shell) -> None:
     """NumPy fills caches on first use, and a traceback reads the source of each library that it passes through."""
-    _run_and_forget(shell, (ARRAYS + ASSERTIONS * ("numpy.testing" in sys.modules)) * 10)
+    _run_and_forget(shell, (ARRAYS + (ASSERTIONS if "numpy.testing" in sys.modules else ())) * 10)
     for _ in range(10):
-        seed_everything(0)
+        seed_generators(0)
         values = [np.ones((2, 1)), (1.5, np.float64(1)), {"a": [1]}]
         Decoder(list, Shared()).decode(Encoder(list, Shared()).encode(values))
 

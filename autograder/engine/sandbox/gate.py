@@ -20,6 +20,7 @@ class Gate:
 
     def __init__(self, listener: int, group: int, names: dict[int, str], *, most_tasks: int) -> None:
         self.listener, self._group, self._names, self._most = listener, group, names, most_tasks
+        self.started = 0  # Processes and threads, ever.
         self._tasks = 1  # Never too low: it is counted afresh only on reaching the limit.
 
     def answer(self, denials: list[str]) -> None:
@@ -46,7 +47,7 @@ class Gate:
             self._tasks = len(tasks_of([self._group]))
         if self._tasks >= self._most:
             return errno.EAGAIN, PROCESSES
-        self._tasks += 1
+        self._tasks, self.started = self._tasks + 1, self.started + 1
         return 0, ""
 
     def _may_signal(self, target: int) -> int:

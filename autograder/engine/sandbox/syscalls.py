@@ -89,6 +89,10 @@ def _filter(*, network: bool) -> pyseccomp.SyscallFilter:
     return rules
 
 
+class ListenerTaken(Exception):
+    """Linux allows a process one seccomp listener, and whatever started this one has installed its own."""
+
+
 class SyscallRules:
     """Compiled once in the server."""
 
@@ -107,6 +111,8 @@ class SyscallRules:
     def apply(self) -> int:
         """Confine this process. Returns the descriptor on which its questions arrive, for the runner alone."""
         listener: int = libc.syscall(self._seccomp, SET_MODE_FILTER, NEW_LISTENER, self._program)
+        if listener < 0 and ctypes.get_errno() == errno.EBUSY:
+            raise ListenerTaken
         if listener < 0:
             raise OSError(ctypes.get_errno(), f"seccomp: {os.strerror(ctypes.get_errno())}")
         return listener

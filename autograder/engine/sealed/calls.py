@@ -1,22 +1,27 @@
 """Calls in both directions between the judge and a notebook, which may nest."""
 
-import builtins
+import sys
 from contextlib import suppress
+from types import CodeType, FunctionType, GeneratorType, MethodType
 from typing import Any
 
-import numpy as np
 from msgspec import Struct, field
 
+from autograder.checks.generators import States
 from autograder.engine.inside.denials import Denials
-from autograder.engine.inside.failures import builtin_kinds, student_line, text_of
+from autograder.engine.inside.failures import student_line, text_of
 from autograder.engine.job import Text
 from autograder.engine.sealed.shared import Shared
 from autograder.engine.sealed.values import Decoder, Encoder
 from autograder.engine.wire import Broken, Channel
 
+ClassName = tuple[str, str]  # A module's name and a qualified name.
+MOST_BASES = 30
+_UNNAMED = {("builtins", kind.__name__): kind for kind in (FunctionType, MethodType, CodeType, GeneratorType)}
+
 
 class Raised(Struct, array_like=True):
-    kinds: list[Text]
+    lineage: list[tuple[Text, Text]]
     text: Text
     line: Text
 
@@ -24,6 +29,7 @@ class Raised(Struct, array_like=True):
 class Message(Struct, tag=True, array_like=True):
     changes: list[tuple[int, list[Any]]] = field(default_factory=list)  # The new content of shared objects.
     values: list[Any] = field(default_factory=list)  # The arguments, or the result.
+    generators: States | None = None  # If they have moved on since the last message.
 
 
 class Request(Message):
@@ -33,20 +39,35 @@ class Request(Message):
 
 class Reply(Message):
     raised: Raised | None = None
-    denials: tuple[Text, ...] = ()
 
 
 class Lost(BaseException):
     """The other side ended or spoke nonsense. Not an Exception, so that a test does not take it for an answer."""
 
 
+def lineage_of(kind: type, root: type = object) -> list[ClassName]:
+    """The names of a class and of its bases below `root`, the nearest first."""
+    return [(str(base.__module__), base.__qualname__) for base in kind.__mro__ if issubclass(base, root)][:MOST_BASES]
+
+
+def imported_class(name: ClassName) -> type | None:
+    """The class of this name, if this process has imported it. Nothing is imported or run to find out."""
+    found = getattr(sys.modules.get(name[0]), "__dict__", {}).get(name[1], _UNNAMED.get(name))
+    return found if type.__instancecheck__(type, found) else None
+
+
 class Side:
-    def __init__(self, channel: Channel, denials: Denials) -> None:
-        self._channel, self.denials = channel, denials
-        self.lost = False
-        self.lines: frozenset[str] = frozenset()
+    """One end of the calls. What it has lent lasts from one connection to the next."""
+
+    def __init__(self, denials: Denials) -> None:
+        self.denials = denials
         self.lent: list[Any] = []  # What the other side holds handles to.
-        self.shared = Shared()
+        self._numbers: dict[int, int] = {}  # By id.
+        self._mirrors: dict[ClassName, type[BaseException]] = {}
+        self.lost = True
+
+    def connect(self, channel: Channel) -> None:
+        self._channel, self.lost, self.shared = channel, False, Shared()
         self._forgotten: list[int] = []
         self._answering = 0
 
@@ -54,31 +75,60 @@ class Side:
         """Do what the other side asks."""
         raise NotImplementedError
 
-    def lend(self, value: Any) -> list[Any]:
+    def encode_object(self, value: Any) -> list[Any]:
         """Encode something that is not plain data."""
         raise NotImplementedError
 
-    def borrow(self, number: int, *, is_callable: bool) -> Any:
-        """A handle to something that the other side lent."""
+    def decode_object(self, data: list[Any]) -> Any:
         raise NotImplementedError
 
-    def denials_to_tell(self, error: BaseException | None) -> tuple[str, ...]:
-        return ()
+    def known_class(self, name: ClassName) -> type | None:
+        """This side's class for the name that the other side gave."""
+        return imported_class(name)
 
-    def _opaque(self, data: list[Any]) -> Any:
-        match data:
-            case ["yours", int(number)]:
-                return self.lent[number]
-            case ["mine", int(number), bool(is_callable)]:
-                return self.borrow(number, is_callable=is_callable)
-        raise ValueError("not a value")
+    def rebuild(self, raised: Raised) -> BaseException:
+        """An exception that passes for the one which the other side raised."""
+        kind = self.exception_class(raised.lineage)
+        if issubclass(kind, StopIteration | StopAsyncIteration):  # It would end a test's loop as if all were well.
+            kind = RuntimeError
+        try:
+            error = kind.__new__(kind)
+        except TypeError:
+            error = RuntimeError()
+        error.args = (raised.text,)
+        return error
+
+    def exception_class(self, lineage: list[ClassName]) -> type[BaseException]:
+        """The known class of that lineage, or one made once to stand for it."""
+        kind: type[BaseException] = Exception
+        for name in reversed(lineage[:MOST_BASES]):
+            known = self.known_class(name)
+            if known and issubclass(known, BaseException):
+                kind = known
+            else:
+                kind = self._mirrors.setdefault(name, type(name[1], (kind,), {"__module__": name[0]}))
+        return kind
+
+    def generators_to_send(self) -> States | None:
+        raise NotImplementedError
+
+    def receive_generators(self, states: States) -> None:
+        raise NotImplementedError
+
+    def lend(self, value: Any) -> int:
+        """The number by which the other side may refer to this object."""
+        number = self._numbers.setdefault(id(value), len(self.lent))
+        if number == len(self.lent):
+            self.lent.append(value)
+        return number
 
     def _send(self, message: Request | Reply, values: tuple[Any, ...]) -> None:
         shared, first_new = self.shared, self.shared.count
         try:
-            encoder, changed = Encoder(self.lend, shared), shared.changed()
+            encoder, changed = Encoder(self.encode_object, shared), shared.changed()
             message.changes = [(number, encoder.content(shared.objects[number])) for number in changed]
             message.values = [encoder.encode(value) for value in values]
+            message.generators = self.generators_to_send()
             self._channel.send(message)
         except Exception:
             shared.roll_back(first_new)
@@ -86,11 +136,13 @@ class Side:
         shared.agree(changed, first_new)
 
     def _unpack(self, message: Request | Reply) -> list[Any]:
-        decoder, first_new = Decoder(self._opaque, self.shared), self.shared.count
+        decoder, first_new = Decoder(self.decode_object, self.shared), self.shared.count
         for number, content in message.changes:
             decoder.refill(self.shared.objects[number], content)
         values = [decoder.decode(value) for value in message.values]
         self.shared.agree([number for number, _ in message.changes], first_new)
+        if message.generators:
+            self.receive_generators(message.generators)
         return values
 
     def ask(self, action: str, *arguments: Any) -> Any:
@@ -105,12 +157,10 @@ class Side:
             while isinstance(reply := self._channel.receive(Request | Reply), Request):
                 self.answer(reply)
             values = self._unpack(reply)
-            for denial in reply.denials[:10]:
-                self.denials.add(denial)
             if not reply.raised:
                 return values[0]
-            error = _rebuild(reply.raised, self.lines)
-        except Exception as problem:
+            error = self.rebuild(reply.raised)
+        except BaseException as problem:  # An interrupt too: it leaves the two sides out of step.
             self.lost = True
             self.denials.notice(problem)
             raise Lost from problem
@@ -121,34 +171,17 @@ class Side:
         arguments = self._unpack(request)
         self._answering += 1
         try:
-            self._reply((self.perform(request.action, arguments),), None)
+            self._send(Reply(), (self.perform(request.action, arguments),))
         except (Lost, Broken):
             raise
         except BaseException as error:
+            self.denials.notice(error)
+            raised = Raised(lineage_of(type(error), BaseException), text_of(error), student_line(error))
             try:
-                self._reply((), error)
+                self._send(Reply(raised=raised), ())
             except MemoryError as too_large:  # What it left in the arguments cannot be sent.
+                self.denials.notice(too_large)
                 self.shared.forget(list(self.shared.objects))
-                self._reply((), too_large)
+                self._send(Reply(raised=raised), ())
         finally:
             self._answering -= 1
-
-    def _reply(self, values: tuple[Any, ...], error: BaseException | None) -> None:
-        reply = Reply(denials=self.denials_to_tell(error))
-        if error is not None:
-            kinds = ["LinAlgError"] * isinstance(error, np.linalg.LinAlgError) + builtin_kinds(error)
-            reply.raised = Raised(kinds, text_of(error), student_line(error))
-        self._send(reply, values)
-
-
-def _rebuild(raised: Raised, lines: frozenset[str]) -> Exception:
-    """The nearest built-in exception. Those that steer a program would end a test's loop, or the judge, early."""
-    error: Exception = RuntimeError(f"{raised.kinds[0]}: {raised.text}")
-    for name in raised.kinds[:20]:
-        kind = np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
-        if isinstance(kind, type) and issubclass(kind, Exception) and not name.startswith("Stop"):
-            with suppress(TypeError):  # A few types need more than a message.
-                error = kind(raised.text)
-                break
-    vars(error)["student_line"] = raised.line if raised.line in lines else ""  # Or it could spell out an input.
-    return error

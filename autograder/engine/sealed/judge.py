@@ -1,79 +1,149 @@
-"""The child that runs sealed tests. It never runs a student's code or reads a student's file."""
+"""The child that runs sealed tests and checks. It never runs a student's code or reads a student's file."""
 
 import ast
 import linecache
+import os
 import re
+import signal
 import socket
-import sys
-import warnings
-from functools import lru_cache
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-import numpy as np
+from autograder.checks import Failed
+from autograder.checks.base import Outcome
+from autograder.checks.generators import seed_generators
+from autograder.checks.runner import ReleasedTest
+from autograder.code.statements import parse
+from autograder.engine import usage
+from autograder.engine.inside.child import Child
+from autograder.engine.inside.failures import score_value, traceback_of
+from autograder.engine.inside.recorder import Recorder
+from autograder.engine.job import LINE_LIMIT, MB, Report, cell_filename
+from autograder.engine.sealed.judge_side import JudgeSide, RemoteNotebook
+from autograder.engine.sealed.names import TYPE_OF, Names
+from autograder.engine.wire import Channel, Introduce, JudgeChecks, JudgeTest, Prepare
 
-from autograder.engine.inside.child import Child, seed_everything
-from autograder.engine.inside.failures import TEST, score_value, traceback_of
-from autograder.engine.job import Report
-from autograder.engine.sealed.judge_side import Builtins, JudgeSide, Notebook
-from autograder.engine.wire import Channel, Execute
-
-# Libraries that keep no state but what is reset for each test.
-STATELESS = {"autograder", "numpy", "math", "random", "statistics", "fractions", "string", "re"}
-STATELESS |= {"collections", "copy", "functools", "itertools", "operator"}
-# The text is searched, not its syntax tree, because `autograder.checks` carries code in strings.
-IMPORTED = re.compile(r"\bfrom +(\w+)[\w.]* +import\b|\bimport +([\w., ]+)")
-MEDDLING = re.compile(
-    r"\.\w+ *(?:[-+*/@|&]?=(?!=)|\[[^]\n]*\] *=(?!=))|attr\(|__(?!notebook|name)\w+__|\b(?:vars|del)\b"
-)
+_CLASS = re.compile(r"^\s*class\s+(\w+)", re.MULTILINE)
 
 
-@lru_cache(maxsize=1024)
+class Judge(Child):
+    def __init__(self, recorder: Recorder, memory_mb: int) -> None:
+        super().__init__(recorder)
+        self._room = memory_mb * MB // 4  # For what is prepared. Past that, checks are made afresh for each job.
+        self._prepared: dict[str, ReleasedTest] = {}
+        self._references: dict[Any, Any] = {}
+        self._examples: dict[tuple[int, str], list[list[Outcome]]] = {}
+
+    def settle(self, folder: str) -> None:
+        super().settle(folder)
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for its forks.
+        self._most_memory = self._room + _memory()
+
+    def forked(self) -> None:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+    def handle(self, order: Prepare | Introduce | JudgeTest | JudgeChecks, fds: list[int]) -> Report | None:
+        self.recorder.forget()
+        if isinstance(order, Introduce):
+            self._introduce(order.cells)
+            return None
+        if isinstance(order, Prepare):
+            return self._attempt(lambda: self._prepare(order.checks))
+        with socket.socket(fileno=fds[0]) as link:
+            if isinstance(order, JudgeTest):
+                report = self._attempt(
+                    lambda: self._test(order, Channel(link)), cell_filename(order.number, is_test=True)
+                )
+                report.methods, report.borrowed = tuple(sorted(self._side.methods)), tuple(sorted(self._names.borrowed))
+            else:
+                report = self._attempt(lambda: self._check(order, Channel(link)))
+            report.lost, self._side.lost = self._side.lost and self._connected, True
+        return report
+
+    def _attempt(self, work: Callable[[], bool | float | None], filename: str = "") -> Report:
+        error, value, self._connected = None, None, False
+        try:
+            with self.interruptible():
+                value = work()
+        except BaseException as raised:
+            error = raised
+            self.recorder.error(traceback_of(raised))
+        return self.report(error, filename, value)
+
+    def _introduce(self, cells: dict[str, str]) -> None:
+        for filename, source in cells.items():  # For `inspect.getsource`, which thus reads the submission itself.
+            _offer_source(filename, re.sub(r"\A\s*\n", "", source))
+        lines = frozenset(line.strip()[:LINE_LIMIT] for source in cells.values() for line in source.split("\n"))
+        self._side = JudgeSide(self.denials, lines=lines, classes=frozenset(_CLASS.findall("\n".join(cells.values()))))
+        self._side.test_names = self._names = Names(self._side)
+        self._side.methods = set()
+
+    def _prepare(self, checks: tuple[str, ...]) -> None:
+        for arguments in checks if _memory() < self._most_memory else ():
+            self._prepared[arguments] = test = _released_test(arguments, self._references)
+            test.prepare()
+
+    def _check(self, order: JudgeChecks, channel: Channel) -> None:
+        self._side.begin_test(channel, None)
+        self._connected = True
+        notebook = RemoteNotebook(self._side)
+        for arguments in order.checks:
+            test = self._prepared.get(arguments) or _released_test(arguments, {})
+            if order.examples_only:
+                self._examples[order.number, arguments] = test.examples(notebook)
+                continue
+            examples = self._examples.pop((order.number, arguments), None)
+            failure = test.failure(notebook, test.examples(notebook) if examples is None else examples)
+            if failure and examples is None:  # They went with an earlier judge, and hidden inputs have come since.
+                failure = Failed(failure.diagnosis.without_results())
+            if failure:
+                raise failure
+
+    def _test(self, order: JudgeTest, channel: Channel) -> bool | float | None:
+        filename, names = cell_filename(order.number, is_test=True), self._names
+        _offer_source(filename, order.source)
+        statements, last = _compile(order.source, filename)
+        names.become_main()
+        seed_generators(order.seed + 1)  # Given data that is drawn with no seed is the notebook's to tell.
+        names.begin_test(order.seal, order.visible_lines)
+        seed_generators(order.seed)
+        self._side.begin_test(channel, order.seal)
+        self._connected = True
+        if order.seal.follows_generators:
+            self._side.ask("generators")
+        exec(statements, names)
+        return score_value(eval(last, names))
+
+
+def _memory() -> int:
+    return usage.memory_bytes([os.getpid()], exact_above=2**62)
+
+
+def _released_test(arguments: str, references: dict[Any, Any]) -> ReleasedTest:
+    return ReleasedTest(references, **eval(f"dict({arguments})"))
+
+
+def _offer_source(filename: str, source: str) -> None:
+    linecache.cache[filename] = (len(source), None, [f"{line}\n" for line in source.split("\n")], filename)
+
+
+class _TypeOf(ast.NodeTransformer):
+    """Makes `type(x)` see through a handle, and leaves `type` itself as it is."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
+            node.func.id = TYPE_OF
+        return self.generic_visit(node)
+
+
 def _compile(source: str, filename: str) -> tuple[CodeType, CodeType]:
-    """The statements, and the last expression if a notebook would show it."""
-    module, last = ast.parse(source, filename), ast.parse("None", mode="eval")
-    if module.body and isinstance(final := module.body[-1], ast.Expr):
+    """The statements less any magics, and the last expression if a notebook would show it."""
+    source, body = parse(source)
+    module, last = _TypeOf().visit(ast.Module(body, [])), ast.parse("None", mode="eval")
+    if body and isinstance(final := body[-1], ast.Expr):
         rest = source.split("\n")[(final.end_lineno or 1) - 1].encode()[final.end_col_offset :]
         if not rest.lstrip().startswith(b";"):
             last.body = final.value
             module.body.pop()
     return compile(module, filename, "exec"), compile(last, filename, "eval")
-
-
-@lru_cache(maxsize=1024)
-def leaves_no_trace(source: str) -> bool:
-    """Whether a test surely changes nothing outside its own names. Being wrong the other way only costs a fork."""
-    packages: set[str] = set()
-    for package, listed in IMPORTED.findall(source):
-        packages.update([package] if package else (re.split(r"[. ]", name.strip())[0] for name in listed.split(",")))
-    return packages <= STATELESS and not MEDDLING.search(source)
-
-
-class Judge(Child):
-    def handle(self, order: Execute, fds: list[int]) -> Report:
-        source, filename = order.step.source, f"{TEST}{order.number}>"
-        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-        seed_everything(order.seed)
-        self.recorder.forget()
-        error, value, modules = None, None, len(sys.modules)
-        with socket.socket(fileno=fds[0]) as link, warnings.catch_warnings(), np.errstate(), np.printoptions():
-            side = JudgeSide(Channel(link), self.denials, order)
-            notebook = Notebook(side)
-            names: dict[str, Any] = {"__name__": "__main__", "__builtins__": Builtins(notebook)}
-            names["__notebook__"] = notebook
-            try:
-                statements, last = _compile(source, filename)
-                exec(order.step.preamble, names)
-                exec(statements, names)
-                value = score_value(eval(last, names))
-            except BaseException as raised:
-                error = raised
-                if not side.lost:
-                    self.recorder.error(traceback_of(raised))
-        report = self.report(error, filename, value)
-        report.lost, report.methods = side.lost, tuple(sorted(side.methods))
-        report.clean = len(sys.modules) == modules and all(map(leaves_no_trace, (source, order.step.preamble)))
-        # These lie in cycles, and a student's large values must not weigh on the next test.
-        names.clear()
-        side.shared.forget(list(side.shared.objects))
-        return report

@@ -1,153 +1,218 @@
-"""How a sealed test sees a student's notebook."""
+"""The judge's end of the calls. It trusts nothing that it receives, and the notebook may trust all that it sends."""
 
 import builtins
-from collections.abc import Iterator, MutableMapping
+import io
+import pickle
+import random
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
-import numpy as np
-
+from autograder.checks.data import plain
+from autograder.checks.generators import States, generator_states, restore_generators, seed_generators
+from autograder.checks.notebook import Call, Observation, Repairs
 from autograder.engine.inside.denials import Denials
-from autograder.engine.job import OBJECT
-from autograder.engine.sealed.calls import Side
-from autograder.engine.wire import Channel, Execute
+from autograder.engine.job import LINE_LIMIT, Seal
+from autograder.engine.sealed.calls import ClassName, Lost, Raised, Side, imported_class
+from autograder.engine.sealed.handles import Function, Handle, is_handle
+from autograder.engine.wire import Channel
 
-
-class Handle:
-    """An object that stays in the notebook. It has no say in `==`, `in` or arithmetic."""
-
-    __slots__ = ("_number", "_side")
-    _side: "JudgeSide"
-    _number: int
-
-    def __init__(self, side: "JudgeSide", number: int) -> None:
-        object.__setattr__(self, "_side", side)
-        object.__setattr__(self, "_number", number)
-
-    def __getattr__(self, name: str) -> Any:
-        # Libraries obey special names: NumPy would read memory at whatever address __array_interface__ gave.
-        if name.startswith("__") and name not in ("__name__", "__qualname__"):
-            raise AttributeError(name)
-        value = self._side.ask("getattr", self, name)
-        if isinstance(value, Handle):
-            self._side.allow_method(name)
-        return value
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._side.ask("setattr", self, name, value)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._side.ask("getitem", self, key)
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self._side.ask("setitem", self, key, value)
-
-    def __len__(self) -> Any:
-        return self._side.ask("len", self)
-
-    def __bool__(self) -> bool:
-        return self._side.ask("bool", self) is True
-
-    def __float__(self) -> Any:
-        return self._side.ask("float", self)
-
-    def __str__(self) -> Any:
-        return self._side.ask("str", self)
-
-    def __repr__(self) -> str:
-        return "<a function>" if callable(self) else "<an object that is not plain data>"
-
-    def __iter__(self) -> Iterator[Any]:
-        iterator = self._side.ask("iter", self)
-        return (items[0] for items in iter(lambda: self._side.ask("next", iterator) or None, None))
-
-    def __next__(self) -> Any:
-        return next(iter(self._side.ask("next", self)))
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        array = self._side.ask("array", self)
-        if not isinstance(array, np.ndarray) or array.dtype == object:
-            array = np.empty((), object)
-            array.fill(object())
-        return array if dtype is None else array.astype(dtype)
-
-
-class Function(Handle):
-    __slots__ = ()
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._side.ask("call", self, arguments, tuple(keywords.items()))
+_STREAM_METHODS = {"read", "readline", "readlines", "write", "writelines", "flush", "seek", "tell", "getvalue"}
+_SPECIAL_METHODS = {"__len__", "__getitem__", "__setitem__", "__iter__", "__contains__"}
 
 
 class JudgeSide(Side):
-    def __init__(self, channel: Channel, denials: Denials, order: Execute) -> None:
-        super().__init__(channel, denials)
-        self._allowed, self.lines = order.step.methods, order.lines
+    def __init__(self, denials: Denials, *, lines: frozenset[str], classes: frozenset[str]) -> None:
+        """`lines` and `classes` are those of the submission's own code."""
+        super().__init__(denials)
+        self._lines, self._classes = lines, classes
+        self.lineages: dict[int, list[ClassName]] = {}
+        self.test_names: dict[str, Any] = {}
+        self.given_functions: dict[int, tuple[str, Any]] = {}  # By id. The notebook has a copy of each.
         self._handles: dict[int, Handle] = {}
-        self.methods: set[str] = set()
 
-    def allow_method(self, name: str) -> None:
-        """Where the reference gave plain data, `result.equals(expected)` must not become the student's to answer."""
-        if self._allowed is not None and name not in self._allowed:
-            raise AttributeError(f"this test expects plain data, and cannot call {name}() on another kind of object")
-        self.methods.add(name)
+    def begin_test(self, channel: Channel, seal: Seal | None) -> None:
+        """`seal` is None for checks, which seed their own calls."""
+        self.connect(channel)
+        self._seal = seal
+        self.methods: set[str] = set()
+        self._generators = generator_states() if seal else None
+        self._surroundings = _surroundings()
+
+    def may(self, method: str) -> bool:
+        """Whether the test may ask this of a student's object, as it did of the reference's."""
+        return self._seal is not None and (self._seal.methods is None or method in self._seal.methods)
+
+    def used(self, method: str) -> None:
+        self.methods.add(method)
+
+    def known_class(self, name: ClassName) -> type | None:
+        module, title = name
+        if module == "__main__":
+            own = dict.get(self.test_names, title)
+            return own if type(own) is type and title not in self._classes else None
+        known = imported_class(name)
+        if known is None or (module == "builtins" and issubclass(known, BaseException)):
+            return known
+        if known is object or not self.may(f"{module}.{title}"):
+            return None
+        self.used(f"{module}.{title}")
+        return known
+
+    def rebuild(self, raised: Raised) -> BaseException:
+        error = super().rebuild(raised)
+        vars(error)["student_line"] = self.own_line(raised.line)
+        return error
+
+    def own_line(self, line: str) -> str:
+        """The line if the submission has it. Any other could spell out a hidden input."""
+        return line[:LINE_LIMIT] if line[:LINE_LIMIT] in self._lines else ""
+
+    def generators_to_send(self) -> States | None:
+        if self._seal is None or (states := generator_states()) == self._generators:
+            return None
+        self._generators = states
+        return states
+
+    def receive_generators(self, states: States) -> None:
+        if self._seal and self._seal.follows_generators:
+            restore_generators(states)
+        else:  # The notebook must not choose the test's next inputs. Moving on is enough to notice a new seed.
+            seed_generators(hash((random.random(), generator_states().numpy)) % 2**32)
+        self._generators = generator_states()
+
+    def call(self, function: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """Call a student's function with the streams, `input` and `print` that the test has put in place."""
+        patched = tuple((name, now) for name, now in _surroundings().items() if now != self._surroundings[name])
+        patched = tuple((name, _warn if name == "showwarning" else now) for name, now in patched)
+        return self.ask("call", function, arguments, tuple(keywords.items()), patched)
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
-        """All that a notebook may ask: to call a function that the test gave it."""
-        function, positional, keywords = arguments
-        if action != "call" or not any(function is lent for lent in self.lent):
-            raise TypeError("not a function of the test's")
-        try:
-            return function(*positional, **dict(keywords))
-        except TypeError:
-            if any(type(argument) is Handle for argument in positional):  # A dual number, say: it may well be right.
-                self.denials.add(OBJECT)
-            raise
+        """All that a notebook may ask: to use what the test gave it, and no more of that than the test wrote."""
+        target, *rest = arguments
+        if id(target) not in self._numbers:
+            raise TypeError("not an object of the test's")
+        match action, rest:
+            case "call", [positional, keywords]:
+                return target(*positional, **dict(keywords))
+            case "next", [] if isinstance(target, Iterator):
+                return tuple(islice(target, 1))
+            case "getattr", [str(name)] if _is_offered(target, name):
+                return getattr(target, name)
+        raise AttributeError("the test's object does not offer that")
 
-    def lend(self, value: Any) -> list[Any]:
-        if isinstance(value, Handle):
-            return ["yours", value._number]
-        if not callable(value):
-            raise TypeError(f"a sealed test can pass plain data and functions, but not a {type(value).__name__}")
-        self.lent.append(value)
-        return ["mine", len(self.lent) - 1, True]
+    def encode_object(self, value: Any) -> list[Any]:
+        stream = io.BytesIO()
+        _Pickler(stream, self._reference_to).dump(value)
+        return ["pickle", stream.getvalue()]
 
-    def borrow(self, number: int, *, is_callable: bool) -> Any:
-        return self._handles.setdefault(number, (Function if is_callable else Handle)(self, number))
+    def _reference_to(self, value: Any) -> tuple[str, Any] | None:
+        """What to send in place of an object that is not copied."""
+        kind = type(value)
+        if kind in (int, float, str, bytes, tuple, list, dict):
+            return None
+        if is_handle(value):
+            return "yours", value._number
+        if id(value) in self.given_functions:
+            return "named", self.given_functions[id(value)][0]
+        if isinstance(value, type) and value.__module__ == "__main__" and value.__name__ in self._classes:
+            return "named", value.__name__
+        if kind is ModuleType:
+            return "module", value.__name__
+        if _is_private_code(value):
+            return "function", self.lend(value)
+        is_tests_own = kind.__module__ in ("__main__", "unittest.mock") and kind.__name__ not in self._classes
+        if is_tests_own or isinstance(value, GeneratorType | io.IOBase):
+            return "callable object" if callable(value) else "object", self.lend(value)
+        return None
+
+    def decode_object(self, data: list[Any]) -> Any:
+        match data:
+            case ["yours", int(number)]:
+                return self.lent[number]
+            case ["mine", int(number), bool(is_callable)]:
+                return self._handles.setdefault(number, (Function if is_callable else Handle)(self, number))
+            case ["exception class", list(lineage)]:
+                return self.exception_class([(str(module), str(name)) for module, name in lineage])
+        raise ValueError("not a value")
 
 
-class Notebook(MutableMapping[str, Any]):
-    """The student's names, live. A sealed test has it as `__notebook__`."""
+class RemoteNotebook:
+    """The student's notebook as checks see it. The observing is done over there."""
 
     def __init__(self, side: JudgeSide) -> None:
-        self._ask = side.ask
+        self._side = side
 
-    def __getitem__(self, name: str) -> Any:
-        for value in self._ask("get", name):
-            return value
-        raise KeyError(name)
+    def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
+        return self._observations(len(cases), _Whole(("calls", name, cases, repairs)))
 
-    def __setitem__(self, name: str, value: Any) -> None:
-        self._ask("set", name, value)
+    def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
+        return self._observations(len(names), _Whole(("values", names, repairs, cells)))
 
-    def __delitem__(self, name: str) -> None:
-        self._ask("delete", name)
+    def cells(self) -> list[str]:
+        return [source for source in self._side.ask("observe", ("cells",)) if type(source) is str]
 
-    def __iter__(self) -> Iterator[str]:
-        return map(str, self._ask("names"))
+    def _observations(self, count: int, request: object) -> list[Observation]:
+        reply = self._side.ask("observe", request)
+        try:
+            found = [
+                Observation(plain(value), str(error), str(text), self._side.own_line(line), (*changed,), absent)
+                for value, error, text, line, changed, absent in reply
+            ]
+        except (TypeError, ValueError):
+            found = []
+        if len(found) != count:
+            self._side.lost = True
+            raise Lost
+        return found
 
-    def __len__(self) -> int:
-        return len(self._ask("names"))
 
-    def run(self, source: str) -> None:
-        self._ask("run", source)
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, reference_to: Callable[[Any], Any]) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._reference_to = reference_to
+
+    def persistent_id(self, value: Any) -> Any:
+        return self._reference_to(value)
 
 
-class Builtins(dict[str, Any]):
-    """Python looks here last, so a name that is neither the test's nor built in comes from the notebook."""
+class _Whole:
+    """A tuple that travels as one pickle, so that hidden inputs arrive exactly as they are."""
 
-    def __init__(self, notebook: Notebook) -> None:
-        super().__init__(vars(builtins))
-        self._notebook = notebook
+    def __init__(self, items: tuple[Any, ...]) -> None:
+        self._items = items
 
-    def __missing__(self, name: str) -> Any:
-        return self.setdefault(name, self._notebook[name])
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self._items,)
+
+
+def _surroundings() -> dict[str, Any]:
+    streams = {name: getattr(sys, name) for name in ("stdin", "stdout", "stderr")}
+    return streams | {"input": builtins.input, "print": builtins.print, "showwarning": warnings.showwarning}
+
+
+def _warn(text: str, category: type[Warning]) -> None:
+    warnings.warn(text, category, stacklevel=1)
+
+
+def _is_private_code(value: Any) -> bool:
+    """Whether this is a function, a method or a class that the notebook could not import for itself."""
+    if isinstance(value, MethodType | BuiltinMethodType):
+        return not isinstance(value.__self__, type | ModuleType | None)
+    if not isinstance(value, FunctionType | type):
+        return False
+    return value.__module__ == "__main__" or "<" in value.__qualname__ or value is _warn
+
+
+def _is_offered(target: Any, name: str) -> bool:
+    """Whether the test's own class gives its object this attribute. Any other could lead on to the whole judge."""
+    if isinstance(target, io.IOBase):
+        return name in _STREAM_METHODS
+    if type(target).__module__ == "unittest.mock":
+        return name in _SPECIAL_METHODS
+    own = [kind for kind in type(target).__mro__ if kind.__module__ == "__main__"]
+    is_public = not name.startswith("_") or name in _SPECIAL_METHODS
+    return bool(own) and is_public and any(name in getattr(place, "__dict__", ()) for place in (target, *own))

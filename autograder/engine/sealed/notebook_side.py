@@ -1,69 +1,161 @@
 """How a notebook answers the judge. The student may replace all of this, and the judge assumes that they have."""
 
+import builtins
+import io
 import operator
+import os
+import pickle
+import sys
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from importlib import import_module
 from itertools import islice
 from threading import RLock
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
+from autograder.checks.data import as_value
+from autograder.checks.generators import States, generator_states, restore_generators
+from autograder.checks.notebook import Namespace
 from autograder.engine.inside.denials import Denials
-from autograder.engine.inside.shell import Shell
-from autograder.engine.sealed.calls import Lost, Request, Side
+from autograder.engine.sealed.calls import Lost, Request, Side, lineage_of
 from autograder.engine.wire import Broken, Channel
 
-ACTIONS: dict[str, Callable[..., Any]] = {
-    "call": lambda function, arguments, keywords: function(*arguments, **dict(keywords)),
-    "getattr": getattr,
-    "setattr": setattr,
-    "getitem": operator.getitem,
-    "setitem": operator.setitem,
-    "len": len,
-    "bool": bool,
-    "float": float,
-    "str": str,
-    "iter": iter,
-    "next": lambda iterator: list(islice(iterator, 1)),
-    "array": np.asarray,
-}
 _ONE_CALLER = RLock()  # A student's threads share the one line to the judge.
 
 
-class Callback:
+def _value(thing: Any) -> tuple[Any, ...]:
+    try:
+        return (thing.detach() if hasattr(type(thing), "detach") else as_value(thing),)
+    except Exception:
+        return ()
+
+
+ACTIONS: dict[str, Callable[..., Any]] = {
+    **{function.__name__: function for function in (getattr, setattr, isinstance, issubclass, len, hash, format)},
+    **{function.__name__: function for function in (bool, str, repr, type, dir, iter)},
+    "getitem": operator.getitem,
+    "setitem": operator.setitem,
+    "is": operator.is_,
+    "operator": lambda name, *operands: getattr(operator, f"__{name}__")(*operands),
+    "next": lambda iterator: tuple(islice(iterator, 1)),
+    "defines": lambda thing, name: hasattr(type(thing), name),
+    "lineage": lambda thing: tuple(lineage_of(type(thing))),
+    "value": _value,
+    "module": import_module,
+}
+
+
+class TestsObject:
+    """An object of the test's, which stays in the judge."""
+
+    def __init__(self, side: Side, number: int) -> None:
+        self._side, self._number = side, number
+
+    def _ask(self, action: str, *arguments: Any) -> Any:
+        with _ONE_CALLER:
+            return self._side.ask(action, self, *arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._ask("getattr", name)
+
+    def __deepcopy__(self, _: Any) -> "TestsObject":
+        return self
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> Any:
+        try:
+            return self._ask("getattr", "__len__")()
+        except AttributeError:
+            raise TypeError("the test's object has no len()") from None
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._ask("getattr", "__getitem__")(key)
+
+    def __iter__(self) -> Any:
+        with suppress(AttributeError):
+            if (iterator := self._ask("getattr", "__iter__")()) is not self:
+                return iter(iterator)
+        return self
+
+    def __next__(self) -> Any:
+        return next(iter(self._ask("next")))
+
+
+class TestsFunction:
     """A function of the test's, which runs in the judge."""
 
     __name__ = "function"
 
     def __init__(self, side: Side, number: int) -> None:
-        self.side, self.number = side, number
+        self._side, self._number = side, number
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         with _ONE_CALLER:
-            return self.side.ask("call", self, arguments, tuple(keywords.items()))
+            return self._side.ask("call", self, arguments, tuple(keywords.items()))
+
+    def __deepcopy__(self, _: Any) -> "TestsFunction":
+        return self
+
+
+class TestsCallableObject(TestsObject, TestsFunction):
+    """An object of the test's that can also be called, such as a mock."""
+
+    def __deepcopy__(self, _: Any) -> "TestsCallableObject":
+        return self
+
+
+_STAND_INS = {"function": TestsFunction, "object": TestsObject, "callable object": TestsCallableObject}
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, referred_to: Callable[[Any], Any]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._referred_to = referred_to
+
+    def persistent_load(self, reference: Any) -> Any:
+        return self._referred_to(reference)
+
+
+class _WatchedNamespace(Namespace):
+    def __init__(self, names: dict[str, Any], denials: Denials) -> None:
+        super().__init__(names)
+        self._denials = denials
+
+    def notice(self, error: BaseException) -> None:
+        self._denials.notice(error)
 
 
 class NotebookSide(Side):
-    def __init__(self, channel: Channel, shell: Shell, denials: Denials) -> None:
-        super().__init__(channel, denials)
-        self._shell = shell
-        self._numbers: dict[int, int] = {}
+    def __init__(self, names: dict[str, Any], denials: Denials) -> None:
+        super().__init__(denials)
+        self._names = names
+        self._stand_ins: dict[int, object] = {}
 
-    def serve(self) -> None:
+    def serve(self, channel: Channel) -> None:
+        """Answer until the judge hangs up."""
+        self.connect(channel)
+        self._generators: States | None = generator_states()
+        self._draws_are_wanted = True
+        self._as_test_began = dict(self._names)
         with suppress(Broken, Lost):
-            request = self._channel.receive(Request)
-            self._shell.recorder.take()  # A fork shares its descriptors with the cells that ran while it waited.
             while True:
-                self.answer(request)
-                request = self._channel.receive(Request)
+                self.answer(channel.receive(Request))
+        self.lost = True
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
-        names = self._shell.user_ns
+        names = self._names
         match action, arguments:
-            case "get", [name] if isinstance(names.get(name), ModuleType):
+            case "get", [name] if type(names.get(name)) is ModuleType and not _is_local(names[name]):
                 raise NameError(f"{name} is a module, and a sealed test must import it for itself")
+            case "generators", []:
+                self._generators = None  # So the reply brings them.
+                return None
             case "get", [name]:
                 return (names[name],) if name in names else ()
             case "names", []:
@@ -71,24 +163,61 @@ class NotebookSide(Side):
             case "set", [name, value]:
                 return names.update({name: value})
             case "delete", [name]:
-                del names[name]
-                return None
-            case "run", [source]:
-                return exec(self._shell.transform_cell(source), names)
+                return names.pop(name, names) is not names
+            case "call", [function, positional, keywords, patched]:
+                with ExitStack() as undo:
+                    for name, replacement in patched:
+                        _patch(name, replacement, undo)
+                    return function(*positional, **dict(keywords))
+            case "observe", [(method, *rest)]:
+                self._draws_are_wanted = False
+                found = getattr(_WatchedNamespace(names, self.denials), method)(*rest)
+                return tuple(item if method == "cells" else tuple(item) for item in found)
         return ACTIONS[action](*arguments)
 
-    def lend(self, value: Any) -> list[Any]:
-        if isinstance(value, Callback) and value.side is self:
-            return ["yours", value.number]
-        number = self._numbers.setdefault(id(value), len(self.lent))
-        if number == len(self.lent):
-            self.lent.append(value)
-        return ["mine", number, callable(value)]
+    def generators_to_send(self) -> States | None:
+        if not self._draws_are_wanted or (states := generator_states()) == self._generators:
+            return None
+        self._generators = states
+        return states
 
-    def borrow(self, number: int, *, is_callable: bool) -> Any:
-        return Callback(self, number)
+    def receive_generators(self, states: States) -> None:
+        restore_generators(states)
+        self._generators = generator_states()
 
-    def denials_to_tell(self, error: BaseException | None) -> tuple[str, ...]:
-        self.denials.notice(error)
-        self.denials.notice_outputs(self._shell.recorder.take().outputs)  # What a hidden call prints goes no further.
-        return self.denials.take()
+    def encode_object(self, value: Any) -> list[Any]:
+        if type(value) in _STAND_INS.values():
+            return ["yours", value._number]
+        if isinstance(value, type) and issubclass(value, BaseException):
+            return ["exception class", lineage_of(value, BaseException)]
+        return ["mine", self.lend(value), callable(value)]
+
+    def decode_object(self, data: list[Any]) -> Any:
+        return _Unpickler(data[1], self._referred_to).load()
+
+    def _referred_to(self, reference: tuple[str, Any]) -> Any:
+        match reference:
+            case "yours", number:
+                return self.lent[number]
+            case "named", name:
+                return self._as_test_began.get(name)  # The test may have put it aside since.
+            case "module", name:
+                return import_module(name)
+        kind, number = reference
+        return self._stand_ins.setdefault(number, _STAND_INS[kind](self, number))
+
+
+def _is_local(module: ModuleType) -> bool:
+    """Whether it is one of the files beside the notebook."""
+    return str(getattr(module, "__file__", "")).startswith(os.path.dirname(os.environ["HOME"]))
+
+
+def _patch(name: str, replacement: Any, undo: ExitStack) -> None:
+    """Put a stream, a builtin or the receiver of warnings of the test's in place of the notebook's, for one call."""
+    if name == "showwarning":
+        undo.enter_context(warnings.catch_warnings(action="always"))
+        warnings.showwarning = lambda message, category, *_, **__: replacement(str(message), category)
+        return
+    home = sys if name.startswith("std") else builtins
+    undo.callback(setattr, home, name, getattr(home, name))
+    setattr(home, name, replacement)

@@ -1,11 +1,15 @@
 """Keeps the two copies of each list, dict or array in step, as if the test and the notebook shared it."""
 
 import operator
+import pickle
 import sys
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+
+from autograder.checks.tables import is_table
 
 MOST_OBJECTS, MOST_BYTES = 500, 2**20  # Kept in step from one call to the next. Within a call there is no limit.
 
@@ -17,6 +21,9 @@ def _stamp(value: Any) -> Any:
         return [*value, *value.values()]
     if isinstance(value, list | set | deque):
         return [*value]
+    if is_table(value):
+        with suppress(Exception):  # Without a stamp it counts as changed. Nothing ever loads this pickle.
+            return pickle.dumps(value)
     return str(value.bit_generator.state) if hasattr(type(value), "bit_generator") else None
 
 
@@ -27,12 +34,12 @@ def _differ(old: Any, new: Any) -> bool:
 
 
 def _cost(value: Any) -> float:
-    """The bytes to compare at each call. A frame has no cheap stamp, and a read-only array could not be updated."""
+    """The bytes to compare at each call. A read-only array could not be updated."""
     if isinstance(value, np.ndarray):
         return value.nbytes if value.flags.writeable else float("inf")
     if isinstance(value, dict | list | set | deque):
         return 64 * len(value)
-    return 64 if hasattr(type(value), "bit_generator") else float("inf")
+    return 16 * value.size + 10_000 if is_table(value) else 64
 
 
 def _holders(objects: dict[int, Any], number: int) -> int:

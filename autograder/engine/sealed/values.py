@@ -1,4 +1,4 @@
-"""Values as they cross between the judge and a notebook: plain data, never pickle.
+"""Values as they cross between the judge and a notebook: plain data, which is safe to read from anyone.
 
 Each is a MessagePack scalar or a list that starts with a tag. A mutable object is numbered when first met, so that
 sharing and cycles survive, and so that a later message can tell what has changed in it.
@@ -6,16 +6,20 @@ sharing and cycles survive, and so that a later message can tell what has change
 
 import datetime
 import re
-import sys
-from collections import Counter, OrderedDict, deque, namedtuple
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path, PurePath
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy import random as numpy_random
 
+from autograder.checks.data import Opaque
+from autograder.checks.tables import is_table
+from autograder.engine.sealed import libraries
 from autograder.engine.sealed.shared import Shared
 
 MOST_DEPTH = 100
@@ -23,6 +27,14 @@ DTYPE = re.compile(r"[<>|](?:[biufcSU][1-9]\d{0,6}|[Mm]8(?:\[\d{0,3}\w{1,2}\])?)
 GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 # Subclasses come before their bases. A student's own subclass arrives as the nearest of these.
 CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, Counter, OrderedDict, dict, set, deque)}
+FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}  # Of a `defaultdict`.
+
+
+def _datetime(text: str, zone: str) -> datetime.datetime:
+    moment = datetime.datetime.fromisoformat(text)
+    return moment.astimezone(ZoneInfo(zone)) if zone else moment
+
+
 RECORDS: dict[str, tuple[Any, Callable[[Any], Any], Callable[..., Any]]] = {
     "complex": (complex, lambda value: (value.real, value.imag), complex),
     "frozenset": (frozenset, tuple, lambda *items: frozenset(items)),
@@ -30,7 +42,10 @@ RECORDS: dict[str, tuple[Any, Callable[[Any], Any], Callable[..., Any]]] = {
     "slice": (slice, lambda value: (value.start, value.stop, value.step), slice),
     "fraction": (Fraction, Fraction.as_integer_ratio, lambda above, below: Fraction(above, below)),
     "decimal": (Decimal, lambda value: (str(value),), Decimal),
-    "datetime": (datetime.datetime, lambda value: (value.isoformat(),), datetime.datetime.fromisoformat),
+    "datetime": (datetime.datetime, lambda value: (value.isoformat(), getattr(value.tzinfo, "key", "")), _datetime),
+    "time": (datetime.time, lambda value: (value.isoformat(),), datetime.time.fromisoformat),
+    "dtype": (np.dtype, lambda value: (value.str,), np.dtype),
+    "opaque": (Opaque, lambda _: (), Opaque),
     "date": (datetime.date, lambda value: (value.isoformat(),), datetime.date.fromisoformat),
     "timedelta": (datetime.timedelta, lambda v: (v.days, v.seconds, v.microseconds), datetime.timedelta),
     "path": (PurePath, lambda value: (str(value),), Path),
@@ -57,7 +72,9 @@ class Encoder:
             return self._opaque(value)
         if tag := _mutable_tag(value):
             self._shared.put(self._shared.reserve(), value)
-            return [tag, self.content(value, depth)]
+            factory = value.default_factory if kind is defaultdict else None
+            default = [name for name, one in FACTORIES.items() if factory is one] if factory else []
+            return [tag, self.content(value, depth), *default]
         return self._immutable(value, depth) or self._opaque(value)
 
     def _immutable(self, value: Any, depth: int) -> list[Any] | None:
@@ -74,8 +91,8 @@ class Encoder:
             return ["bytes", bytes(value)]
         if issubclass(kind, tuple):
             return ["tuple", self._all(value, depth), self._all(getattr(kind, "_fields", ()), depth)]
-        if (pandas := sys.modules.get("pandas")) and issubclass(kind, pandas.Index):
-            return ["index", self._all((np.array(value), value.name, list(value.names)), depth)]
+        if found := libraries.take_apart(value):
+            return [found[0], self._all(found[1], depth)]
         for tag, (record, parts, _) in RECORDS.items():
             if issubclass(kind, record):
                 return [tag, self._all(parts(value), depth)]
@@ -93,29 +110,22 @@ class Encoder:
                 return [array.dtype.str, list(array.shape), data, bool(array.flags.writeable)]
             case "generator":
                 return self._all([value.bit_generator.state], depth)
-            case "series":
-                return self._all((value.index, value.name, *_column(value)), depth)
-            case "frame":
-                return self._all((value.index, value.columns, *(_column(c) for _, c in value.items())), depth)
+            case "series" | "frame":
+                return self._all(libraries.table_parts(value), depth)
         return self._all((part for pair in value.items() for part in pair) if isinstance(value, dict) else value, depth)
-
-
-def _column(series: Any) -> tuple[Any, str]:
-    native = isinstance(series.dtype, np.dtype)
-    return (np.array(series), "") if native else (series.to_numpy(object, na_value=None), str(series.dtype))
 
 
 def _mutable_tag(value: Any) -> str:
     kind = type(value)
-    if issubclass(kind, np.ndarray):
+    if kind is np.ndarray:  # A subclass, such as a masked array, is more than its numbers.
         return "array" if value.dtype == object or DTYPE.fullmatch(value.dtype.str) else ""
     for tag, container in CONTAINERS.items():
         if issubclass(kind, container):
             return tag
-    if (generators := sys.modules.get("numpy.random")) and kind is generators.Generator:
+    if kind is numpy_random.Generator:
         return "generator"
-    if (pandas := sys.modules.get("pandas")) and issubclass(kind, pandas.Series | pandas.DataFrame):
-        return "series" if issubclass(kind, pandas.Series) else "frame"
+    if is_table(value):
+        return "frame" if value.ndim == 2 else "series"
     return ""
 
 
@@ -133,8 +143,9 @@ class Decoder:
         match data:
             case ["same", int(number)]:
                 return self._shared.objects[number]
-            case [str(tag), list(content)] if tag in CONTAINERS:
-                container = self._shared.put(self._shared.reserve(), CONTAINERS[tag]())
+            case [str(tag), list(content), *default] if tag in CONTAINERS:
+                container = defaultdict(FACTORIES[default[0]]) if default else CONTAINERS[tag]()
+                self._shared.put(self._shared.reserve(), container)
                 self.refill(container, content, depth)
                 return container
             case ["array" | "generator" | "series" | "frame" as tag, list(content)]:
@@ -151,14 +162,8 @@ class Decoder:
                 named: Any = namedtuple
                 make = named("Record", fields[:100], rename=True)._make if fields else tuple
                 return make(self._all(items, depth))
-            case ["index", list(parts)]:
-                import pandas
-
-                labels, name, names = self._all(parts, depth)
-                several = len(names) > 1
-                return (
-                    pandas.MultiIndex.from_tuples(labels, names=names) if several else pandas.Index(labels, name=name)
-                )
+            case [str(tag), list(parts)] if tag in libraries.BUILDERS:
+                return libraries.BUILDERS[tag](*self._all(parts, depth))
             case [str(tag), list(parts)] if tag in RECORDS:
                 return RECORDS[tag][2](*self._all(parts, depth))
         return self._opaque(data)
@@ -179,20 +184,13 @@ class Decoder:
             return array
         parts = self._all(content, depth)
         if tag == "generator":
-            bits = getattr(np.random, GENERATORS[GENERATORS.index(parts[0]["bit_generator"])])(0)
+            bits = getattr(numpy_random, GENERATORS[GENERATORS.index(parts[0]["bit_generator"])])(0)
             if not 0 <= parts[0]["state"].get("pos", 0) <= 624 or not 0 <= parts[0].get("buffer_pos", 0) <= 4:
                 raise ValueError("NumPy would read past the generator's state")
             bits.state = parts[0]
-            return np.random.Generator(bits)
-        import pandas
-
-        if tag == "series":
-            index, name, values, dtype = parts
-            return pandas.Series(values, index=index, name=name, dtype=dtype or values.dtype)
-        index, names, *columns = parts
-        series = (pandas.Series(values, dtype=dtype or values.dtype) for values, dtype in columns)
-        frame = pandas.DataFrame(dict(enumerate(series)), index=range(len(index)))
-        return frame.set_axis(index).set_axis(names, axis=1)
+            return numpy_random.Generator(bits)
+        index, labels, arrays = parts
+        return libraries.build_table(index, labels, arrays, is_frame=tag == "frame")
 
     def refill(self, target: Any, content: list[Any], depth: int = 0) -> None:
         """Make a mutable object hold this content."""

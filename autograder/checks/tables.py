@@ -1,0 +1,30 @@
+"""pandas' frames and series, which count with their labels. pandas is used only once a notebook has imported it."""
+
+import sys
+from typing import Any
+
+
+def is_table(value: Any) -> bool:
+    """Whether this is a frame or a series."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and issubclass(type(value), (pandas.DataFrame, pandas.Series))
+
+
+def is_frame(table: Any) -> bool:
+    return bool(table.ndim == 2)
+
+
+def columns_of(table: Any) -> list[Any]:
+    """Each column as a series. Unlike indexing by label, this copes with two columns of one name."""
+    return [column for _, column in table.items()] if is_frame(table) else [table]
+
+
+def cells_of(column: Any) -> Any:
+    """A series, an index or one of pandas' own arrays as a NumPy array, with nan or None for what is missing."""
+    series = sys.modules["pandas"].Series(column.to_flat_index() if hasattr(column, "levels") else column)
+    missing = series.isna().to_numpy()
+    if series.dtype.kind in "biufc":
+        return series.to_numpy(float, na_value=float("nan")) if missing.any() else series.to_numpy()
+    cells = series.astype(object).to_numpy(copy=True)
+    cells[missing] = None
+    return cells

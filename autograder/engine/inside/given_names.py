@@ -1,0 +1,41 @@
+"""Notices when a name that a given cell set no longer holds what that cell made."""
+
+import marshal
+import zlib
+from collections.abc import Iterable
+from types import FunctionType
+from typing import Any
+
+import msgspec
+
+from autograder.engine.sealed.shared import Shared
+from autograder.engine.sealed.values import Encoder
+
+
+class GivenNames:
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+        self._fingerprints: dict[str, int | None] = {}
+
+    def remember(self, names: Iterable[str]) -> None:
+        self._fingerprints |= {name: self._fingerprint(name) for name in names}
+
+    def changed(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if self._fingerprint(name) != self._fingerprints.get(name))
+
+    def _fingerprint(self, name: str) -> int | None:
+        """Equal for equal data and for equal code, so that running a copy of a given cell changes nothing."""
+        if name not in self._names:
+            return None
+        try:
+            return zlib.crc32(msgspec.msgpack.encode(Encoder(self._describe, Shared()).encode(self._names[name])))
+        except Exception:
+            return id(self._names[name])
+
+    def _describe(self, value: Any) -> list[Any]:
+        if isinstance(value, FunctionType) and value.__globals__ is self._names:
+            constants = [item for item in value.__code__.co_consts if not hasattr(item, "co_code")]
+            return [value.__code__.co_code, value.__code__.co_names, marshal.dumps(constants, 2)]
+        if isinstance(value, type) and value.__module__ == "__main__":
+            return [[key, self._describe(item)] for key, item in vars(value).items() if isinstance(item, FunctionType)]
+        return [id(value)]

@@ -1,0 +1,215 @@
+"""Handles: what a sealed test holds of a student's objects that are not plain data.
+
+A handle never lets the object decide a comparison with the test's own data. An object that is like a number or an
+array gives its value for that, and any other equals nothing.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from autograder.engine.sealed.calls import ClassName, Lost, imported_class
+
+if TYPE_CHECKING:
+    from autograder.engine.sealed.judge_side import JudgeSide
+
+NO_VALUE: Any = object()
+# Libraries obey other special names: NumPy would read memory at whatever address __array_interface__ gave.
+READABLE = "name qualname doc module code defaults kwdefaults annotations dict bases mro init closure func"
+_READABLE = {f"__{name}__" for name in READABLE.split()}
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor"
+
+
+class Handle:
+    __slots__ = ("_method", "_number", "_side")
+    _side: "JudgeSide"
+    _number: int
+    _method: str  # The name of the attribute that it was found under, if it was.
+
+    def __init__(self, side: "JudgeSide", number: int, method: str = "") -> None:
+        for name, value in (("_side", side), ("_number", number), ("_method", method)):
+            object.__setattr__(self, name, value)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":
+            # Libraries call what they find here, so it is only ever a class that the reference's object had too.
+            return next(filter(None, map(self._side.known_class, lineage(self))), type(self))
+        return self.__getattr__(name) if name in _READABLE else object.__getattribute__(self, name)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name not in _READABLE:
+            raise AttributeError(name)
+        if not self._side.may(name) and not name.startswith("_") and hasattr(own := value_of(self), name):
+            return getattr(own, name)
+        value = self._side.ask("getattr", self, name)
+        self._side.used(name)
+        return Function(self._side, value._number, name) if type(value) is Function else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._side.ask("setattr", self, name, value)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._side.ask("getitem", self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._side.ask("setitem", self, key, value)
+
+    def __len__(self) -> Any:
+        return self._side.ask("len", self)
+
+    def __bool__(self) -> bool:
+        return self._side.ask("bool", self) is True
+
+    def __dir__(self) -> Any:
+        return self._side.ask("dir", self)
+
+    def __hash__(self) -> int:
+        value = value_of(self)
+        return hash(value if type(value) in (int, float, complex) else self._side.ask("hash", self))
+
+    def __str__(self) -> Any:
+        return _text(self, "str")
+
+    def __repr__(self) -> Any:
+        return _text(self, "repr")
+
+    def __format__(self, form: str) -> Any:
+        return self._side.ask("format", self, form)
+
+    def __iter__(self) -> Iterator[Any]:
+        iterator = self._side.ask("iter", self)
+        return (items[0] for items in iter(lambda: self._side.ask("next", iterator) or None, None))
+
+    def __next__(self) -> Any:
+        return next(iter(self._side.ask("next", self)))
+
+    def __contains__(self, item: Any) -> bool:
+        if self._side.may("contains") and self._side.ask("defines", self, "__contains__"):
+            self._side.used("contains")
+            return self._side.ask("operator", "contains", self, item) is True
+        return item in iter(self)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        if (value := value_of(self)) is NO_VALUE:
+            value = np.empty((), object)
+            value.fill(object())
+        return np.asarray(value, dtype)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, _: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        return function(*(value_of(item) if is_handle(item) else item for item in arguments), **(keywords or {}))
+
+
+class Function(Handle):
+    __slots__ = ()
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        # Where the reference gave plain data, `result.equals(expected)` must not become the student's to answer.
+        if self._method and (arguments or keywords) and not self._side.may(self._method):
+            raise TypeError(f"this test expects plain data, and cannot call {self._method}() on another object")
+        return self._side.call(self, arguments, keywords)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        return self._side.ask("isinstance", value, self) is True
+
+    def __subclasscheck__(self, kind: Any) -> bool:
+        return self._side.ask("issubclass", kind, self) is True
+
+
+def is_handle(value: Any) -> bool:
+    return type(value) in (Handle, Function)
+
+
+def value_of(handle: Handle) -> Any:
+    """The number or the array that the object stands for, or NO_VALUE."""
+    values = () if type(handle) is Function else handle._side.ask("value", handle)
+    return next((value for value in values if not is_handle(value)), NO_VALUE)
+
+
+def lineage(handle: Handle) -> list[ClassName]:
+    """The names of the object's class and of its bases, as the notebook claims them."""
+    side, number = handle._side, handle._number
+    if number not in side.lineages:
+        side.lineages[number] = [(str(module), str(name)) for module, name in side.ask("lineage", handle)]
+    return side.lineages[number]
+
+
+def is_instance(value: Any, kinds: Any) -> bool:
+    """`isinstance`, for a test."""
+    classes = [kind for name in lineage(value) if (kind := imported_class(name))] if is_handle(value) else []
+    return any(issubclass(kind, kinds) for kind in classes[:-1] if not is_handle(kinds)) or isinstance(value, kinds)
+
+
+def is_subclass(kind: Any, bases: Any) -> bool:
+    """`issubclass`, for a test."""
+    return kind._side.ask("issubclass", kind, bases) is True if is_handle(kind) else issubclass(kind, bases)
+
+
+def type_of(value: Any) -> Any:
+    """`type(value)`, for a test."""
+    if not is_handle(value):
+        return type(value)
+    return value._side.known_class(lineage(value)[0]) or value._side.ask("type", value)
+
+
+def _text(handle: Handle, action: str) -> Any:
+    try:
+        return handle._side.ask(action, handle)
+    except Lost:  # An exception's text is wanted even then.
+        return "<an object of the notebook's>"
+
+
+def _comparison(name: str) -> Callable[[Handle, Any], Any]:
+    def compare(handle: Handle, other: Any) -> Any:
+        if is_handle(other) and lineage(handle) == lineage(other) and _notebook_decides(handle, name):
+            return handle._side.ask("operator", name, handle, other)
+        if (value := value_of(handle)) is not NO_VALUE:
+            return getattr(operator, name)(value, other)
+        if name not in ("eq", "ne"):
+            return NotImplemented
+        is_same = is_handle(other) and other._number == handle._number
+        if type(other) is type and type(handle) is Function:  # A class that both sides have imported.
+            is_same = handle._side.ask("is", handle, other) is True
+        return is_same == (name == "eq")
+
+    return compare
+
+
+def _arithmetic(name: str, *, reflected: bool = False) -> Callable[..., Any]:
+    def compute(handle: Handle, *others: Any) -> Any:
+        order = slice(None, None, -1 if reflected else 1)
+        if _notebook_decides(handle, name):
+            return handle._side.ask("operator", name, *(handle, *others)[order])
+        return getattr(operator, f"__{name}__")(*(_required_value(handle), *others)[order])
+
+    return compute
+
+
+def _conversion(convert: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda handle, *arguments: convert(_required_value(handle), *arguments)
+
+
+def _notebook_decides(handle: Handle, name: str) -> bool:
+    """Whether an operator is the object's own business, as it is where the question is to write that class."""
+    if handle._side.may(name) and (lineage(handle)[0][0] == "__main__" or value_of(handle) is NO_VALUE):
+        handle._side.used(name)
+        return True
+    return False
+
+
+def _required_value(handle: Handle) -> Any:
+    if (value := value_of(handle)) is NO_VALUE:
+        raise TypeError("this test expects a number or an array, and got another kind of object")
+    return value
+
+
+_METHODS = {
+    **{name: _comparison(name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
+    **{name: _arithmetic(name) for name in (*_ARITHMETIC.split(), "neg", "pos", "abs", "invert")},
+    **{f"r{name}": _arithmetic(name, reflected=True) for name in _ARITHMETIC.split()},
+    **{convert.__name__: _conversion(convert) for convert in (int, float, complex, round, operator.index)},
+}
+for _name, _method in _METHODS.items():
+    setattr(Handle, f"__{_name}__", _method)
