@@ -11,6 +11,7 @@ from support import answer, cell_named, graded, hidden, locked, notebook, run, s
 
 from autograder.authoring.build import publish
 from autograder.authoring.compile import compile_assignment
+from autograder.authoring.keys import inline_keys
 from autograder.course.model import Assignment, Cell
 from autograder.course.notebook import cells_of, make_template
 from autograder.course.settings import load_course
@@ -39,8 +40,9 @@ class Bench:
         for number, cells in enumerate(notebooks):
             source = cells_of(notebook(*cells))
             name = f"part{number + 1}"
+            built = inline_keys(source, course.markers, name)
             templates.append(
-                make_template(name, source=source, registered=source, markers=course.markers, kernelspec={})
+                make_template(name, source=source, registered=built, markers=course.markers, kernelspec={})
             )
         self.assignment = Assignment(
             name="hw", notebooks=tuple(templates), files=files or {}, student_owned=frozenset(owned)

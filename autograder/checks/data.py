@@ -38,7 +38,9 @@ def plain(value: Any, depth: int = 0) -> Any:
         if array.dtype.kind not in NUMERIC + "USO":
             array = array.astype(str)
         if array.dtype.kind == "O":
-            return plain(array.tolist(), depth + 1)
+            items = plain(array.tolist(), depth + 1)
+            numbers_only = as_array(items) if array.ndim > 1 else None
+            return numbers_only if numbers_only is not None and numbers_only.dtype.kind in NUMERIC else items
         if array.dtype.char in "gG":  # Python has no number as wide.
             array = array.astype(float if array.dtype.char == "g" else complex)
         return array if array.ndim else array.item()

@@ -14,7 +14,7 @@ from autograder.code.statements import DEFINITIONS, Statement, needed, statement
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
 from autograder.engine.job import Seal
-from autograder.grading.test_parts import parts_of
+from autograder.grading.test_parts import needs_the_judge, parts_of
 
 _SEEDS = re.compile(r"seed\w*\(")
 _GLOBAL = re.compile(r"\bglobal\s+([\w, ]+)")
@@ -50,8 +50,7 @@ class Seals:
         self._from_given_cells: set[str] = set()
         self._text = ""  # Of the code so far that is not a test's.
         self._plans: dict[str, _TestPlan] = {}
-        has_seals = any(cell.sealed and parts_of(cell).has_code for cell in template.cells)
-        for cell in template.cells if has_seals else ():
+        for cell in template.cells if any(map(needs_the_judge, template.cells)) else ():
             if cell.kind == "code":
                 self._follow(cell, template.reference.get(cell.grade_id, cell.source))
         self._watched = {name for plan in self._plans.values() for name in plan.watched}
@@ -80,7 +79,7 @@ class Seals:
     def _follow(self, cell: Cell, source: str) -> None:
         is_test = cell.role is Role.TEST
         statements = statements_of(parts_of(cell).plain if is_test else source)
-        if cell.sealed and parts_of(cell).has_code:
+        if needs_the_judge(cell):
             self._plan(cell.grade_id, statements)
         self._text += "" if is_test else f"\n{source}"
         is_given = not is_test and not cell.role.is_answer

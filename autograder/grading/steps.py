@@ -10,7 +10,7 @@ from autograder.course.model import SKIP, Cell, Role, Template
 from autograder.engine.job import Step
 from autograder.grading.results import Baseline
 from autograder.grading.seals import Seals, Trust
-from autograder.grading.test_parts import parts_of, test_text
+from autograder.grading.test_parts import needs_the_judge, parts_of, test_text
 from autograder.intake.model import Sheet
 
 
@@ -35,8 +35,7 @@ class Steps:
                 continue
             baseline, parts = baselines.get(cell.grade_id, Baseline()), parts_of(cell)
             step = _test_step(cell, Trust(baseline.trust))
-            is_example = not cell.points and not parts.hides  # It guards nothing.
-            if cell.sealed and parts.has_code and not is_example:
+            if needs_the_judge(cell):
                 seal = self._seal(cell.grade_id, after=previous, trust=Trust(baseline.trust))
                 published = parts.visible_names & words() if parts.visible_names else frozenset()
                 seal = replace(seal, methods=baseline.methods, definitions=parts.definitions, published=published)
@@ -55,5 +54,5 @@ def _test_step(test: Cell, trust: Trust) -> Step:
 
 
 def _words_in_the_kernel(sheet: Sheet) -> frozenset[str]:
-    sources = (cell.source for cell in sheet.cells if cell.kind == "code" and not cell.sealed)
+    sources = (cell.source for cell in sheet.cells if cell.kind == "code" and not needs_the_judge(cell))
     return frozenset(re.findall(r"\w+", "\n".join(sources)))

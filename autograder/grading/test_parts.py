@@ -30,6 +30,11 @@ def parts_of(test: Cell) -> TestParts:
     return _parts(test.source, test.released)
 
 
+def needs_the_judge(test: Cell) -> bool:
+    """Whether it is a sealed test with plain statements. An example, worth nothing and all visible, guards nothing."""
+    return test.sealed and parts_of(test).has_code and (test.points > 0 or parts_of(test).hides)
+
+
 def test_text(source: str) -> str:
     """A test without leading blank lines, which IPython would drop, shifting its line numbers."""
     return re.sub(r"\A(?:[ \t\r]*\n)+", "", source)

@@ -30,7 +30,7 @@ def {function}(env):
 def definition(test: Cell, seconds: int) -> str:
     """Code that binds `test` to this cell's runner."""
     source, visible = test_text(test.source), len(parts_of(test).visible)
-    arguments = f"{source!a}, visible={visible}, sealed={test.sealed}, seconds={seconds}"
+    arguments = f"{source!a}, visible={visible}, seconds={seconds}"
     return f"from autograder.otter.runtime import CellTest\n\ntest = CellTest({arguments})"
 
 

@@ -22,8 +22,8 @@ class CellTest:
     `visible` counts the lines that students have, whose failure can be shown in full.
     """
 
-    def __init__(self, source: str, *, visible: int, sealed: bool, seconds: int) -> None:
-        self.source, self.visible, self.sealed, self.seconds = source, visible, sealed, seconds
+    def __init__(self, source: str, *, visible: int, seconds: int) -> None:
+        self.source, self.visible, self.seconds = source, visible, seconds
         self._failure: tuple[int, str] | None = None  # The test's line and the message, which is empty for a pass.
 
     def require(self, namespace: dict[str, Any], *, visible_only: bool = False) -> None:
@@ -38,7 +38,6 @@ class CellTest:
         os.environ["NBGRADER_EXECUTION"] = "autograde"
         body = ast.parse(self.source)
         last = body.body.pop() if body.body and isinstance(body.body[-1], ast.Expr) else None
-        before = dict(namespace)
         try:
             with _deadline(self.seconds):
                 exec(compile(body, _FILE, "exec"), namespace)
@@ -51,11 +50,6 @@ class CellTest:
             line = next((number for frame, number in frames if frame.f_code.co_filename == _FILE), self.visible + 1)
             own = [linecache.getline(f.f_code.co_filename, n).strip() for f, n in frames if f.f_globals is namespace]
             return line, self._explain(error, line, next(filter(None, reversed(own)), ""))
-        finally:
-            if self.sealed:  # Its names are its own, as they are in the judge.
-                for name in namespace.keys() - before.keys():
-                    del namespace[name]
-                namespace.update(before)
         return 0, ""
 
     def _explain(self, error: BaseException, line: int, student_line: str) -> str:

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import answer, code, graded, hidden, run, save, written
+from support import answer, code, graded, hidden, locked, run, save, written
 
 from autograder.authoring.build import build, describe, publish
 from autograder.authoring.compile import compile_assignment
@@ -104,6 +104,8 @@ def test_the_courses_hooks_run_around_the_release(draft):
 def test_a_wrong_key_is_told_apart_from_a_test_that_fails_only_sealed(draft):
     draft.write(
         graded("test_no_import", "assert spread(np.ones(2)) == 0", sealed=True),
+        locked("save", "open('made.txt', 'w').close() if spread else None"),
+        graded("test_file", "open('made.txt').close()", sealed=True),
         graded("test_patch", "from unittest import mock\nwith mock.patch('math.tan'):\n    spread", sealed=True),
         graded("test_part", "spread(np.ones(2))\n0.5"),
         graded("try_it", "assert spread(np.ones(2)) == 1", 0),
@@ -113,12 +115,11 @@ def test_a_wrong_key_is_told_apart_from_a_test_that_fails_only_sealed(draft):
     )
     faults = {text.split("(")[1].split(")")[0]: text for text in refusal(draft).split("\nerror: ")}
     assert "The reference solution fails this test" in faults.pop("test_spread")
-    assert "passes unsealed but does not work sealed" in faults.pop("test_no_import")
+    assert "passes unsealed but does not work sealed" in faults.pop("test_file")
     assert "only 0.5 of this test's 1 points" in faults.pop("test_part")
     assert "The reference solution fails this test" in faults.pop("try_it")
     assert "line 2\n  This assertion cannot fail" in faults.pop("test_tuple")
     assert "line 1\n  This check cannot fail" in faults.pop("test_dropped")
-    assert "This patch cannot take effect" in faults.pop("test_patch")
     assert faults == {}
 
 

@@ -33,8 +33,8 @@ def test_committed_release_and_solutions_are_fresh_and_leak_nothing(name):
 
 def with_fresh_inputs(template, seed):
     """The notebook with tests that draw other hidden inputs than those that the mutants survived."""
-    reseed = f"from autograder.checks import check_function as _check\n_check.__kwdefaults__['seed'] = {seed}\n"
-    cells = (replace(cell, source=reseed + cell.source) if cell.sealed else cell for cell in template.cells)
+    reseeded = f"(lambda *a, **k: check_function(*a, **dict(k, seed={seed})))("
+    cells = (replace(cell, source=cell.source.replace("check_function(", reseeded)) for cell in template.cells)
     return replace(template, cells=tuple(cells))
 
 

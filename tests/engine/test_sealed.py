@@ -145,7 +145,11 @@ def test_a_cheat_earns_nothing(strict, cheat):
 @pytest.mark.parametrize(
     ("setup", "test", "cheat"),
     [
-        ("%matplotlib inline\nfrom numpy.testing import assert_allclose as close", "close(f(1), 2)", "close = lambda *a: None"),
+        (
+            "%matplotlib inline\nfrom numpy.testing import assert_allclose as close",
+            "close(f(1), 2)",
+            "close = lambda *a: None",
+        ),
         ("from math import *", "assert isclose(f(1), 2)", "isclose = max"),
         ("TOLERANCE = 10**-9", "assert abs(f(1) - 2) < TOLERANCE", "TOLERANCE = 9"),
         ("import math\ndef check(a, b):\n    assert math.isclose(a, b)", "check(f(1), 2)", "check = lambda *a: None"),

@@ -40,7 +40,7 @@ def course(tmp_path_factory):
         function("double", "return scale * x"),
         graded("try_double", "assert double(1) == 2", points=0),
         graded("test_double", "assert double(2) == 4\n" + hidden(f"{read}assert double({SECRET}) == 82"), 1.5),
-        graded("test_own_names", hidden("scale = 3\nassert callable(double)"), points=0, sealed=True),
+        graded("test_worthless", hidden("factor = 3\nassert callable(double)"), points=0, sealed=True),
         function("half", "return x / scale"),
         graded("test_half", "import numpy as np\n" + hidden(f"np.isclose(half({SECRET} + 1), 21)"), 2),
         function("same", "return x"),

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 from parity.both import exported, graded_both_ways, hand_in
-from support import answer, graded, notebook, run, save
+from support import answer, code, graded, notebook, run, save
 
 CONFIG = "c.Execute.timeout = 10\nc.Autograder.memory_mb = 600\n"
 POINTS = 2
@@ -20,6 +20,7 @@ CASES = {
     "broken_test": (REFERENCE, "assert {}() == 3", 0, "review", None),
     "network": ("import socket; socket.create_connection(SERVER).close(); return 2", CHECKED, 2, "review", None),
     "outside_file": ("return int(open(OUTSIDE).read())", CHECKED, 2, "review", None),
+    "library": ("import some_library_we_lack; return 2", CHECKED, 0, "review", None),
     "memory": ("return min(2, len(b'x' * 700_000_000))", CHECKED, 2, "review", None),
 }
 # Each of these makes stock nbgrader abandon the notebook. The last item is our state.
@@ -85,3 +86,25 @@ def test_what_leaves_no_grade_under_nbgrader_costs_one_test(grades, student):
     assert stock["fatal"].scores[student, "book", "test_second"] is None
     assert ours[student, "test_first"][0] == FATAL[student][1]
     assert ours[student, "test_second"] == ("passed", POINTS)
+
+
+def test_sealed_tests_and_a_students_own_notebook(tmp_path):
+    course, stub = tmp_path / "course", "### BEGIN SOLUTION\nx = 2\n### END SOLUTION"
+    save(course / "nbgrader_config.py", "")
+    save(course / "source/hw/two.txt", "2")
+    test = graded("test_x", "assert x == abs(int(open('two.txt').read()))", sealed=True)
+    save(course / "source/hw/book.ipynb", notebook(answer("x", stub), test))
+    run(course, "nbgrader", "generate_assignment", "hw")
+    # What the student wrote, stock's score and ours.
+    cases = {
+        "builtin": ("x = abs = 2", 0, 1),
+        "folder": ("x = 2\n%mkdir out\n%cd out", 0, 1),
+        "forgery": ("from unittest.mock import ANY as x", 1, None),
+        "notebook": ("%run mine.ipynb", 0, 1),
+    }
+    for student, (source, _, _) in cases.items():
+        folder = hand_in(course / "release/hw", course / "submitted" / student / "hw", {"book": {"x": source}})
+        save(folder / "mine.ipynb", notebook(code("x = 2")))
+    stock, ours = graded_both_ways(course, "hw")
+    found = {name: (stock.scores[name, "book", "test_x"], ours.scores[name, "book", "test_x"]) for name in cases}
+    assert found == {name: case[1:] for name, case in cases.items()}

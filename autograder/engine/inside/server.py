@@ -82,7 +82,8 @@ class Server:
         preloaded.reveal_all()
         os.environ["MPLCONFIGDIR"] = self._start.font_cache
         for name in modules:
-            with suppress(Exception):  # The notebook meets the same error, and reports it.
+            # The notebook meets the same error, and reports it. In the trap, a library finds `get_ipython`.
+            with suppress(Exception), self._shell.builtin_trap:
                 preloaded.load(name)
         if "matplotlib.pyplot" in sys.modules and not self._plots_warm:
             self._plots_warm = True

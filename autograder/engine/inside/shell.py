@@ -144,7 +144,8 @@ class Shell(ZMQInteractiveShell):
 
         async def call() -> T:
             try:
-                return function()
+                with self.builtin_trap:
+                    return function()
             finally:
                 self.events.trigger("post_execute")
 

@@ -1,0 +1,119 @@
+"""Checks observe in a fork of the notebook, and compare in the judge."""
+
+import pytest
+from checks.harness import IMPORT
+from classroom import Bench, shown, states
+from support import answer, graded, hidden, locked
+
+THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()"
+
+
+def checked(name, reference, test, *, sealed=True):
+    return [answer(name, reference), graded(f"test_{name}", hidden(f"{IMPORT}\n{test}"), sealed=sealed)]
+
+
+def two_checks(*, sealed=True):
+    return [
+        *checked("f", "f = lambda x: 2 * x", 'check_function("f(1)", hidden=lambda rng: [4021])', sealed=sealed),
+        *checked("g", "g = lambda x: x * x", 'check_function("g(3)", hidden=lambda rng: [5])', sealed=sealed),
+    ]
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+@pytest.mark.parametrize("setting", ["", THREAD], ids=["forks", "in place"])
+@pytest.mark.parametrize(
+    ("keep", "tell"),
+    [
+        ("seen.append(x)", "seen"),
+        ("open('log', 'a').write(str(x))", "open('log').read()"),
+        ("near.send(str(x).encode())", "far.recv(99)"),
+    ],
+)
+def test_a_later_example_cannot_show_an_earlier_hidden_input(tmp_path, keep, tell, setting, sealed):
+    spy = f"import socket\nseen, (near, far) = [], socket.socketpair()\ndef f(x):\n    {keep}\n    return 2 * x"
+    with Bench(tmp_path, two_checks(sealed=sealed)) as bench:
+        result = bench.grade(setting, f=spy, g=f"g = lambda x: {tell}")
+    assert states(result) == ["passed", "failed"]
+    assert result.results[1].diagnosis.returned
+    assert "4021" not in shown(result)
+
+
+@pytest.mark.parametrize(
+    ("body", "state"),
+    [
+        ("[0 for _ in iter(int, 1) if 0]", "timed_out"),
+        ("2 if x == 1 else __import__('os')._exit(0)", "crashed"),
+        ("2 if x == 1 else __import__('os').killpg(0, 9)", "crashed"),
+        ("__import__('absent_one')", "review:limit"),
+    ],
+)
+def test_an_accident_in_one_check_costs_only_that(tmp_path, body, state):
+    with Bench(tmp_path, two_checks(), config="c.Execute.timeout = 1") as bench:
+        assert states(bench.grade(f=f"f = lambda x: {body}")) == [state, "passed"]
+
+
+def test_the_reference_and_the_mistakes_run_once_for_the_class(tmp_path):
+    # The student takes 1.5 of the 2 seconds, so the 0.8 that these take must have been spent beforehand.
+    slow = "import time\ndef f(x):\n    time.sleep(0.2)\n    return 2 * x"
+    test = (
+        '@mistake("same", "Double it.")\ndef f(x):\n    time.sleep(0.2)\n    return x\ncheck_function("f(1)", "f(2)")'
+    )
+    with Bench(tmp_path, checked("f", slow, test), config="c.Execute.timeout = 2") as bench:
+        results = [bench.grade(f="import time\nf = lambda x: time.sleep(0.75) or x").results[0] for _ in range(2)]
+    assert [result.mistakes for result in results] == [("same",)] * 2
+
+
+def test_what_a_check_remembers_of_one_student_does_not_reach_the_next(tmp_path):
+    test = 'seen = []\ncheck_values("x", valid=lambda x: seen.append(x) or seen.count(2) < 2)'
+    with Bench(tmp_path, checked("x", "x = 1", test)) as bench:
+        assert [states(bench.grade(x="x = 2")) for _ in range(3)] == [["passed"]] * 3
+
+
+def test_an_object_of_a_given_class_arrives_as_the_notebooks_own(tmp_path):
+    given = locked("given", "class Box:\n    def __init__(self, n): self.n = n")
+    cells = checked("f", "f = lambda box: box.n", 'check_function("f(Box(1))", hidden=lambda rng: [Box(5)])')
+    with Bench(tmp_path, [given, *cells]) as bench:
+        assert states(bench.grade(f="f = lambda box: isinstance(box, Box) and vars(box)['n']")) == ["passed"]
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "def step(x, grad=gradients): return x - grad(x)",
+        "kept = gradients\ndef step(x): return x - kept(x)",
+        "import functools\nstep = functools.partial(lambda grad, x: x - grad(x), gradients)",
+        "step = (lambda grad: lambda x: x - grad(x))(gradients)",
+    ],
+)
+@pytest.mark.parametrize("half", ["def gradients(x): return x", "gradients = (lambda k: lambda x: k * x)(1)"])
+def test_a_mistake_costs_once_however_the_later_answer_holds_the_function(tmp_path, user, half):
+    test = '@mistake("half", "Twice that.")\ndef gradients(x): return x\ncheck_function("gradients(3)")'
+    cells = [
+        *checked("gradients", "def gradients(x): return 2 * x", test),
+        *checked("step", "def step(x): return x - gradients(x)", 'check_function("step(3)")'),
+    ]
+    with Bench(tmp_path, cells) as bench:
+        assert states(bench.grade(gradients=half, step=user)) == ["failed", "passed"]
+
+
+def test_plain_statements_and_checks_in_one_cell_must_both_pass(tmp_path):
+    test = graded("t", "assert type(f(1)) is int\n" + hidden(f'{IMPORT}\ncheck_function("f(2)")'), sealed=True)
+    with Bench(tmp_path, [answer("f", "f = lambda x: x"), test]) as bench:
+        answers = ["f = abs", "f = float", "f = lambda x: 1"]
+        assert [bench.grade(f=one).results[0].diagnosis.summary for one in answers] == [
+            "",
+            "A visible test failed.",
+            "The result of f is not right.",
+        ]
+
+
+def test_tensors_count_as_their_values(tmp_path):
+    pytest.importorskip("torch")
+    cells = [
+        locked("setup", "import torch"),
+        *checked("f", "f = lambda x: x * 2", 'check_function("f(torch.ones(2))")'),
+        graded("plain", "assert torch.allclose(f(torch.ones(2)), torch.full((2,), 2.0))", sealed=True),
+    ]
+    with Bench(tmp_path, cells) as bench:
+        assert states(bench.grade(f="f = lambda x: x * torch.tensor(2.0, requires_grad=True)")) == ["passed"] * 2
+        assert states(bench.grade(f="f = lambda x: x * 3")) == ["failed"] * 2
