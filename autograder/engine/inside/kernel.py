@@ -28,6 +28,7 @@ class Kernel(Child):
         self._shell, self._given = shell, GivenNames(shell.user_ns)
         self._side = NotebookSide(shell.user_ns, self.denials)
         self._database: Any = shell.db
+        self._history: list[str] = shell.user_ns["_ih"]
         keep_real_builtins()
 
     def settle(self, folder: str) -> None:
@@ -64,6 +65,8 @@ class Kernel(Child):
             sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         if order.history is not None:
             linecache.cache.pop(filename, None)
+        if not order.is_test:
+            self._side.cells.append(self._history[-1])
         if error is None:
             self._given.remember(order.sets_given)
         return self.report(error, filename, value)

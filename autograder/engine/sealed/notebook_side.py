@@ -123,9 +123,12 @@ class _Unpickler(pickle.Unpickler):
 
 
 class _WatchedNamespace(Namespace):
-    def __init__(self, names: dict[str, Any], denials: Denials) -> None:
+    def __init__(self, names: dict[str, Any], denials: Denials, cells: list[str]) -> None:
         super().__init__(names)
-        self._denials = denials
+        self._denials, self._cells = denials, cells
+
+    def cells(self) -> list[str]:
+        return self._cells
 
     def notice(self, error: BaseException) -> None:
         self._denials.notice(error)
@@ -135,6 +138,7 @@ class NotebookSide(Side):
     def __init__(self, names: dict[str, Any], denials: Denials) -> None:
         super().__init__(denials)
         self._names = names
+        self.cells: list[str] = []  # The code that has run, less the tests: their names link unrelated answers.
         self._stand_ins: dict[int, object] = {}
 
     def serve(self, channel: Channel) -> None:
@@ -171,7 +175,7 @@ class NotebookSide(Side):
                     return function(*positional, **dict(keywords))
             case "observe", [(method, *rest)]:
                 self._draws_are_wanted = False
-                found = getattr(_WatchedNamespace(names, self.denials), method)(*rest)
+                found = getattr(_WatchedNamespace(names, self.denials, self.cells), method)(*rest)
                 return tuple(item if method == "cells" else tuple(item) for item in found)
         return ACTIONS[action](*arguments)
 
