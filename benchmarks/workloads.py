@@ -44,6 +44,7 @@ plt.plot(*centre(points).T)
 plt.show()"""
 SMALL = {
     "plain": ("import numpy as np", NUMPY, ""),
+    "sealed": ("import numpy as np", NUMPY, ""),
     "plot": ("import numpy as np", NUMPY, PLOT),
     "pandas": (SCIENCE_IMPORTS, SCIENCE, ""),
 }
@@ -63,6 +64,7 @@ def _write_source(root: Path, name: str) -> None:
         cells.append(_cell(f"def {question.head}:\n    return {question.right}", f"answer_{number}", solution=True))
         test = f"### BEGIN HIDDEN TESTS\n{question.test}\n### END HIDDEN TESTS"
         cells.append(_cell(test, f"test_{number}", points=2**number))
+        cells[-1].metadata["tags"] = ["sealed"] if name == "sealed" else []
     cells += [_cell(ending, "picture")] if ending else []
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     (folder := root / "source" / name).mkdir(parents=True)

@@ -61,11 +61,7 @@ class ShownPass(NotebookPass):
         super().run()
         for examples_only in (True, False):
             if waiting := [number for number in self._standins if not _is_settled(self.checked.get(number))]:
-                again = InPlaceChecksPass(self.station, self.program, self.files, learn=False)
-                again.learn_from(self)
-                again.end, again.draws, again.hurried = waiting[-1] + 1, False, stopped_steps(self)
-                again.hurried -= {number for number, step in enumerate(self.program.steps) if not step.is_test}
-                again.waiting, again.examples_only = waiting, examples_only
+                again = InPlaceChecksPass(self, waiting, examples_only=examples_only)
                 again.run()
                 for number in waiting:
                     _note_checks(self.checked, number, again.outcomes[number], examples_only=examples_only)
@@ -88,14 +84,17 @@ def _is_settled(outcome: Outcome | None) -> bool:
 class InPlaceChecksPass(NotebookPass):
     """For the checks that no fork could serve, as when the notebook has a thread running. Its outputs are dropped."""
 
-    waiting: list[int]
-    examples_only: bool
+    def __init__(self, shown: ShownPass, waiting: list[int], *, examples_only: bool) -> None:
+        super().__init__(shown.station, shown.program, shown.files, learn=False)
+        self.learn_from(shown)
+        self._waiting, self._examples_only = waiting, examples_only
+        self.end, self.draws = waiting[-1] + 1, False
 
     def run_test(self, number: int, step: Step) -> tuple[Outcome, bool]:
         visible = self.test_order(number, step, whole=False)
-        if number not in self.waiting:
+        if number not in self._waiting:
             return self.execute(visible)
-        return self.judge(self.kernel, Serve(visible), JudgeChecks(number, step.checks, self.examples_only))
+        return self.judge(self.kernel, Serve(visible), JudgeChecks(number, step.checks, self._examples_only))
 
 
 class JudgedPass(NotebookPass):
@@ -172,7 +171,3 @@ class OrdinaryPass(NotebookPass):
                 report.failure = failure and replace(failure, text="", diagnosis=None)
             cut.append(replace(outcome, report=report))
         return cut
-
-
-def stopped_steps(earlier: NotebookPass) -> set[int]:
-    return {number for number, outcome in enumerate(earlier.outcomes) if outcome.ending == "timed_out"}

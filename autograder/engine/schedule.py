@@ -11,7 +11,7 @@ from typing import TypeVar
 from autograder.engine.folders import STORED, overlay
 from autograder.engine.job import Files, Job, Outcome, Outcomes, Program, Run
 from autograder.engine.notebook_pass import NotebookPass
-from autograder.engine.passes import JudgedPass, OrdinaryPass, ShownPass, stopped_steps
+from autograder.engine.passes import JudgedPass, OrdinaryPass, ShownPass
 from autograder.engine.station import Station
 
 P = TypeVar("P", bound=NotebookPass)
@@ -82,7 +82,7 @@ def _adjust(one: NotebookPass, earlier: Sequence[NotebookPass], *, is_last: bool
     if isinstance(one, JudgedPass) and is_last:
         one.end = _last_seal(one.program)
     if isinstance(one, ShownPass) and earlier:  # Every verdict is in.
-        one.hurried = stopped_steps(earlier[-1])
+        one.hurried = {number for number, outcome in enumerate(earlier[-1].outcomes) if outcome.ending == "timed_out"}
 
 
 def _last_seal(program: Program) -> int:

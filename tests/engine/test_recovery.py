@@ -167,3 +167,8 @@ def test_a_fork_server_that_dies_is_replaced(tmp_path):
         assert usage.processes_of([server]) == [server]
         os.kill(server, signal.SIGKILL)
         assert states(bench.grade()) == ["passed", "passed"]
+
+
+def test_the_instructors_files_do_not_count_against_a_notebooks_disk(tmp_path):
+    with Bench(tmp_path, two_questions(sealed=False), config=QUICK, files={"big.bin": b"x" * 30 * 2**20}) as bench:
+        assert states(bench.grade("import time; time.sleep(0.4)", square="square = abs")) == ["passed", "failed"]

@@ -84,6 +84,7 @@ def test_a_loader_with_workers_passes_or_gets_review(tmp_path):
 
 
 def test_numba_can_cache_a_cells_function(bench):
+    pytest.importorskip("numba")
     assert states(bench.grade(square=f"import numba\n@numba.njit(cache=True)\n{RIGHT['square']}")) == ["passed"] * 2
 
 
