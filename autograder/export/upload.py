@@ -13,6 +13,7 @@ from autograder.export.feedback import pack, upload_name
 from autograder.export.gradebooks import WRITERS, Grades, is_known
 from autograder.export.recipients import Recipient, find_recipients
 from autograder.export.spreadsheet import number
+from autograder.gradebook.reader import awaits_time
 from autograder.grading.results import StudentResult
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
@@ -112,6 +113,8 @@ def _obstacle(one: Recipient, grades: Grades, system: str, *, is_stale: bool) ->
         return "Their grade is out of date: run `autograder grade`"
     if one.result.status == "missing":
         return "Nothing handed in"
+    if awaits_time(one.result):
+        return f"Their time is unclear: write it in their {TIMESTAMP}, and grade again"
     if one.result.status == "review" or one.result.score is None:
         return "Under review"
     if one.problem:

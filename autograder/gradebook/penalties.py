@@ -14,6 +14,11 @@ def has_late_rule(course: Course) -> bool:
     return method != "none" or "plugin_class" in course.config.get("AssignLatePenalties", {})
 
 
+def has_waived_penalties(course: Course) -> bool:
+    """Whether the configuration says outright that late work costs nothing."""
+    return course.setting("LateSubmissionPlugin", "penalty_method", "") == "none" and not has_late_rule(course)
+
+
 def refresh_penalties(course: Course, name: str, students: list[str] | None = None) -> None:
     """Work out the penalties again, for these students or for all.
 

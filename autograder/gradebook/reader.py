@@ -12,7 +12,7 @@ from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import migration
-from autograder.gradebook.penalties import refresh_penalties
+from autograder.gradebook.penalties import has_late_rule, refresh_penalties
 from autograder.gradebook.records import Stored, cell_key
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.gradebook.rows import Key, Rows
@@ -23,6 +23,7 @@ from autograder.words import is_text
 
 UNGRADED = "This has not been graded yet."
 OUT_OF_DATE = "This grade is out of date: the tests have changed since."
+UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
 _NO_RECORD = Stored(work="", receipt="")  # Of work that nbgrader graded.
 
 
@@ -32,6 +33,11 @@ def read_results(course: Course, name: str) -> list[StudentResult]:
     handed_in = set(filter(is_text, course.students("submitted", name))) - course.excluded_students()
     everyone = sorted(reader.enrolled.keys() | handed_in)
     return [reader.result(student, has_folder=student in handed_in) for student in everyone]
+
+
+def awaits_time(result: StudentResult) -> bool:
+    """Whether this grade is held until someone writes down when the work was handed in."""
+    return UNCLEAR_TIME in result.notes
 
 
 class _Reader:
@@ -48,6 +54,7 @@ class _Reader:
             self._materials = read_build(connection, registered.id).materials
             self.enrolled = {person.id: person for person in people(connection)}
         self._blanks = _blanks(course, name, registered)
+        self._time_matters = has_late_rule(course) and registered.duedate is not None
 
     def result(self, student: str, *, has_folder: bool) -> StudentResult:
         details = asdict(self.enrolled.get(student, Person(student)))
@@ -109,12 +116,14 @@ class _Reader:
         out_of_date = any(cell.diagnosis.summary == OUT_OF_DATE and cell.notebook in changed for cell in cells)
         comments = self._rows.comments[missing.student]
         earlier = {key: text for key, text in comments.items() if _is_earlier(stored, key, text)}
+        lacks_time = stored.has_unclear_time and self._time_matters
+        notes = (UNCLEAR_TIME, *stored.notes) if lacks_time else stored.notes
         return replace(
             missing,
-            status="review" if is_open else "graded",
+            status="review" if is_open or lacks_time else "graded",
             score=round(points - penalty, 9),
             late_penalty=penalty,
-            notes=(OUT_OF_DATE, *stored.notes) if out_of_date else stored.notes,
+            notes=(OUT_OF_DATE, *notes) if out_of_date else notes,
             out_of_date=out_of_date,
             cells=tuple(cells),
             paths={name: notebook.path for name, notebook in stored.notebooks.items()},

@@ -30,6 +30,8 @@ class Stored(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cells: list[CellResult] = []
     notes: tuple[str, ...] = ()
     empty: bool = False  # The folder held no work.
+    has_unclear_time: bool = False  # It came with a time that could not be read, or an LMS gave none.
+    had_late_rule: bool = False  # So any penalty in the gradebook is one that we worked out.
     reopened: dict[str, Earlier] = {}  # Marks, by `cell_key`.
     earlier_comments: dict[str, Earlier] = {}  # Likewise.
 

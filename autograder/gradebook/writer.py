@@ -15,7 +15,7 @@ from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook.marks import Comparison, Shown, is_same_hand_in
 from autograder.gradebook.migration import migrate
-from autograder.gradebook.penalties import has_late_rule
+from autograder.gradebook.penalties import has_waived_penalties
 from autograder.gradebook.records import Stored
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.grading.reference import Reference
@@ -102,13 +102,13 @@ class Writer:
             db.replace_row(connection, db.stored_reference, row)
 
     def write(self, entries: list[Entry]) -> None:
-        """Under a late rule, penalties stay until `refresh_penalties`. With no rule they go, as in nbgrader."""
-        penalty = {} if has_late_rule(self._course) else {"late_submission_penalty": None}
+        """Store these submissions in one transaction. `refresh_penalties` works out their penalties afterwards."""
+        is_waived = has_waived_penalties(self._course)
         with db.transaction(self._course, write=True) as connection:
             registered, students = read_registered(connection, self._name), [entry.student for entry in entries]
             existing, changes = Existing(connection, registered, students), Changes(connection)
             for entry in entries:
-                _put(entry, registered, existing, changes, penalty)
+                _put(entry, registered, existing, changes, is_waived=is_waived)
             changes.write()
 
 
@@ -141,14 +141,19 @@ def _tally(total: float, scored: int) -> str:
     return f" {total:.6f} {scored}"
 
 
-def _put(entry: Entry, registered: Registered, existing: Existing, changes: Changes, penalty: dict[str, None]) -> None:
+def _put(entry: Entry, registered: Registered, existing: Existing, changes: Changes, *, is_waived: bool) -> None:
+    """Add one submission's rows to `changes`."""
     changes.put(db.student, existing.students.get(entry.student), {"id": entry.student})
     old = existing.submissions.get(entry.student)
     fixed: dict[str, Any] = {"assignment_id": registered.id, "student_id": entry.student}
     # As in nbgrader, work with no time of its own leaves the recorded one.
     submission = changes.put(db.submission, old, fixed, timestamp=entry.timestamp or (old and old.timestamp))
     old_result = existing.results.get(submission)
-    comparison = _compare(entry, old, old_result and db.decode(old_result, Stored))
+    before = db.decode(old_result, Stored) if old_result else None
+    comparison = _compare(entry, old, before)
+    # Our own penalties go with the rule that made them. nbgrader may have had its rule from the command line.
+    has_lost_rule = before and before.had_late_rule and not entry.stored.had_late_rule
+    penalty = {"late_submission_penalty": None} if is_waived or has_lost_rule else {}
     scores = {(cell.notebook, cell.grade_id): cell.score for cell in entry.stored.cells}
     for name, notebook in registered.notebooks.items():
         fixed = {"assignment_id": submission, "notebook_id": notebook.id, "flagged": False}
@@ -168,8 +173,20 @@ def _put(entry: Entry, registered: Registered, existing: Existing, changes: Chan
             changes.put(db.comment, row, {"notebook_id": submitted, "cell_id": cell}, auto_comment=said)
     known = [score for score in scores.values() if score is not None]
     stored = replace(entry.stored, reopened=comparison.reopened, earlier_comments=comparison.earlier_comments)
+    if stored.has_unclear_time and _keeps_its_time(entry, old, before, existing):
+        stored = replace(stored, has_unclear_time=False)
     values = db.encode(submission, entry.fingerprint + _tally(sum(known), len(known)), stored)
     changes.put(db.stored_result, old_result, {"id": values.pop("id")}, **values)
+
+
+def _keeps_its_time(entry: Entry, submission: Any, before: Stored | None, existing: Existing) -> bool:
+    """Whether the recorded time settles this hand-in: we read it before, or nbgrader has charged a penalty for it."""
+    if not submission or not submission.timestamp:
+        return False
+    if before:
+        return before.receipt == entry.stored.receipt and not before.has_unclear_time
+    notebooks = (row for row in existing.notebooks.values() if row.assignment_id == submission.id)
+    return entry.shown.receipt == entry.stored.receipt and any(row.late_submission_penalty for row in notebooks)
 
 
 def _compare(entry: Entry, submission: Any, before: Stored | None) -> Comparison:

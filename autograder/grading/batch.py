@@ -15,8 +15,8 @@ from autograder.engine.pool import cores
 from autograder.errors import InputError, suggest
 from autograder.gradebook.autograded import Folders
 from autograder.gradebook.marks import read_shown
-from autograder.gradebook.penalties import refresh_penalties
-from autograder.gradebook.reader import read_results
+from autograder.gradebook.penalties import has_late_rule, refresh_penalties
+from autograder.gradebook.reader import awaits_time, read_results
 from autograder.gradebook.records import Stored, StoredNotebook
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import read_students
@@ -25,12 +25,12 @@ from autograder.gradebook.writer import Entry, Writer
 from autograder.grading import fingerprints
 from autograder.grading.bases import bases_of
 from autograder.grading.grader import Grader
-from autograder.grading.results import Graded, Reason, State
+from autograder.grading.results import Graded, Reason, State, StudentResult
 from autograder.grading.summary import Summary
 from autograder.intake.folder import read_submission
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK, receipt_of
-from autograder.intake.timestamp import clock_of, read_timestamp
+from autograder.intake.timestamp import TIMESTAMP, clock_of, read_timestamp
 from autograder.lms.ledger import read_ledger, take_import_notes
 from autograder.lms.staging import finish_killed_import
 from autograder.words import is_text, listing
@@ -61,7 +61,9 @@ def grade_class(
             if students:
                 Batch(course, assignment, grader, summary, force=force).grade(students)
             summary.sandboxed = grader.policy.sandbox
-    summary.add(result for result in read_results(course, name) if student in (None, result.student))
+    results = [result for result in read_results(course, name) if student in (None, result.student)]
+    summary.add(results)
+    summary.warnings += _late_warnings(course, results)
     summary.seconds = time.monotonic() - started
     return summary
 
@@ -126,7 +128,15 @@ class Batch:
                 continue
             timestamp, note = read_timestamp(submission, self._clock)
             notes = (note, *imported) if note else imported
-            stored = Stored(work=work, receipt=receipt, materials=self._materials, notes=notes)
+            record = self._ledger.students.get(student)
+            stored = Stored(
+                work=work,
+                receipt=receipt,
+                materials=self._materials,
+                notes=notes,
+                has_unclear_time=not timestamp and bool(note or (record and record.may_be_late)),
+                had_late_rule=has_late_rule(course),
+            )
             entry = Entry(student=student, fingerprint=fingerprint, timestamp=timestamp, stored=stored)
             self._running[student] = entry, list(submission.files)
             yield submission
@@ -225,6 +235,18 @@ def _students(course: Course, name: str, only: str | None, summary: Summary) -> 
         names = listing(sorted(map(ascii, strangers)))
         summary.warnings.append(f"Not graded, as they are not enrolled and c.Autograde.create_student is off: {names}.")
     return [student for student in students if student not in strangers and student not in odd]
+
+
+def _late_warnings(course: Course, results: list[StudentResult]) -> list[str]:
+    warnings = []
+    if unclear := [result.student for result in results if awaits_time(result)]:
+        cause = f"Under review, as their time is unclear and late work costs points: {listing(unclear)}."
+        fix = f"Write it in their {TIMESTAMP}, like 2026-03-04 21:07:55 UTC, and grade again."
+        warnings.append(f"{cause} {fix}")
+    if not has_late_rule(course) and (charged := [result.student for result in results if result.late_penalty]):
+        cause = f"No late penalty is configured, so those in the gradebook were kept: {listing(charged)}."
+        warnings.append(f"{cause} To lift them, set c.LateSubmissionPlugin.penalty_method = 'none' and grade again.")
+    return warnings
 
 
 def _warnings(course: Course, assignment: Assignment) -> list[str]:

@@ -21,6 +21,7 @@ def digest(*parts: object) -> str:
 def of_assignment(course: Course, assignment: Assignment, *, sandbox: bool) -> str:
     ignored = course.setting("IgnorePattern", "enabled", False), course.setting("IgnorePattern", "pattern", "")
     late = [section for section in ("AssignLatePenalties", "LateSubmissionPlugin") if course.config.get(section)]
+    late.append(course.setting("LateSubmissionPlugin", "penalty_method", ""))
     return digest(__version__, assignment, course.options, course.cell_seconds, ignored, late, sandbox)
 
 

@@ -1,4 +1,4 @@
-"""When a submission was handed in. A time that could mean two things is no time: it must never cost a penalty."""
+"""When a submission was handed in. A time that could mean two things is left to a person."""
 
 import re
 from contextlib import suppress
@@ -47,10 +47,7 @@ def read_timestamp(submission: Submission, clock: Clock = _USUAL) -> tuple[datet
         cause = str(error)
     except (ValueError, ArithmeticError, LookupError, OSError):
         cause = "is not a time"
-    return None, (
-        f"No late penalty was worked out from {text[:60]!r} in {TIMESTAMP}, which {cause}. "
-        "Write it like 2026-03-04 21:07:55 UTC."
-    )
+    return None, f"{text[:60]!r} in {TIMESTAMP} {cause}. Write it like 2026-03-04 21:07:55 UTC."
 
 
 class _Unclear(Exception):

@@ -39,6 +39,11 @@ class Record(Struct, frozen=True, kw_only=True):
         return (LATE_NOTE, *self.notes) if self.late else self.notes
 
     @property
+    def may_be_late(self) -> bool:
+        """Whether the work could be late, going by the download. Canvas has no times, but flags what is late."""
+        return self.late or self.system != "canvas"
+
+    @property
     def notes_file(self) -> bytes:
         """What the import leaves in the student's folder as IMPORT_NOTES."""
         return "".join(f"{note}\n" for note in self.all_notes).encode()

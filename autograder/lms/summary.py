@@ -16,11 +16,11 @@ def _who(placed: Placed) -> str:
 
 def _times(imported: Imported, current: list[Placed]) -> list[str]:
     unknown = [one for one in current if one.record and not one.record.time]
-    system, start = imported.download.system, "No late penalty applies where the time is unknown"
+    system, start = imported.download.system, "Under a late penalty, these go to review, as their time is unknown"
     if not unknown:
         return []
     if system == "canvas":
-        return ["Canvas's download has no times, so no late penalty applies."]
+        return ["Canvas's download has no times, so under a late penalty, work marked LATE goes to review."]
     if any(attempt.stamp for one in unknown for attempt in one.student.attempts):
         fix = "Import again with --timezone and the zone that the LMS shows its times in, such as Europe/London."
     elif system == "moodle" and not any(one.student.row for one in current):
@@ -28,7 +28,7 @@ def _times(imported: Imported, current: list[Placed]) -> list[str]:
     else:
         fix = "The dates are absent, or could be read in more than one way. A spreadsheet may have changed them."
     if len(unknown) == len(current):
-        return ["The times are unknown, so no late penalty applies.", f"  {fix}"]
+        return ["The times are unknown, so under a late penalty this work goes to review.", f"  {fix}"]
     return [*section(start, map(_who, unknown)), f"  {fix}"]
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from autograder.course.settings import Course
+from autograder.gradebook.reader import awaits_time
 from autograder.grading.results import State, StudentResult
 from autograder.pages.evidence import Evidence
 from autograder.pages.findings import Findings, histogram
@@ -45,6 +46,7 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
         alike=[(group, evidence.sample(group)) for group in alike[:MAX_ALIKE]],
         more_alike=len(alike[MAX_ALIKE:]),
         notes=notes,
+        untimed=[student.student for student in handed_in if awaits_time(student)],
     )
     path = output or course.root / "reports" / f"{name}.html"
     save(course, path, page)

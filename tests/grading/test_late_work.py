@@ -1,6 +1,8 @@
 """Times and penalties are as under nbgrader, and working them out never holds up the formgrader."""
 
+import shutil
 from datetime import datetime
+from zipfile import ZipFile
 
 import pytest
 from classroom import Classroom
@@ -9,6 +11,7 @@ from support import run, save
 
 from autograder.gradebook.reader import read_results
 from autograder.grading.batch import grade_class
+from autograder.pages.report import write_report
 
 BERLIN = "c.Exchange.timezone = 'Europe/Berlin'\nc.LateSubmissionPlugin.penalty_method = 'zero'"
 PLUGIN = """
@@ -71,3 +74,52 @@ def test_a_plugin_has_its_parent_as_under_nbgrader_and_runs_with_the_gradebook_f
     submit(room, "ada", "2026-01-05 14:00:00 UTC")
     room.grade("--force")
     assert room.query("select late_submission_penalty from submitted_notebook") == [(2,)]
+
+
+def marked_results(room):
+    grade_class(room.course, "hw")
+    room.query("update grade set manual_score = 4, needs_manual_grade = 0 where auto_score is null")
+    return [(one.status, one.score) for one in read_results(room.course, "hw")]
+
+
+def test_an_unclear_time_holds_the_grade_until_it_is_written_down(tmp_path):
+    room = late_room(tmp_path, BERLIN, "2026-01-01 12:00:00 UTC")
+    submit(room, "ada", "2025-12-01 10:00:00 UTC")
+    assert marked_results(room) == [("graded", 7)]
+    submit(room, "ada", "2026-01-05 14:00:00 CST")  # The earlier time is no excuse for the new hand-in.
+    assert marked_results(room) == [("review", 7)]
+    assert "their time is unclear and late work costs points: ada" in grade_class(room.course, "hw").warnings[0]
+    assert 'id="queue-time"' in write_report(room.course, "hw").read_text()
+    submit(room, "ada", "2026-01-05 20:00:00 UTC")
+    assert marked_results(room) == [("graded", 0)]
+
+
+@pytest.mark.parametrize(("config", "due"), [("", "2026-01-01 12:00:00 UTC"), (BERLIN, None)])
+def test_an_unclear_time_is_harmless_where_nothing_can_be_late(tmp_path, config, due):
+    room = late_room(tmp_path, config, due)
+    submit(room, "ada", "03/04/2026 20:00")
+    assert marked_results(room) == [("graded", 7)]
+
+
+def test_of_a_canvas_download_only_work_marked_late_awaits_its_time(tmp_path):
+    room = late_room(tmp_path, BERLIN, "2026-01-01 12:00:00 UTC")
+    with ZipFile(tmp_path / "canvas.zip", "w") as download:
+        for name in ("ada_11_501_hw.ipynb", "bob_LATE_12_502_hw.ipynb"):
+            download.write(room.submit("draft", why="Because."), name)
+    shutil.rmtree(tmp_path / "submitted")
+    run(tmp_path, "autograder", "import", "hw", "canvas.zip")
+    assert marked_results(room) == [("graded", 7), ("review", 7)]
+
+
+def test_with_no_rule_our_penalties_go_and_those_of_nbgrader_stay_until_waived(tmp_path):
+    room = late_room(tmp_path, BERLIN, "2026-01-01 12:00:00 UTC")
+    submit(room, "ada", "2026-01-05 14:00:00 UTC")
+    grade_class(room.course, "hw")
+    save(tmp_path / "nbgrader_config.py", "")
+    submit(room, "bob", "2026-01-05 14:00:00 UTC")
+    run(tmp_path, "nbgrader", "autograde", "hw", "--student=bob", "--LateSubmissionPlugin.penalty_method=zero")
+    assert "those in the gradebook were kept: bob" in grade_class(room.course, "hw").warnings[0]
+    assert [one.late_penalty for one in read_results(room.course, "hw")] == [0, 3]
+    save(tmp_path / "nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = 'none'")
+    grade_class(room.course, "hw")
+    assert [one.late_penalty for one in read_results(room.course, "hw")] == [0, 0]
