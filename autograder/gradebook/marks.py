@@ -56,18 +56,32 @@ def is_same_hand_in(shown: Shown, receipt: str, recorded: datetime | None, time:
     return recorded == time and not shown.bases
 
 
+def _keys(stored: Stored) -> set[str]:
+    return {cell_key(name, grade_id) for name, notebook in stored.notebooks.items() for grade_id in notebook.bases}
+
+
+def _removed(before: Stored, now: Stored) -> dict[str, str]:
+    """The next `Stored.removed`. A cell whose mark or comment was about earlier work already gets no digest."""
+    outdated, present = before.reopened | before.earlier_comments, _keys(now)
+    known = {key: "" if key in outdated else before.work for key in _keys(before)} | before.removed
+    return {key: work for key, work in known.items() if key not in present}
+
+
 class Comparison:
     """A submission as it is now, beside the one that people may have marked."""
 
     def __init__(self, before: Stored | None, now: Stored, shown: Shown, *, is_new_work: bool) -> None:
         self._before, self._now, self._shown, self._is_new_work = before, now, shown, is_new_work
         self._graded_before = {(cell.notebook, cell.grade_id) for cell in before.cells} if before else set()
+        self.removed = _removed(before, now) if before else {}
         self.reopened: dict[str, Earlier] = {}
         self.earlier_comments: dict[str, Earlier] = {}
 
     def _bases(self, notebook: str, grade_id: str) -> tuple[str, str]:
         """The basis before, which is empty if unknown, and the basis now."""
         now = self._now.notebooks[notebook].bases.get(grade_id, self._now.work)
+        if self._before and (work := self._before.removed.get(cell_key(notebook, grade_id))) is not None:
+            return now if work == self._now.work else "", now
         if not self._is_new_work:
             return now, now
         recorded = self._before.notebooks.get(notebook) if self._before else None
@@ -84,8 +98,8 @@ class Comparison:
             held = self._before.reopened.get(key)
             if held and row.needs_manual_grade and held.value == row.manual_score:
                 before = held.basis
-            elif (notebook, grade_id) not in self._graded_before:
-                before = ""  # A build has brought the mark back, and it may be older than this work.
+            elif (notebook, grade_id) not in self._graded_before and key not in self._before.removed:
+                before = ""  # Format 1 did not record the work that a shelved mark was given to.
         if before != now:
             self.reopened[key] = Earlier(row.manual_score, before)
         return before != now

@@ -34,6 +34,7 @@ class Stored(Struct, frozen=True, kw_only=True, omit_defaults=True):
     had_late_rule: bool = False  # So any penalty in the gradebook is one that we worked out.
     reopened: dict[str, Earlier] = {}  # Marks, by `cell_key`.
     earlier_comments: dict[str, Earlier] = {}  # Likewise.
+    removed: dict[str, str] = {}  # By the `cell_key` of each cell that a build removed: the `work` that it last had.
 
 
 class Build(Struct, frozen=True, kw_only=True):

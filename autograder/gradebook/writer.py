@@ -172,7 +172,12 @@ def _put(entry: Entry, registered: Registered, existing: Existing, changes: Chan
             said = "No response." if (name, grade_id) in entry.unanswered else None
             changes.put(db.comment, row, {"notebook_id": submitted, "cell_id": cell}, auto_comment=said)
     known = [score for score in scores.values() if score is not None]
-    stored = replace(entry.stored, reopened=comparison.reopened, earlier_comments=comparison.earlier_comments)
+    stored = replace(
+        entry.stored,
+        reopened=comparison.reopened,
+        earlier_comments=comparison.earlier_comments,
+        removed=comparison.removed,
+    )
     if stored.has_unclear_time and _keeps_its_time(entry, old, before, existing):
         stored = replace(stored, has_unclear_time=False)
     values = db.encode(submission, entry.fingerprint + _tally(sum(known), len(known)), stored)

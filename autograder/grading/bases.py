@@ -39,6 +39,7 @@ class _Work:
     def __init__(self, template: Template, cells: Sequence[Cell], files: Files) -> None:
         self._given = {_text(cell) for cell in template.cells if cell.role is Role.PLAIN}
         self._given_code = [cell for cell in template.cells if cell.kind == "code" and cell.role in _GIVEN]
+        self._tested = {question.id for question in template.questions if question.tests}
         self.cells = [cell for cell in cells if cell.grade_id or _text(cell)]
         self._added_code = [cell for cell in self.cells if cell.kind == "code" and self._is_added(cell)]
         self._modules = {path: data.decode(errors="replace") for path, data in files.items() if path.endswith(".py")}
@@ -53,8 +54,14 @@ class _Work:
         return [*reversed(above), self.cells[position], *takewhile(self._is_added, self.cells[position + 1 :])]
 
     def for_task(self, position: int) -> list[Cell]:
-        """The student's cells between a task and the next cell with points. With none there, the work may be any."""
-        below = takewhile(lambda cell: not cell.role.has_points, self.cells[position + 1 :])
+        """The student's cells between a task and the next cell with points. With none there, the work may be any.
+
+        If they worked directly below the task, a tested answer under later text is that of the next question.
+        """
+        below = list(takewhile(lambda cell: not cell.role.has_points, self.cells[position + 1 :]))
+        near = list(takewhile(lambda cell: cell.kind == "code" or self._own([cell]), below))
+        if self._own(near):
+            below = near + [cell for cell in below[len(near) :] if cell.grade_id not in self._tested]
         return self._own(below) or self._own(self.cells)
 
     def _own(self, cells: Iterable[Cell]) -> list[Cell]:

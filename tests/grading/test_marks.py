@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from classroom import Classroom, two_questions
+from msgspec.structs import replace
 from nbgrader.api import Gradebook
 from support import cell_named, code, markdown, notebook, run, save, task, written
 
@@ -92,6 +93,21 @@ def test_a_reopened_mark_stays_reopened_on_the_shelf(room):
     assert (result(room).cells[2].review_reason, result(room).score) == ("submission", 3)
 
 
+@pytest.mark.parametrize(("meanwhile", "score"), [("Because.", 2.5), ("Otherwise.", None)])
+def test_a_mark_and_a_comment_from_the_shelf_stand_if_the_work_is_the_same(room, meanwhile, score):
+    hand_in(room)
+    enter(room, "why", manual_score=2.5)
+    enter(room, "why", manual_comment="Fair.")
+    original, path = room.source.read_text(), room.root / "submitted/ada/hw/hw.ipynb"
+    for text in (original.replace('"grade_id": "why"', '"grade_id": "how"'), original):
+        save(room.source, text)
+        room.build()
+        grade_class(room.course, "hw")
+        save(path, path.read_text().replace("Because.", meanwhile))
+        grade_class(room.course, "hw")
+    assert (scores(result(room))[2], bool(result(room).comments)) == (score, score is not None)
+
+
 def test_a_comment_on_an_answer_that_was_then_corrected_is_shown_as_earlier(room):
     hand_in(room, square=WRONG)
     enter(room, "square", manual_comment="This adds.")
@@ -151,6 +167,18 @@ def bases(helper="", scratch="", more="", drawing="", square="square = helper", 
 def test_what_each_mark_rests_on(change, reopened):
     before, after = bases(), bases(**change)
     assert {grade_id for grade_id in before if before[grade_id] != after[grade_id]} == set(reopened.split())
+
+
+@pytest.mark.parametrize(("drawing", "is_reopened"), [("plot()", False), ("", True)])
+def test_a_task_with_work_of_its_own_does_not_rest_on_the_next_question(drawing, is_reopened):
+    source = cells_of(notebook(task("draw", "Draw it."), markdown("Next."), *two_questions(sealed=False)))
+    template = make_template("hw", source=source, registered=source, markers=Markers(), kernelspec={})
+
+    def basis(double):
+        cells = [replace(cell, source=double) if cell.grade_id == "double" else cell for cell in source]
+        return bases_of(template, [cells[0], Cell(kind="code", source=drawing), *cells[1:]], {})["draw"]
+
+    assert (basis("double = abs") != basis("double = int")) == is_reopened
 
 
 def change_test(room):
