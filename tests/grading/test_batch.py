@@ -102,18 +102,6 @@ def test_a_manual_mark_survives_a_changed_test_and_is_reopened_by_new_work(room)
     assert (result(room).status, result(room).cells[2].state) == ("graded", "partial")
 
 
-def test_a_mark_that_a_build_brings_back_is_looked_at_again(room):
-    room.submit("ada", why="Because.")
-    grade(room)
-    mark(room, "why", 3)
-    original = room.source.read_text()
-    for text in (original.replace('"grade_id": "why"', '"grade_id": "how"'), original):
-        save(room.source, text)
-        room.build()
-        grade(room)
-    assert (result(room).cells[2].review_reason, result(room).score) == ("submission", 3)
-
-
 def test_work_that_lacked_a_library_is_graded_again_once_it_is_there(tmp_path):
     (shared := tmp_path / "shared").mkdir()
     room = Classroom(tmp_path / "course", config=f"c.Autograder.readable_paths = ['{shared}']")

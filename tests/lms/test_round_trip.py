@@ -49,7 +49,7 @@ DOWNLOADS = {
 }
 # The format, the roster, the columns of the id and the grade, the grades, and the name of one of Mara's pages.
 EXPECTED = {
-    "canvas": ("canvas", CANVAS, 1, 5, {"": "10", "4821": "4", "4822": "10"}, "quillmara_4821_900_sums.html"),
+    "canvas": ("canvas", CANVAS, 1, 5, {"": "10", "4821": "4"}, "quillmara_4821_900_sums.html"),
     "moodle": (
         *("moodle", MOODLE, 0, 5),
         {"Participant 70412": "4", "Participant 70413": "0"},
@@ -82,6 +82,7 @@ def test_a_zip_becomes_the_gradebook_file(sample, system, early_roster):
     done = run(sample.root, "autograder", "export", "hw1", *arguments)
     assert {row[key]: row[grade] for row in table((sample.root / "grades.csv").read_bytes())[1:]} == expected
     assert "Left out. Under review (1):" in done.stderr
+    assert ("Left out. Their time is unclear" in done.stderr) == (system == "canvas")
     with zipfile.ZipFile(sample.root / "pages.zip") as pages:
         assert b"sums" in pages.read(page)
 
@@ -92,10 +93,10 @@ def test_canvas_lateness_reaches_the_results_and_feedback_can_be_released(sample
     results = json.loads(run(sample.root, "autograder", "export", "hw1", "--format", "json").stdout)["submissions"]
     assert [(one["student"], one["status"], one["late_penalty"]) for one in results] == [
         ("4821", "graded", 0),
-        ("4822", "graded", 0),
+        ("4822", "review", 0),
         ("4823", "review", 0),
     ]
-    assert [note[:34] for note in results[1]["notes"]] == ["Canvas marked this submission LATE"]
+    assert [note[:34] for note in results[1]["notes"][1:]] == ["Canvas marked this submission LATE"]
     rows = table(run(sample.root, "autograder", "export", "hw1", "--format", "csv").stdout)
     assert [row[4:] for row in rows[1::2]] == [
         ["graded", "4", "10", "0", "4", "0"],
