@@ -76,6 +76,17 @@ def test_generate_feedback_hides_hidden_tests(course, student, expected):
     assert pages_without_the_hidden_test(course) == expected
 
 
+def test_grade_connects_the_buttons_for_sealed_tests_that_nbgrader_released(tmp_path):
+    source = notebook(answer("double", REFERENCE), graded("test_double", TEST, sealed=True))
+    save(tmp_path / "source/sums/book.ipynb", source)
+    save(tmp_path / "nbgrader_config.py", "c.CourseDirectory.course_id = 'sums'")
+    succeeded(buttons(tmp_path).generate_assignment("sums"))
+    shutil.copytree(tmp_path / "release", tmp_path / "submitted/ada")
+    run(tmp_path, "autograder", "grade", "sums")
+    succeeded(buttons(tmp_path).generate_feedback("sums"))
+    assert pages_without_the_hidden_test(tmp_path) == {"ada"}
+
+
 def test_typed_generate_feedback_hides_them_too(course):
     run(course, "nbgrader", "generate_feedback", "sums")
     assert pages_without_the_hidden_test(course) == {"ada", "-b en"}
