@@ -86,7 +86,7 @@ def _require_file(course: Course, path: Path, *, create: bool) -> None:
 
 @cache
 def _engine(url: sql.URL) -> sql.Engine:
-    """Kept for its compiled statements. It holds no connection, so it never stands in the formgrader's way."""
+    """An engine, cached for its compiled statements. It holds no connection, so it never blocks the formgrader."""
     arguments = {"timeout": BUSY_SECONDS, "isolation_level": None} if url.get_backend_name() == "sqlite" else {}
     return sql.create_engine(url, poolclass=sql.NullPool, connect_args=arguments)
 

@@ -64,7 +64,7 @@ def cell_result(cell: Cell) -> CellResult:
 
 
 def diagnosis_of(message: str, mistakes: tuple[str, ...], behaviour: str) -> Diagnosis:
-    """Its text is the message exactly. One that the fields would word differently stays whole, as the summary."""
+    """The diagnosis whose text is this message. One that fields would word differently stays whole, as the summary."""
     diagnosis = _parsed(message, mistakes)
     if diagnosis.text() != message:
         diagnosis = Diagnosis(message, mistakes=tuple(map(Mistake, mistakes)))

@@ -24,7 +24,7 @@ class Shown(Struct, frozen=True):
 
 
 def read_shown(folder: Path, assignment: Assignment, own_files: Container[str]) -> Shown:
-    """For work that nbgrader or format 1 graded, neither of which recorded its bases."""
+    """Read the graded copy of work from nbgrader or format 1, neither of which recorded its bases."""
     if not folder.is_dir():
         return Shown()
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}

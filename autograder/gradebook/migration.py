@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 200
 
 
 def migrate(course: Course, name: str) -> None:
-    """Must come before any change to the tests: format 1 did not record them, so they are taken as they stand."""
+    """Convert and store the results. Call it before the tests change: format 1 did not record them."""
     save(course, converted(course, name))
 
 
@@ -45,7 +45,7 @@ def converted(course: Course, name: str) -> dict[str, Stored]:
 
 
 def save(course: Course, results: dict[str, Stored]) -> None:
-    """Each row says its own format, so a run that is stopped half way is finished by the next."""
+    """Store converted results. Each row says its own format, so a run that is stopped is finished by the next."""
     columns, waiting = db.stored_result.c, iter(results.items())
     update = sql.update(db.stored_result).where(columns.id == sql.bindparam("key"), columns.format == 1)
     # With no fingerprint, the next `grade` runs the work again, as it does after any upgrade.

@@ -12,7 +12,7 @@ Key = tuple[str, str]  # A notebook's name and a grade_id.
 
 
 class Rows:
-    """Each attribute is by student."""
+    """An assignment's penalties, grades, comments and results, each by student."""
 
     def __init__(self, connection: sql.Connection, registered: Registered) -> None:
         submission, submitted = db.submission.c, db.submitted.c

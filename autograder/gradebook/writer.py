@@ -71,7 +71,7 @@ class Writer:
                 db.replace_row(connection, db.stored_build, row)
 
     def fingerprints(self) -> dict[str, str]:
-        """By student, where the scores are still the ones that we wrote."""
+        """The fingerprint of each student whose scores are still the ones that we wrote."""
         results, grade, submitted, submission = db.stored_result.c, db.grade.c, db.submitted.c, db.submission.c
         student = submission.student_id, results.fingerprint
         query = sql.select(*student, sql.func.sum(grade.auto_score), sql.func.count(grade.auto_score))
@@ -137,7 +137,7 @@ class Existing:
 
 
 def _tally(total: float, scored: int) -> str:
-    """Kept after a fingerprint, so that scores which nbgrader or a build has changed since are graded again."""
+    """The scores in brief. It follows a fingerprint, so that those changed by nbgrader or a build are graded again."""
     return f" {total:.6f} {scored}"
 
 

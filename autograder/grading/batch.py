@@ -98,7 +98,7 @@ class Batch:
                 self._write()
 
     def _consult_reference(self) -> None:
-        """A reference that failed is tried afresh on each run, since the fix may lie anywhere."""
+        """Run the reference, or reuse its last run. One that failed is tried afresh, as the fix may lie anywhere."""
         tests = fingerprints.of_assignment(self._course, self._assignment, sandbox=self._grader.policy.sandbox)
         self._environment = fingerprints.of_environment(self._grader.policy.readable)[:16]
         key = fingerprints.digest(tests, self._environment)
@@ -185,7 +185,7 @@ class Batch:
         return replace(entry, stored=stored, unanswered=unanswered)
 
     def _write(self) -> None:
-        """The gradebook decides: folders move into place only once their grades are in it."""
+        """Store the staged grades. Their folders move into place only once the gradebook has them."""
         entries, self._staged = self._staged, []
         if not entries:
             return

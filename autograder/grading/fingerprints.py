@@ -44,7 +44,7 @@ def of_source_cells(cells: Iterable[Cell]) -> frozenset[str]:
 
 
 def of_environment(readable: tuple[str, ...]) -> str:
-    """Installing a package, or adding a data file, changes the time of its folder."""
+    """A digest of the packages and readable data, by their folders' times, which change when a file is added."""
     folders = [*readable, *(path for path in sys.path if path.endswith("-packages") and os.path.isdir(path))]
     return digest(sys.version, sys.prefix, [os.stat(folder).st_mtime_ns for folder in folders])
 

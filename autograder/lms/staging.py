@@ -122,7 +122,7 @@ class Staging:
         self._journal.unlink()
 
     def _write_journal(self) -> None:
-        """Its paths are relative, since the course may have moved by the time that it is read."""
+        """List the renames. The paths are relative, since the course may have moved by the time that it is read."""
         lists = self._moves, self._replacements
         journal = [[[os.path.relpath(path, self._course.root) for path in pair] for pair in pairs] for pairs in lists]
         self._write(draft := self._aside(), json.dumps(journal).encode())
@@ -142,13 +142,13 @@ class Staging:
 
 
 def finish_killed_import(course: Course, assignment: str) -> None:
-    """The caller has the assignment's turn."""
+    """Complete an import that was killed half way, if any. The caller has the assignment's turn."""
     Staging(course, assignment).finish()
 
 
 @contextmanager
 def staging_in(course: Course, assignment: str) -> Iterator[Staging]:
-    """The caller has the assignment's turn. A failed first import leaves no folder."""
+    """Staging for one import, whose caller has the assignment's turn. A failed first import leaves no folder."""
     staging = Staging(course, assignment)
     made = make_folder(course, staging.home)
     staging.finish()

@@ -42,7 +42,7 @@ def write_feedback(course: Course, name: str, *, student: str | None = None) -> 
 
 
 def _has_graded_copy(course: Course, name: str, result: StudentResult) -> bool:
-    """We write a copy of every notebook. nbgrader writes one only of those that were handed in."""
+    """Whether autograded/ has their notebooks: all of them if we graded, or any if nbgrader did."""
     folder, current = course.folder("autograded", name, result.student), {cell.notebook for cell in result.cells}
     expected = [folder / f"{notebook}.ipynb" for notebook in result.paths if notebook in current]
     return all(path.exists() for path in expected) and any(folder.glob("*.ipynb"))
