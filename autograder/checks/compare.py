@@ -1,6 +1,7 @@
 """The first real difference between two pieces of plain data, from coarse to fine."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
@@ -30,7 +31,7 @@ class Difference:
     path: tuple[Any, ...] = ()  # The keys and positions that lead to the part that differs.
 
     def describe(self, subject: str) -> str:
-        """What is wrong with `subject`, without its right value."""
+        """What is wrong with `subject`. It names the right keys and shape, so it is only for public examples."""
         if self.level is Level.VALUE:
             return f"{subject} is not right"
         if self.level is Level.FINITE:
@@ -61,9 +62,11 @@ class Tolerance:
         if isinstance(expected, dict):
             if not isinstance(actual, dict):
                 return Difference(Level.TYPE, actual, expected)
-            if actual.keys() != expected.keys():
+            if (partners := self._partners(actual.keys(), expected.keys())) is None:
                 return Difference(Level.SHAPE, actual, expected)
-            return self._coarsest(actual, expected, list(expected))
+            return self._coarsest({key: actual[partners.get(key, key)] for key in expected}, expected, list(expected))
+        if isinstance(expected, (set, frozenset)) and type(actual) is type(expected):
+            return Difference(Level.VALUE, actual, expected) if self._partners(actual, expected) is None else None
         if isinstance(expected, int) and isinstance(actual, (int, float)) and math.isfinite(actual % 2):
             return None if self._is_near(actual, expected) else Difference(Level.VALUE, actual, expected)
         if isinstance(expected, (np.ndarray, int, float, complex)):
@@ -80,6 +83,27 @@ class Tolerance:
         if type(actual) is not type(expected) or isinstance(expected, Opaque):
             return Difference(Level.TYPE, actual, expected)
         return None if actual == expected else Difference(Level.VALUE, actual, expected)
+
+    def _partners(self, actual: Set[Any], expected: Set[Any]) -> dict[Any, Any] | None:
+        """A near member of `actual` for each member of `expected` that it lacks, or None if the two don't pair off."""
+        if len(actual) != len(expected):
+            return None
+        # Sorted alike, so that a partner is nearly always the first one tried.
+        spare, partners = sorted(actual - expected, key=show), {}
+        for member in sorted(expected - actual, key=show):
+            place = next((place for place, one in enumerate(spare) if not self.difference(one, member)), None)
+            if place is None:
+                return None
+            partners[member] = spare.pop(place)
+        return partners
+
+    def _misses_an_integer(self, actual: Any, expected: Any) -> bool:
+        """Whether a list's integer is off by a half or more. Beside floats, `rtol` would allow that of a large one."""
+        if not isinstance(expected, list):
+            return False
+        pairs = zip(np.array(actual, object).flat, np.array(expected, object).flat, strict=True)
+        gaps = (abs(Fraction(have.real) - want) for have, want in pairs if type(want) is int)
+        return any(gap >= 0.5 and gap > self.atol for gap in gaps)
 
     def _coarsest(self, actual: Any, expected: Any, keys: list[Any]) -> Difference | None:
         parts = ((key, self.difference(actual[key], expected[key])) for key in keys)
@@ -119,12 +143,12 @@ class Tolerance:
         if is_whole and np.abs(want.astype(float)).max(initial=0) >= _EXACT_IN_A_FLOAT:
             near = map(self._is_near, have.ravel().tolist(), want.ravel().tolist())
             return None if all(near) else Difference(Level.VALUE, actual, expected)
-        if np.array_equal(have, want):
+        if want.dtype.kind not in NUMERIC and np.array_equal(have, want):
             return None
         if want.dtype.kind in NUMERIC:
             rtol = self.rtol if want.dtype.kind in "fc" else 0.0
-            if np.isclose(have, want, rtol=rtol, atol=self.atol, equal_nan=True).all():
-                return None
+            if np.array_equal(have, want) or np.isclose(have, want, rtol=rtol, atol=self.atol, equal_nan=True).all():
+                return Difference(Level.VALUE, actual, expected) if self._misses_an_integer(actual, expected) else None
             if (np.isfinite(want) & ~np.isfinite(have)).any():
                 return Difference(Level.FINITE, actual, expected)
         return Difference(Level.VALUE, actual, expected)

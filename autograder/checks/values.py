@@ -9,9 +9,10 @@ import numpy as np
 
 from ..diagnosis import Diagnosis
 from .base import Check, Outcome
-from .compare import Level
-from .data import show
+from .compare import Difference, Level
+from .data import NUMERIC, kind_of, plain_cells, show
 from .notebook import Notebook, Repairs
+from .tables import is_frame, is_table
 
 
 @dataclass(kw_only=True)
@@ -40,16 +41,45 @@ class ValueCheck(Check):
         difference = self.tolerance.difference(*(one.judged if picks_keys else one.value for one in (have, want)))
         if difference is None or (self.view and not picks_keys and difference.level is Level.VALUE):
             return f"{name} is not right."
-        # The length of a tuple or a list may be the answer itself, as with a shape.
-        if not isinstance(difference.expected, (tuple, list, set)):
-            inside_tuple = bool(difference.path) and isinstance(difference.path[-1], int)
-            path = difference.path[:-1] if inside_tuple else difference.path
-            subject = name + "".join(f"[{show(key)}]" for key in path)
-            return f"{subject} is not right." if inside_tuple else f"{difference.describe(subject)}."
-        subject = name + "".join(f"[{show(key)}]" for key in difference.path)
-        if difference.level is Level.TYPE:
-            return f"{subject} should be a {type(difference.expected).__name__}."
-        return f"{subject} is not right."
+        subject, part = name, have.value
+        for key in difference.path:
+            # Only the student's own keys are named. A position is not: in a shape, it would give away the other axis.
+            if not _holds_key(part, key):
+                return f"{subject} is not right."
+            subject, part = f"{subject}[{show(key)}]", part[key] if isinstance(part, dict) else None
+        return f"{subject} {_fault(difference)}."
+
+
+def _holds_key(value: Any, key: Any) -> bool:
+    if is_table(value):
+        return is_frame(value) and key in plain_cells(value.columns)
+    return isinstance(value, dict) and key in value
+
+
+def _fault(difference: Difference) -> str:
+    """What is wrong, as the rest of a sentence. Keys, labels, lengths and shapes may each be the answer itself."""
+    actual, expected, level = difference.actual, difference.expected, difference.level
+    if level is Level.FINITE:
+        return "holds nan or inf"
+    if level is Level.LABEL:
+        return "has the wrong labels, or has them in another order"
+    if isinstance(expected, (tuple, list, set)):
+        return f"should be a {type(expected).__name__}" if level is Level.TYPE else "is not right"
+    if level is Level.VALUE or expected is None:
+        return "is not right"
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return "doesn't have the right keys"
+    if level is Level.SHAPE and np.ndim(actual) and np.ndim(expected):
+        return f"is {kind_of(actual)}, which is not the right shape"
+    return f"is {kind_of(actual)}, but it should be {_kind_without_size(expected)}"
+
+
+def _kind_without_size(value: Any) -> str:
+    if is_table(value):
+        return "a DataFrame" if is_frame(value) else "a Series"
+    if isinstance(value, np.ndarray):
+        return "an array of numbers" if value.dtype.kind in NUMERIC else "an array of text"
+    return "a dict" if isinstance(value, dict) else kind_of(value)
 
 
 def labels(value: Any, known: Sequence[str] = ()) -> list[str]:

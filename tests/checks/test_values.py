@@ -45,18 +45,60 @@ def test_a_mistaken_value_carries_through_the_rest_of_its_cell():
         ("{'X': (4,)}", "shapes['X'] is not right."),
         ("{'X': (4, 9)}", "shapes['X'] is not right."),
         ("{'X': '4x2'}", "shapes['X'] should be a tuple."),
-        ("{'x': (4, 2)}", "shapes lacks the key 'X'."),
+        ("{'x': (4, 2)}", "shapes doesn't have the right keys."),
     ],
 )
 def test_a_wrong_shape_tuple_gives_away_neither_its_length_nor_which_axis(value, headline):
     assert judge("shapes = {'X': (4, 2)}", 'check_values("shapes")', f"shapes = {value}").message.startswith(headline)
 
 
+@pytest.mark.parametrize(
+    ("right", "given", "headline"),
+    [
+        ("{'secret': 7}", "{}", "x doesn't have the right keys."),
+        ("{'a': {'secret': 7}}", "{'a': {'b': 1}}", "x['a'] doesn't have the right keys."),
+        ("dict.fromkeys(range(7), 1)", "1", "x is a single number, but it should be a dict."),
+        ("np.ones(7)", "np.ones(2)", "x is an array of shape (2,), which is not the right shape."),
+        ("np.ones(7)", "None", "x is None, but it should be an array of numbers."),
+        ("None", "1", "x is not right."),
+        ("[{'secret': 7}, 'a']", "[{}, 'a']", "x is not right."),
+        ("pd.DataFrame({'secret': [7]})", "pd.DataFrame({'a': [1]})", "x has the wrong labels"),
+        ("pd.DataFrame({'a': [7]})", "pd.DataFrame({'a': [1]})", "x['a'] is not right."),
+        ("pd.Series(range(7))", "[1]", "x is a list of 1 item, but it should be a Series."),
+    ],
+)
+def test_no_key_label_or_size_of_the_right_value_is_shown(right, given, headline):
+    cell = "import pandas as pd\nx = "
+    message = judge(cell + right, "check_values('x')", cell + given).message
+    assert message.startswith(headline)
+    assert "secret" not in message
+    assert "7" not in message
+
+
+@pytest.mark.parametrize(
+    ("right", "given", "passes"),
+    [
+        ("[10**9, 0.5]", "[10**9 + 1, 0.5]", False),
+        ("[[10**18], [0.5]]", "[[10**18 + 1], [0.5]]", False),
+        ("[10**9, 0.5]", "np.array([1e9, 0.5])", True),
+        ("[1, 0.5]", "[0.9999999, 0.5]", True),
+        ("{0.1 * 3, 'a'}", "{0.3, 'a'}", True),
+        ("{(0.1 * 3, 1)}", "{(0.3, 1)}", True),
+        ("{0.1 * 3, 0.4}", "{0.3, 0.3000000001}", False),
+        ("{10**9}", "{10**9 + 1}", False),
+        ("{0.1 * 3: 'a'}", "{0.3: 'a'}", True),
+        ("{0.1 * 3: 'a'}", "{0.3: 'b'}", False),
+    ],
+)
+def test_the_tolerance_holds_for_each_number_in_a_container(right, given, passes):
+    assert (judge(f"x = {right}", "check_values('x')", f"x = {given}") is None) == passes
+
+
 def test_a_view_can_pick_some_keys():
     question = "d = {'a': 1, 'b': 2}", "check_values('d', view=lambda d: {'b': d['b']})"
     assert judge(*question, "d = {'a': 9, 'b': 2}") is None
     assert judge(*question, "d = {'a': 9, 'b': 9}").message.startswith("d['b'] is not right.")
-    assert judge(*question, "d = {'a': 1}").message.startswith("d lacks the key 'b'.")
+    assert judge(*question, "d = {'a': 1}").message.startswith("d doesn't have the right keys.")
 
 
 def test_an_alternative_value_passes():
