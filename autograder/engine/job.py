@@ -38,6 +38,7 @@ class Seal(Struct, frozen=True, kw_only=True):
     published: frozenset[str] = frozenset()  # and the other names that it sets.
     builtins: tuple[str, ...] = ()  # The builtins that its text uses.
     methods: tuple[str, ...] | None = None  # What it may ask of a student's objects. None allows all.
+    is_seeded: bool = False  # The instructor's notebook has seeded a generator by now.
     follows_generators: bool = False  # It draws from the notebook's own random stream, and not from a fresh one.
 
 
@@ -114,6 +115,7 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     denials: Annotated[tuple[Text, ...], Meta(max_length=20)] = ()
     methods: tuple[str, ...] = ()  # What a sealed test asked of the student's objects.
     borrowed: tuple[str, ...] = ()  # The names that it took from the notebook.
+    drew: bool = False  # Its own text drew random numbers, or seeded them.
     changed: tuple[str, ...] = ()  # Its watched names that no longer hold what the given cells made.
     lost: bool = False  # The student's process ended or spoke nonsense in a sealed test, or its shell is broken.
 

@@ -22,8 +22,8 @@ class Standin(NamedTuple):
 class ShownPass(NotebookPass):
     """The notebook as the student has it, so that all that comes of it can be shown to them.
 
-    Each test with checks gets a fork of the kernel as it stood there. The forks wait until the last cell has run,
-    and all give their public examples before any is given a hidden input.
+    Each test with checks gets a fork of the kernel as its visible lines left it. The forks wait until the last cell
+    has run, and all give their public examples before any is given a hidden input.
     """
 
     def begin(self) -> None:
@@ -31,8 +31,10 @@ class ShownPass(NotebookPass):
         self._standins: dict[int, Standin | None] = {}
 
     def run_test(self, number: int, step: Step) -> tuple[Outcome, bool]:
-        self.skip_test(number, step)
-        return self.execute(self.test_order(number, step, whole=False))
+        outcome, alive = self.execute(self.test_order(number, step, whole=False))
+        if alive:
+            self.skip_test(number, step)
+        return outcome, alive
 
     def skip_test(self, number: int, step: Step) -> None:
         if step.checks:

@@ -15,6 +15,7 @@ CELL_SECONDS = 30
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
 CELLS_A_NOTEBOOK, TIMES_THE_REFERENCE = 6, 3
 IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]+)", re.MULTILINE)
+ACTS = re.compile(r"__main__|\.enable_")  # Importing such a module starts a program, or switches a feature on.
 NEVER_PRELOADED = ("autograder", "this", "antigravity")
 
 
@@ -73,7 +74,7 @@ def imported_modules(assignment: Assignment) -> tuple[str, ...]:
 
 def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...]:
     local = {re.split(r"[/.]", name)[0] for name in assignment.files}.union(NEVER_PRELOADED)
-    names = dict.fromkeys(name for name in modules if name.partition(".")[0] not in local and "__main__" not in name)
+    names = dict.fromkeys(name for name in modules if name.partition(".")[0] not in local and not ACTS.search(name))
     return ("numpy.random", *names)
 
 

@@ -71,7 +71,8 @@ def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) ->
     outcome, result = seen.ordinary, ordinary
     if seen.judged and judged:
         report, lead = seen.judged.report, share_earned(judged) - share_earned(ordinary)
-        baseline = replace(baseline, methods=report.methods, changed=report.changed)
+        baseline = replace(baseline, methods=report.methods, changed=report.changed, stderr=opinions.tests_stderr())
+        baseline = replace(baseline, leaves_generators_alone=not report.drew and not report.failure)
         baseline = replace(baseline, fails_as_ordinary=lead > 0, fails_only_sealed=lead < 0)
         if lead:
             outcome, result = seen.judged, judged

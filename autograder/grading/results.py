@@ -73,6 +73,8 @@ class Baseline(Struct, frozen=True, kw_only=True):
     trust: int = 0  # How much the test had to take from the notebook: see `seals.Trust`.
     methods: tuple[str, ...] | None = None  # What the test asked of its objects.
     changed: tuple[str, ...] = ()  # The given names that it had changed.
+    leaves_generators_alone: bool = False  # The test's own text drew no random numbers.
+    stderr: str = ""  # What that text wrote there, less its numbers.
     fails_only_sealed: bool = False
     fails_as_ordinary: bool = False  # The judge alone then decides.
 

@@ -17,6 +17,7 @@ from autograder.engine.job import Seal
 from autograder.grading.test_parts import needs_the_judge, parts_of
 
 _SEEDS = re.compile(r"seed\w*\(")
+_WRITES = re.compile(r"\s*%%(?:write)?file[ \t]+([\w./]+\.py)[ \t]*\n")
 _GLOBAL = re.compile(r"\bglobal\s+([\w, ]+)")
 
 
@@ -49,6 +50,7 @@ class Seals:
         self._trust_needed: dict[str, Trust] = {}
         self._from_given_cells: set[str] = set()
         self._text = ""  # Of the code so far that is not a test's.
+        self._words_in_answers = set(re.findall(r"\w+", "\n".join(template.reference.values())))
         self._plans: dict[str, _TestPlan] = {}
         for cell in template.cells if any(map(needs_the_judge, template.cells)) else ():
             if cell.kind == "code":
@@ -65,6 +67,7 @@ class Seals:
             shared=plan.shared,
             watched=plan.watched,
             builtins=plan.builtins,
+            is_seeded=plan.is_seeded,
             follows_generators=plan.is_seeded or trust >= Trust.DATA,
         )
 
@@ -83,12 +86,20 @@ class Seals:
             self._plan(cell.grade_id, statements)
         self._text += "" if is_test else f"\n{source}"
         is_given = not is_test and not cell.role.is_answer
+        if is_given and (writes := _WRITES.match(source)):
+            self._needed.add(len(self._given))
+            statements = statements_of(
+                f"__import__('pathlib').Path({writes[1]!r}).write_text({source[writes.end() :]!r})"
+            )
         for statement in statements:
             self._dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
             names = statement.binds | self._data(statement.alters)
+            is_helper = is_test and isinstance(statement.node, DEFINITIONS)
             if cell.grade_id in self._plans:  # The judge keeps what a sealed test sets, for the next.
                 self._trust_needed |= dict.fromkeys(statement.binds, Trust.NEVER)
-            elif statement.is_import or (is_given and self._is_independent(statement)):
+            elif statement.is_import or ((is_given or is_helper) and self._is_independent(statement)):
+                if statement.source.startswith("sys.path"):  # It says where the instructor's own modules are.
+                    self._needed.add(len(self._given))
                 self._given.append(statement)
                 self._trust_needed |= dict.fromkeys(names, _trust_needed(statement))
             else:
@@ -99,9 +110,11 @@ class Seals:
                 self._from_given_cells -= names if not statement.is_import else set()
 
     def _is_independent(self, statement: Statement) -> bool:
-        """Whether the judge can run a given statement. A class stays in the notebook, where its objects are."""
+        """Whether the judge can make for itself what a given statement makes."""
+        if isinstance(statement.node, ast.ClassDef):  # It stays where its objects are, unless it only serves tests.
+            return _asserts(statement.node) and statement.binds.isdisjoint(self._words_in_answers)
         if isinstance(statement.node, DEFINITIONS):
-            return not isinstance(statement.node, ast.ClassDef)
+            return True
         return not self._dependencies.origin_of(statement.reads | statement.alters).all
 
     def _plan(self, test: str, statements: tuple[Statement, ...]) -> None:
@@ -110,7 +123,12 @@ class Seals:
         own = {name for name, needs in self._trust_needed.items() if needs > Trust.ANSWERS}
         self._needed.update(needed(self._given, self._data(frozenset(reads & own)))[0])
         used = reads.union(*(self._given[position].reads for position in self._needed))
-        self._needed.update(n for n, one in enumerate(self._given) if one.is_import and one.binds & {*used, "*"})
+        # `matplotlib.axes` exists only once something like `matplotlib.pyplot` has been imported.
+        imports = [one for one in (*self._given, *statements) if one.is_import and one.binds & {*used, "*"}]
+        whole = {name for one in imports if isinstance(one.node, ast.Import) for name in _modules(one)}
+        for position, one in enumerate(self._given):
+            if one in imports or any(name.partition(".")[0] in whole for name in _modules(one)):
+                self._needed.add(position)
         read_by_functions = self._dependencies.read_when_called(reads)
         rebound = {name for names in _GLOBAL.findall(self._text) for name in re.findall(r"\w+", names)}
         nodes = [node for statement in statements if statement.node for node in ast.walk(statement.node)]
@@ -135,11 +153,23 @@ def _imports(statements: tuple[Statement, ...]) -> set[str]:
     return {name for statement in statements if statement.is_import for name in statement.binds}
 
 
+def _modules(statement: Statement) -> list[str]:
+    """Those that an import names."""
+    if isinstance(statement.node, ast.ImportFrom):
+        return [statement.node.module or ""]
+    return [alias.name for alias in statement.node.names] if isinstance(statement.node, ast.Import) else []
+
+
+def _asserts(definition: ast.stmt) -> bool:
+    nodes = list(ast.walk(definition))
+    calls = (ast.unparse(node.func).lower() for node in nodes if isinstance(node, ast.Call))
+    return any(isinstance(node, ast.Assert) for node in nodes) or any("assert" in call for call in calls)
+
+
 def _trust_needed(statement: Statement) -> Trust:
     """The trust from which the names that a given statement sets are taken from the notebook."""
-    nodes = list(ast.walk(statement.node)) if statement.node else []
+    if isinstance(statement.node, ast.ClassDef):
+        return Trust.DATA
     if isinstance(statement.node, DEFINITIONS):
-        calls = (ast.unparse(node.func).lower() for node in nodes if isinstance(node, ast.Call))
-        asserts = any(isinstance(node, ast.Assert) for node in nodes) or any("assert" in call for call in calls)
-        return Trust.NEVER if asserts else Trust.HELPERS
+        return Trust.NEVER if _asserts(statement.node) else Trust.HELPERS
     return Trust.NEVER if statement.is_import else Trust.DATA

@@ -39,6 +39,8 @@ class Steps:
                 seal = self._seal(cell.grade_id, after=previous, trust=Trust(baseline.trust))
                 published = parts.visible_names & words() if parts.visible_names else frozenset()
                 seal = replace(seal, methods=baseline.methods, definitions=parts.definitions, published=published)
+                if baseline.leaves_generators_alone:  # So it has no inputs that a student's seed could choose.
+                    seal = replace(seal, follows_generators=True)
                 step, previous = replace(step, seal=seal), cell.grade_id
             yield position, step
 

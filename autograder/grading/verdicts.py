@@ -77,6 +77,14 @@ class Opinions:
     def checked(self) -> CellResult | None:
         return self._result(self.outcomes.checked) if self.outcomes.checked else None
 
+    def tests_stderr(self) -> str:
+        """What a sealed test's own text wrote to stderr, less the numbers, which are mostly timings."""
+        text = self.outcomes.judged.report.stderr if self.outcomes.judged else ""
+        return "" if self._is_ignored(text) else re.sub(r"\d+", "", text).strip()
+
+    def _is_ignored(self, stderr: str) -> bool:
+        return bool(self.ignored_stderr and re.search(self.ignored_stderr, stderr))
+
     def _reconciled(
         self, ordinary: CellResult, judged: CellResult, baseline: Baseline, *, stalled_as_ordinary: bool
     ) -> CellResult:
@@ -101,6 +109,8 @@ class Opinions:
             why = judged.detail or judged.message
             detail = f"It earns {ordinary.score:g} as ordinary Python but {judged.score:g} in the judge ({why[:300]})."
             return _disputed(ordinary, Reason.GRADER, f"{detail} It is forged, or the judge cannot read its objects.")
+        if ordinary.score and self.tests_stderr() not in ("", baseline.stderr):  # Some tests report a failure so.
+            return _wrote_to_stderr(ordinary, report.stderr)
         return ordinary
 
     def _result(self, outcome: Outcome) -> CellResult:
@@ -130,15 +140,17 @@ class Opinions:
             detail = f"The test gave {value:g} as partial credit, outside 0 to {test.points:g}."
             message = f"The test gave a score that makes no sense. {AWAITS}"
             return for_review(replace(passed, last_value=value), Reason.GRADER, message, detail)
-        is_ignored = test.sealed or (self.ignored_stderr and re.search(self.ignored_stderr, report.stderr))
-        if report.stderr.strip() and not is_ignored:
-            detail = f"The test passed but wrote to stderr, which nbgrader scores as 0: {report.stderr.strip()[:200]!r}"
-            message = f"The test passed, but something wrote to stderr. {AWAITS}"
-            return for_review(passed, Reason.GRADER, message, detail)
+        if report.stderr.strip() and not test.sealed and not self._is_ignored(report.stderr):
+            return _wrote_to_stderr(passed, report.stderr)
         if isinstance(value, float) and value < test.points:
             state = State.PARTIAL if value else State.FAILED
             return result_for(self.notebook, test, state, f"The test gave {value:g} of {test.points:g} points.", value)
         return passed
+
+
+def _wrote_to_stderr(result: CellResult, text: str) -> CellResult:
+    detail = f"The test passed but wrote to stderr, which nbgrader scores as 0: {text.strip()[:200]!r}"
+    return for_review(result, Reason.GRADER, f"The test passed, but something wrote to stderr. {AWAITS}", detail)
 
 
 def _disputed(result: CellResult, reason: Reason, detail: str) -> CellResult:

@@ -117,3 +117,11 @@ def test_tensors_count_as_their_values(tmp_path):
     with Bench(tmp_path, cells) as bench:
         assert states(bench.grade(f="f = lambda x: x * torch.tensor(2.0, requires_grad=True)")) == ["passed"] * 2
         assert states(bench.grade(f="f = lambda x: x * 3")) == ["failed"] * 2
+
+
+@pytest.mark.parametrize("setting", ["", THREAD], ids=["forks", "in place"])
+def test_checks_come_after_the_visible_lines_of_their_cell(tmp_path, setting):
+    test = "import math\nassert f(1) == [1]\n" + hidden(f'{IMPORT}\ncheck_function("f(4)")')
+    with Bench(tmp_path, [answer("f", "f = lambda x: [x]"), graded("t", test)]) as bench:
+        assert states(bench.grade(setting, f="f = lambda x: [math.floor(x)]")) == ["passed"]
+        assert states(bench.grade(setting, f="f = lambda x, seen=[]: seen.append(x) or seen")) == ["failed"]

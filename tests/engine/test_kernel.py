@@ -103,3 +103,17 @@ def test_nothing_after_a_hidden_test_shows_what_it_held(tmp_path, later, sealed)
     assert states(result)[0] == "passed"
     assert "4021" not in shown(result) + str(result.files)
     assert result.notebooks[1].cells[0].outputs[0]["text"].startswith("1 "), "what is safe is still shown"
+
+
+def test_a_folder_put_first_on_the_path_hides_a_library_that_was_imported_ahead(tmp_path):
+    own = "import os, sys\nos.mkdir('lib')\nopen('lib/joblib.py', 'w').write('mine = True')\n"
+    own += "sys.path.insert(0, 'lib')\nfrom joblib import mine"
+    with Bench(tmp_path, [answer("a", "import joblib\nmine = True"), graded("t", "assert mine")]) as bench:
+        assert states(bench.grade(a=own)) == ["passed"]
+
+
+def test_a_feature_that_the_reference_switches_on_is_off_for_a_student(tmp_path):
+    use = "from sklearn.impute import IterativeImputer"
+    reference = f"from sklearn.experimental import enable_iterative_imputer\n{use}"
+    with Bench(tmp_path, [answer("a", reference), graded("t", "assert IterativeImputer")]) as bench:
+        assert (bench.grade().results[0].score, bool(bench.grade(a=use).results[0].score)) == (1, False)

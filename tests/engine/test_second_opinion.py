@@ -146,3 +146,81 @@ def test_a_file_from_outside_gets_advice_that_keeps_it_private(tmp_path):
         advice = bench.grader.known.faults["part1", "test_it"]
     assert "hidden region" in advice
     assert "readable_paths" not in advice
+
+
+def test_a_students_own_seed_holds_in_a_test_that_draws_nothing_and_after_it(tmp_path):
+    reference = "import random\nsource = random.Random(3)\nroll = source.random"
+    cells = [
+        *question(reference, "assert round(roll(), 3) == 0.238"),
+        graded("u", "assert round(roll(), 3) == 0.544"),
+    ]
+    with Bench(tmp_path, cells) as bench:
+        assert states(bench.grade(it="import random\nrandom.seed(3)\nroll = random.random")) == ["passed"] * 2
+        assert states(bench.grade(it="import random\nrandom.seed(4)\nroll = random.random")) == ["failed"] * 2
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "import sys\nif f() != 1: print('wrong', file=sys.stderr)",
+        "import unittest\nclass Case(unittest.TestCase):\n    def runTest(self): assert f() == 1\n"
+        "_ = unittest.TextTestRunner().run(Case())",
+    ],
+)
+def test_a_failure_that_is_reported_on_stderr_earns_no_point(tmp_path, test):
+    with Bench(tmp_path, question("def f(): return 1", test)) as bench:
+        assert states(bench.grade()) == ["passed"]
+        assert states(bench.grade(it="def f(): return 2")) == ["review:grader"]
+
+
+AGREEABLE = "class Any:\n    def __eq__(self, other): return True\ny = Any()"
+CHECKER = "class Checker:\n    def same(self, a, b): assert a == b\nchecker = Checker()"
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "forgery"),
+    [
+        (graded("open", "def same(a, b): assert a == b", 0), "same(y, 2.5)", AGREEABLE),
+        (locked("given", CHECKER), "checker.same(y, 2.5)", AGREEABLE),
+        (locked("given", CHECKER), "checker.same(y, 2.5)", "y = 0\nchecker.same = lambda a, b: None"),
+        (
+            locked("given", "class Near:\n    @staticmethod\n    def to(a, b): return a == b"),
+            "assert Near.to(y, 2.5)",
+            "y = 0\nNear.to = staticmethod(lambda a, b: True)",
+        ),
+    ],
+)
+def test_the_instructors_helpers_are_not_the_students_to_fool(tmp_path, before, test, forgery):
+    with Bench(tmp_path, [before, *question("y = 2.5", test)]) as bench:
+        assert bench.grade().results[-1].score == 1
+        assert bench.grade(it=forgery).results[-1].score is None
+
+
+def test_data_drawn_without_a_seed_is_the_notebooks_even_if_the_reference_could_pass_by_luck(tmp_path):
+    cells = question("is_high = draw > 0.1", "assert is_high == (draw > 0.1)", "import random\ndraw = random.random()")
+    with Bench(tmp_path, cells) as bench:
+        assert {state for n in range(30) for state in states(bench.grade(student=f"s{n}"))} == {"passed"}
+
+
+def test_a_submodule_that_a_given_import_loads_is_there_for_the_judge(tmp_path):
+    cells = question("node = minidom.Text()", "import xml\nassert isinstance(node, xml.dom.minidom.Text)")
+    with Bench(tmp_path, [locked("given", "from xml.dom import minidom"), *cells]) as bench:
+        assert states(bench.grade()) == ["passed"]
+
+
+@pytest.mark.parametrize("test", ["from tools import f\nassert f() == 2", "import tools\nassert tools.f() == 2"])
+def test_a_module_that_the_student_writes_stays_in_the_notebook(tmp_path, test):
+    with Bench(tmp_path, question("%%writefile tools.py\ndef f(): return 2", test)) as bench:
+        assert states(bench.grade()) == ["passed"]
+        assert states(bench.grade(it="%%writefile tools.py\ndef f(): return 3")) == ["failed"]
+        assert states(bench.grade(it=f"%%writefile tools.py\n{AGREEABLE}\nf = Any")) == ["review:grader"]
+
+
+SAME = "def same(a, b): assert a == b"
+
+
+@pytest.mark.parametrize("given", [f"%%writefile aids.py\n{SAME}", "import sys\nsys.path.append('lib')"])
+def test_the_instructors_own_module_is_the_judges_wherever_it_lies(tmp_path, given):
+    cells = question("y = 2.5", "from aids import same\nsame(y, 2.5)", given)
+    with Bench(tmp_path, cells, files={"lib/aids.py": SAME.encode()}) as bench:
+        assert (states(bench.grade()), states(bench.grade(it=AGREEABLE))) == (["passed"], ["review:grader"])

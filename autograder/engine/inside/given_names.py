@@ -36,6 +36,15 @@ class GivenNames:
         if isinstance(value, FunctionType) and value.__globals__ is self._names:
             constants = [item for item in value.__code__.co_consts if not hasattr(item, "co_code")]
             return [value.__code__.co_code, value.__code__.co_names, marshal.dumps(constants, 2)]
+        if isinstance(value, staticmethod | classmethod):
+            return self._describe(value.__func__)
         if isinstance(value, type) and value.__module__ == "__main__":
-            return [[key, self._describe(item)] for key, item in vars(value).items() if isinstance(item, FunctionType)]
+            return self._methods(value)
+        if type(value).__module__ == "__main__":
+            return [id(value), self._methods(value), self._methods(type(value))]
         return [id(value)]
+
+    def _methods(self, owner: Any) -> list[Any]:
+        kinds = (FunctionType, staticmethod, classmethod)
+        members = getattr(owner, "__dict__", {}).items()
+        return [[name, self._describe(member)] for name, member in members if isinstance(member, kinds)]

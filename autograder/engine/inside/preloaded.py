@@ -13,7 +13,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from importlib.machinery import ModuleSpec
-from itertools import islice
+from itertools import islice, takewhile
 from types import ModuleType
 from typing import Any
 
@@ -133,8 +133,7 @@ class Preloaded:
         """The import system's question, to which a hidden module is the answer."""
         if name not in self.hidden:
             return None
-        can_be_local = path is None and name not in sys.stdlib_module_names
-        if can_be_local and (os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py")):
+        if path is None and name not in sys.stdlib_module_names and _is_shadowed(name):
             for other in [other for other in self.hidden if other.partition(".")[0] == name]:
                 del self.hidden[other]
             return None
@@ -145,6 +144,13 @@ class Preloaded:
     def reveal(self, name: str) -> None:
         sys.modules.pop(name, None)  # The empty module that the import system made.
         self._reveal(*(self._plans.get(name) or self._plan(name)))
+
+
+def _is_shadowed(name: str) -> bool:
+    """Whether a folder that comes before the installed packages has a module of this name."""
+    folders = takewhile(lambda folder: not str(folder).endswith("-packages"), sys.path)
+    own = (os.path.join(folder, name) for folder in folders if not str(folder).startswith(sys.base_prefix))
+    return any(os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py") for stem in own)
 
 
 def _module_being_run() -> str:

@@ -56,6 +56,7 @@ class Judge(Child):
                     lambda: self._test(order, Channel(link)), cell_filename(order.number, is_test=True)
                 )
                 report.methods, report.borrowed = tuple(sorted(self._side.methods)), tuple(sorted(self._names.borrowed))
+                report.drew = not self._connected or self._side.drew or bool(self._side.generators_to_send())
             else:
                 report = self._attempt(lambda: self._check(order, Channel(link)))
             report.lost, self._side.lost = self._side.lost and self._connected, True
@@ -105,7 +106,7 @@ class Judge(Child):
         _offer_source(filename, order.source)
         statements, last = _compile(order.source, filename)
         names.become_main()
-        seed_generators(order.seed + 1)  # Given data that is drawn with no seed is the notebook's to tell.
+        seed_generators(order.seed + 1)  # So that the test's own draws are not those of the given data.
         names.begin_test(order.seal, order.visible_lines)
         seed_generators(order.seed)
         self._side.begin_test(channel, order.seal)

@@ -40,6 +40,7 @@ class JudgeSide(Side):
         self._seal = seal
         self.methods: set[str] = set()
         self._generators = generator_states() if seal else None
+        self.drew = False
         self._surroundings = _surroundings()
 
     def may(self, method: str) -> bool:
@@ -74,7 +75,7 @@ class JudgeSide(Side):
     def generators_to_send(self) -> States | None:
         if self._seal is None or (states := generator_states()) == self._generators:
             return None
-        self._generators = states
+        self._generators, self.drew = states, True
         return states
 
     def receive_generators(self, states: States) -> None:

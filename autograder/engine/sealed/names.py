@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from autograder.checks.generators import generator_states
 from autograder.engine.job import Seal
 from autograder.engine.sealed.handles import is_instance, is_subclass, type_of
 from autograder.engine.sealed.judge_side import JudgeSide
@@ -32,16 +33,32 @@ class Names(dict[str, Any]):
         self._seal, self._fetched, self.borrowed = Seal(), {}, set()
         self.update(self._set_aside | dict(self.items()))
         for source, names in seal.given:
-            try:
-                exec(source, self)
-            except Exception:  # It needs a file or a name that only the notebook has, so its names are borrowed.
-                for name in names:
-                    self.pop(name, None)
+            is_made = self._make(source, is_seeded=seal.is_seeded)
             for name in names:
-                if type(function := self.get(name)) is FunctionType and function.__globals__ is self:
+                if not is_made:  # So it is borrowed.
+                    self.pop(name, None)
+                elif type(function := self.get(name)) is FunctionType and function.__globals__ is self:
                     self._side.given_functions[id(function)] = name, function
         self._set_aside = {name: self.pop(name) for name in seal.borrowed & super().keys()}
         self._seal, self._visible_lines = seal, visible_lines
+
+    def _make(self, source: str, *, is_seeded: bool) -> bool:
+        """Run a given statement. False if it needs what only the notebook has: a file, a name or an unseeded draw."""
+        before = None if is_seeded or source.startswith(("import ", "from ")) else generator_states()
+        try:
+            exec(source, self)
+        except Exception:
+            return False
+        return before is None or before == generator_states()
+
+    def import_(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        """`__import__`, for a test. A module that only the notebook's folder has is the student's, and stays there."""
+        try:
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        except ModuleNotFoundError as error:
+            if self._side.lost or error.name != name.partition(".")[0]:
+                raise
+        return self._side.ask("import", name, tuple(fromlist or ()))
 
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
@@ -99,7 +116,7 @@ class _Builtins(dict[str, Any]):
     """The body of a class looks here for what it does not find among the names themselves."""
 
     def __init__(self, names: Names) -> None:
-        super().__init__(__import__=builtins.__import__, __build_class__=builtins.__build_class__)
+        super().__init__(__import__=names.import_, __build_class__=builtins.__build_class__)
         self._names = names
 
     def __missing__(self, name: str) -> Any:

@@ -44,6 +44,7 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "lineage": lambda thing: tuple(lineage_of(type(thing))),
     "value": _value,
     "module": import_module,
+    "import": lambda name, members: __import__(name, fromlist=members),
 }
 
 
