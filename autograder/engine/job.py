@@ -147,6 +147,7 @@ class Run(Struct, kw_only=True):
 # A denial is what a notebook asked for and did not get. It is one of these,
 NETWORK, MEMORY, PROCESSES, DISK = "network", "memory", "processes", "disk"
 KEYBOARD, SCREEN, GPU, MAGIC, PROGRAM, IMPORT = "keyboard", "screen", "gpu", "magic", "program", "import"
+STAND_IN = "stand-in"
 # or one of these with a path or a name after it.
 FILE, ELSEWHERE, LIBRARY = "file ", "elsewhere ", "library "
 

@@ -125,3 +125,61 @@ def test_checks_come_after_the_visible_lines_of_their_cell(tmp_path, setting):
     with Bench(tmp_path, [answer("f", "f = lambda x: [x]"), graded("t", test)]) as bench:
         assert states(bench.grade(setting, f="f = lambda x: [math.floor(x)]")) == ["passed"]
         assert states(bench.grade(setting, f="f = lambda x, seen=[]: seen.append(x) or seen")) == ["failed"]
+
+
+LINE = "lambda x, slope=7: slope * x"
+POINT = "from collections import namedtuple\nP = namedtuple('P', 'x y')"
+BAG = """
+class Bag(list):
+    def __init__(self): self.extend([2]); self.size, self._secret = 2, 2
+    def __mul__(self, other): return 2 * other
+"""
+DUAL = "class D:\n    def __rmul__(self, k): return 2\n"
+
+
+def states_with_argument(tmp_path, setup, argument, uses):
+    test = f'{setup}\ncheck_function("f(None)", hidden=lambda rng: [call({argument})])'
+    start = f"import copy, functools, inspect\n{DUAL}f = lambda a: 2 if a is None else "
+    with Bench(tmp_path, checked("f", "f = lambda a: 2", test)) as bench:
+        return {use: states(bench.grade(f=start + use))[0] for use in uses}
+
+
+@pytest.mark.parametrize(
+    ("setup", "argument", "expected"),
+    [
+        (
+            "",
+            LINE,
+            {
+                "len(inspect.getfullargspec(a).args)": "passed",
+                "a.__name__ == '<lambda>' and 2": "passed",
+                "functools.lru_cache(copy.copy(a))(1, slope=2)": "passed",
+                "a(D())": "passed",
+                "inspect.signature(a).parameters['slope'].default - 5": "failed",
+                "a.absent": "failed",
+                "a()": "failed",
+                "a - 1": "failed",
+                "a.__defaults__[0] - 5": "review:limit",
+                "a.__globals__ and 2": "review:limit",
+            },
+        ),
+        ("", "lambda: (n for n in (1, 1))", {"sum(a())": "passed", "sum(a()) + 1": "failed"}),
+        ("", "lambda x: x > 0", {"a(D())": "review:limit"}),
+        (POINT, "P(1, 2)", {"a[1]": "passed", "max(*a)": "passed", "a._asdict()['y']": "passed", "a.x": "failed"}),
+        (
+            BAG,
+            "Bag()",
+            {
+                "a[0] * len(a) * a.count(2) * (2 in a)": "passed",
+                "a * 1": "passed",
+                "vars(a) == {'size': 2} and sum(a)": "passed",
+                "a.absent": "failed",
+                "a._secret": "review:limit",
+                "setattr(a, 'size', 3)": "review:limit",
+            },
+        ),
+    ],
+    ids=["function", "generator", "comparison", "named tuple", "object"],
+)
+def test_a_stand_in_serves_ordinary_uses_and_a_refusal_goes_to_review(tmp_path, setup, argument, expected):
+    assert states_with_argument(tmp_path, setup, argument, expected) == expected

@@ -56,6 +56,26 @@ class Handle:
     def __setitem__(self, key: Any, value: Any) -> None:
         self._side.ask("setitem", self, key, value)
 
+    def __delitem__(self, key: Any) -> None:
+        self._side.ask("delitem", self, key)
+
+    def __delattr__(self, name: str) -> None:
+        self._side.ask("delattr", self, name)
+
+    def __enter__(self) -> Any:
+        return self._side.ask("getattr", self, "__enter__")()
+
+    def __exit__(self, kind: Any, error: BaseException | None, _: Any) -> bool:
+        is_verdict = error is not None and (isinstance(error, AssertionError) or not isinstance(error, Exception))
+        if is_verdict:  # Its text may hold the expected value.
+            kind, error = AssertionError, AssertionError()
+        swallows = self._side.ask("getattr", self, "__exit__")(kind, error, None)
+        # The object may swallow an exception only where the reference's did, and never a failed assertion.
+        if error is None or is_verdict or not self._side.may("exit") or not swallows:
+            return False
+        self._side.used("exit")
+        return True
+
     def __len__(self) -> Any:
         return self._side.ask("len", self)
 
@@ -167,6 +187,8 @@ def _comparison(name: str) -> Callable[[Handle, Any], Any]:
             return handle._side.ask("operator", name, handle, other)
         if (value := value_of(handle)) is not NO_VALUE:
             return getattr(operator, name)(value, other)
+        if not is_handle(other):
+            handle._side.note_refusal()
         if name not in ("eq", "ne"):
             return NotImplemented
         is_same = is_handle(other) and other._number == handle._number
@@ -180,11 +202,20 @@ def _comparison(name: str) -> Callable[[Handle, Any], Any]:
 def _arithmetic(name: str, *, reflected: bool = False) -> Callable[..., Any]:
     def compute(handle: Handle, *others: Any) -> Any:
         order = slice(None, None, -1 if reflected else 1)
-        if _notebook_decides(handle, name):
+        if _notebook_decides(handle, name) or handle._side.is_checking:
             return handle._side.ask("operator", name, *(handle, *others)[order])
         return getattr(operator, f"__{name}__")(*(_required_value(handle), *others)[order])
 
     return compute
+
+
+def _in_place(name: str) -> Callable[[Handle, Any], Any]:
+    def update(handle: Handle, other: Any) -> Any:
+        if _notebook_decides(handle, name) or handle._side.is_checking:
+            return handle._side.ask("operator", name, handle, other)
+        return NotImplemented  # Python goes on to the plain operator.
+
+    return update
 
 
 def _conversion(convert: Callable[..., Any]) -> Callable[..., Any]:
@@ -209,6 +240,7 @@ _METHODS = {
     **{name: _comparison(name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
     **{name: _arithmetic(name) for name in (*_ARITHMETIC.split(), "neg", "pos", "abs", "invert")},
     **{f"r{name}": _arithmetic(name, reflected=True) for name in _ARITHMETIC.split()},
+    **{f"i{name}": _in_place(f"i{name}") for name in _ARITHMETIC.split()},
     **{convert.__name__: _conversion(convert) for convert in (int, float, complex, round, operator.index)},
 }
 for _name, _method in _METHODS.items():

@@ -8,20 +8,18 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
 from autograder.checks.data import plain
 from autograder.checks.generators import States, generator_states, restore_generators, seed_generators
 from autograder.checks.notebook import Call, Observation, Repairs
 from autograder.engine.inside.denials import Denials
-from autograder.engine.job import LINE_LIMIT, Seal
+from autograder.engine.job import LINE_LIMIT, STAND_IN, Seal
+from autograder.engine.sealed import offers
 from autograder.engine.sealed.calls import ClassName, Lost, Raised, Side, imported_class
 from autograder.engine.sealed.handles import Function, Handle, is_handle
 from autograder.engine.wire import Channel
-
-_STREAM_METHODS = {"read", "readline", "readlines", "write", "writelines", "flush", "seek", "tell", "getvalue"}
-_SPECIAL_METHODS = {"__len__", "__getitem__", "__setitem__", "__iter__", "__contains__"}
 
 
 class JudgeSide(Side):
@@ -38,6 +36,7 @@ class JudgeSide(Side):
         """`seal` is None for checks, which seed their own calls."""
         self.connect(channel)
         self._seal = seal
+        self._holds_handles = False
         self.methods: set[str] = set()
         self._generators = generator_states() if seal else None
         self.drew = False
@@ -46,6 +45,16 @@ class JudgeSide(Side):
     def may(self, method: str) -> bool:
         """Whether the test may ask this of a student's object, as it did of the reference's."""
         return self._seal is not None and (self._seal.methods is None or method in self._seal.methods)
+
+    @property
+    def is_checking(self) -> bool:
+        """Whether a check is running. Its verdict rests on plain data, so a handle reaches only a callback."""
+        return self._seal is None
+
+    def note_refusal(self) -> None:
+        """Send a check that fails to review. A plain test needs no such help: it also runs on the real objects."""
+        if self.is_checking:
+            self.denials.add(STAND_IN)
 
     def used(self, method: str) -> None:
         self.methods.add(method)
@@ -98,11 +107,27 @@ class JudgeSide(Side):
             raise TypeError("not an object of the test's")
         match action, rest:
             case "call", [positional, keywords]:
-                return target(*positional, **dict(keywords))
+                try:
+                    return target(*positional, **dict(keywords))
+                except Exception:
+                    if self._holds_handles:  # It might have coped with the student's real object.
+                        self.note_refusal()
+                    raise
             case "next", [] if isinstance(target, Iterator):
                 return tuple(islice(target, 1))
-            case "getattr", [str(name)] if _is_offered(target, name):
-                return getattr(target, name)
+            case "getattr", [str(name)] if offers.is_offered(target, name):
+                return offers.attribute(target, name)
+            case "getattr", [str(name)]:
+                if offers.is_withheld(target, name):
+                    self.note_refusal()
+                raise AttributeError(f"the test's object has no attribute {name!r}")
+            case "attributes", []:
+                return offers.attributes(target)
+            case "parameters", []:
+                return offers.parameters(target)
+            case "refused", []:
+                self.note_refusal()
+                return None
         raise AttributeError("the test's object does not offer that")
 
     def encode_object(self, value: Any) -> list[Any]:
@@ -123,11 +148,12 @@ class JudgeSide(Side):
             return "named", value.__name__
         if kind is ModuleType:
             return "module", value.__name__
-        if _is_private_code(value):
-            return "function", self.lend(value)
+        if offers.is_bare_named_tuple(value):
+            return "named tuple", (value.__name__, value._fields)
         is_tests_own = kind.__module__ in ("__main__", "unittest.mock") and kind.__name__ not in self._classes
-        if is_tests_own or isinstance(value, GeneratorType | io.IOBase):
-            return "callable object" if callable(value) else "object", self.lend(value)
+        is_tests_own = is_tests_own and not offers.is_bare_named_tuple(kind)
+        if is_tests_own or _is_private_code(value) or isinstance(value, GeneratorType | io.IOBase):
+            return "stand-in", (self.lend(value), offers.special_methods(value))
         return None
 
     def decode_object(self, data: list[Any]) -> Any:
@@ -135,6 +161,7 @@ class JudgeSide(Side):
             case ["yours", int(number)]:
                 return self.lent[number]
             case ["mine", int(number), bool(is_callable)]:
+                self._holds_handles = True
                 return self._handles.setdefault(number, (Function if is_callable else Handle)(self, number))
             case ["exception class", list(lineage)]:
                 return self.exception_class([(str(module), str(name)) for module, name in lineage])
@@ -201,19 +228,8 @@ def _warn(text: str, category: type[Warning]) -> None:
 
 def _is_private_code(value: Any) -> bool:
     """Whether this is a function, a method or a class that the notebook could not import for itself."""
-    if isinstance(value, MethodType | BuiltinMethodType):
+    if isinstance(value, MethodType | BuiltinMethodType | MethodWrapperType):
         return not isinstance(value.__self__, type | ModuleType | None)
     if not isinstance(value, FunctionType | type):
         return False
     return value.__module__ == "__main__" or "<" in value.__qualname__ or value is _warn
-
-
-def _is_offered(target: Any, name: str) -> bool:
-    """Whether the test's own class gives its object this attribute. Any other could lead on to the whole judge."""
-    if isinstance(target, io.IOBase):
-        return name in _STREAM_METHODS
-    if type(target).__module__ == "unittest.mock":
-        return name in _SPECIAL_METHODS
-    own = [kind for kind in type(target).__mro__ if kind.__module__ == "__main__"]
-    is_public = not name.startswith("_") or name in _SPECIAL_METHODS
-    return bool(own) and is_public and any(name in getattr(place, "__dict__", ()) for place in (target, *own))

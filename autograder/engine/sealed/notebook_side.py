@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from itertools import islice
-from threading import RLock
 from types import ModuleType
 from typing import Any
 
@@ -19,10 +18,11 @@ from autograder.checks.data import as_value
 from autograder.checks.generators import States, generator_states, restore_generators
 from autograder.checks.notebook import Namespace
 from autograder.engine.inside.denials import Denials
+from autograder.engine.inside.failures import text_of
+from autograder.engine.job import STAND_IN
 from autograder.engine.sealed.calls import Lost, Request, Side, lineage_of
+from autograder.engine.sealed.stand_ins import StandIn, named_tuple_class, stand_in
 from autograder.engine.wire import Broken, Channel
-
-_ONE_CALLER = RLock()  # A student's threads share the one line to the judge.
 
 
 def _value(thing: Any) -> tuple[Any, ...]:
@@ -37,6 +37,8 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (bool, str, repr, type, dir, iter)},
     "getitem": operator.getitem,
     "setitem": operator.setitem,
+    "delitem": operator.delitem,
+    "delattr": delattr,
     "is": operator.is_,
     "operator": lambda name, *operands: getattr(operator, f"__{name}__")(*operands),
     "next": lambda iterator: tuple(islice(iterator, 1)),
@@ -46,72 +48,6 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "module": import_module,
     "import": lambda name, members: __import__(name, fromlist=members),
 }
-
-
-class TestsObject:
-    """An object of the test's, which stays in the judge."""
-
-    def __init__(self, side: Side, number: int) -> None:
-        self._side, self._number = side, number
-
-    def _ask(self, action: str, *arguments: Any) -> Any:
-        with _ONE_CALLER:
-            return self._side.ask(action, self, *arguments)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._ask("getattr", name)
-
-    def __deepcopy__(self, _: Any) -> "TestsObject":
-        return self
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __len__(self) -> Any:
-        try:
-            return self._ask("getattr", "__len__")()
-        except AttributeError:
-            raise TypeError("the test's object has no len()") from None
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._ask("getattr", "__getitem__")(key)
-
-    def __iter__(self) -> Any:
-        with suppress(AttributeError):
-            if (iterator := self._ask("getattr", "__iter__")()) is not self:
-                return iter(iterator)
-        return self
-
-    def __next__(self) -> Any:
-        return next(iter(self._ask("next")))
-
-
-class TestsFunction:
-    """A function of the test's, which runs in the judge."""
-
-    __name__ = "function"
-
-    def __init__(self, side: Side, number: int) -> None:
-        self._side, self._number = side, number
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        with _ONE_CALLER:
-            return self._side.ask("call", self, arguments, tuple(keywords.items()))
-
-    def __deepcopy__(self, _: Any) -> "TestsFunction":
-        return self
-
-
-class TestsCallableObject(TestsObject, TestsFunction):
-    """An object of the test's that can also be called, such as a mock."""
-
-    def __deepcopy__(self, _: Any) -> "TestsCallableObject":
-        return self
-
-
-_STAND_INS = {"function": TestsFunction, "object": TestsObject, "callable object": TestsCallableObject}
 
 
 class _Unpickler(pickle.Unpickler):
@@ -133,6 +69,8 @@ class _WatchedNamespace(Namespace):
 
     def notice(self, error: BaseException) -> None:
         self._denials.notice(error)
+        if StandIn.__name__ in text_of(error):  # Python or a library might have taken the real object.
+            self._denials.add(STAND_IN)
 
 
 class NotebookSide(Side):
@@ -191,7 +129,7 @@ class NotebookSide(Side):
         self._generators = generator_states()
 
     def encode_object(self, value: Any) -> list[Any]:
-        if type(value) in _STAND_INS.values():
+        if issubclass(type(value), StandIn):
             return ["yours", value._number]
         if isinstance(value, type) and issubclass(value, BaseException):
             return ["exception class", lineage_of(value, BaseException)]
@@ -208,8 +146,10 @@ class NotebookSide(Side):
                 return self._as_test_began.get(name)  # The test may have put it aside since.
             case "module", name:
                 return import_module(name)
-        kind, number = reference
-        return self._stand_ins.setdefault(number, _STAND_INS[kind](self, number))
+            case "named tuple", (title, fields):
+                return named_tuple_class(self._as_test_began, title, fields)
+        number, methods = reference[1]
+        return self._stand_ins.setdefault(number, stand_in(self, number, methods))
 
 
 def _is_local(module: ModuleType) -> bool:
