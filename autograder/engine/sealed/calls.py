@@ -56,6 +56,13 @@ def imported_class(name: ClassName) -> type | None:
     return found if type.__instancecheck__(type, found) else None
 
 
+def _add_attributes(error: BaseException, attributes: list[Any]) -> None:
+    """Give a rebuilt exception its public data. An assertion gets none, as a test's own report is one."""
+    for name, value in () if isinstance(error, AssertionError) else attributes:
+        if type(name) is str and not name.startswith("_") and not callable(value) and not hasattr(error, name):
+            vars(error)[name] = value
+
+
 class Side:
     """One end of the calls. What it has lent lasts from one connection to the next."""
 
@@ -109,6 +116,10 @@ class Side:
                 kind = self._mirrors.setdefault(name, type(name[1], (kind,), {"__module__": name[0]}))
         return kind
 
+    def attributes_to_send(self, error: BaseException) -> tuple[tuple[str, Any], ...]:
+        """The attributes of an exception that the other side may have."""
+        return ()
+
     def generators_to_send(self) -> States | None:
         raise NotImplementedError
 
@@ -160,6 +171,7 @@ class Side:
             if not reply.raised:
                 return values[0]
             error = self.rebuild(reply.raised)
+            _add_attributes(error, values)
         except BaseException as problem:  # An interrupt too: it leaves the two sides out of step.
             self.lost = True
             self.denials.notice(problem)
@@ -178,9 +190,9 @@ class Side:
             self.denials.notice(error)
             raised = Raised(lineage_of(type(error), BaseException), text_of(error), student_line(error))
             try:
-                self._send(Reply(raised=raised), ())
-            except MemoryError as too_large:  # What it left in the arguments cannot be sent.
-                self.denials.notice(too_large)
+                self._send(Reply(raised=raised), self.attributes_to_send(error))
+            except Exception as problem:  # Its attributes, or what it left in the arguments, cannot be sent.
+                self.denials.notice(problem)
                 self.shared.forget(list(self.shared.objects))
                 self._send(Reply(raised=raised), ())
         finally:

@@ -44,6 +44,8 @@ class Handle:
         if not self._side.may(name) and not name.startswith("_") and hasattr(own := value_of(self), name):
             return getattr(own, name)
         value = self._side.ask("getattr", self, name)
+        if callable(value) and not is_handle(value) and not name.startswith("_") and not self._side.may(name):
+            raise AttributeError(name)  # With `equals = ValueError`, any call of `equals` would come out true.
         self._side.used(name)
         return Function(self._side, value._number, name) if type(value) is Function else value
 
@@ -130,6 +132,11 @@ class Function(Handle):
         if self._method and (arguments or keywords) and not self._side.may(self._method):
             raise TypeError(f"this test expects plain data, and cannot call {self._method}() on another object")
         return self._side.call(self, arguments, keywords)
+
+    def _as_method(self, name: str) -> "Function":
+        """This function, as found under an attribute's name."""
+        self._side.used(name)
+        return Function(self._side, self._number, name)
 
     def __instancecheck__(self, value: Any) -> bool:
         return self._side.ask("isinstance", value, self) is True

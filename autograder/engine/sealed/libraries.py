@@ -1,4 +1,4 @@
-"""How the values of pandas, SymPy and PyTorch are taken apart into plain data, and put together again.
+"""How the values of pandas, SymPy, SciPy and PyTorch are taken apart into plain data, and put together again.
 
 Putting together must be safe whatever the parts are: no part is ever run, or parsed as code.
 """
@@ -13,11 +13,13 @@ import numpy as np
 from autograder.checks.tables import columns_of
 
 Parts = tuple[Any, ...]
+SPARSE_FORMATS = ("coo", "csr", "csc", "bsr", "dia", "dok", "lil")
 
 
 def take_apart(value: Any) -> tuple[str, Parts] | None:
     """The name of the function in `BUILDERS` that makes a copy of this value, and its arguments."""
-    for library, splitter in (("pandas", _pandas_parts), ("sympy", _sympy_parts), ("torch", _torch_parts)):
+    splitters = {"pandas": _pandas_parts, "sympy": _sympy_parts, "scipy.sparse": _sparse_parts, "torch": _torch_parts}
+    for library, splitter in splitters.items():
         if (module := sys.modules.get(library)) and (found := splitter(module, type(value), value)):
             return found
     return None
@@ -66,6 +68,8 @@ def _pandas_parts(pandas: Any, kind: type, value: Any) -> tuple[str, Parts] | No
         return "zoned times", (np.array(value.tz_convert(None)), str(value.tz))
     if issubclass(kind, pandas.api.extensions.ExtensionArray):
         return "pandas array", (np.array(value.astype(object), object), value.dtype)
+    if issubclass(kind, pandas.CategoricalDtype):
+        return "categories", (value.categories, bool(value.ordered))
     if issubclass(kind, pandas.api.extensions.ExtensionDtype):
         return "pandas dtype", (str(value),)
     return None
@@ -82,26 +86,68 @@ def _index(values: Any, name: Any, step: str | None) -> Any:
 
 
 def _sympy_parts(sympy: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
-    if not issubclass(kind, sympy.Basic):
+    """An expression is copied whole or not at all: SymPy cannot build one around a handle."""
+    if kind in (sympy.Matrix, sympy.ImmutableMatrix):
+        entries = tuple(value)
+        found = "matrix", (kind is sympy.Matrix, *value.shape, *entries)
+    elif issubclass(kind, sympy.Basic) and (node := _sympy_node(sympy, value)):
+        entries, found = value.args, node
+    else:
         return None
+    nodes = (node for entry in entries for node in sympy.preorder_traversal(entry))
+    return found if all(isinstance(node, sympy.Basic) and _sympy_node(sympy, node) for node in nodes) else None
+
+
+def _sympy_node(sympy: Any, value: Any) -> tuple[str, Parts] | None:
+    kind = type(value)
     if issubclass(kind, sympy.Rational):
         return "rational", (value.p, value.q)
     if issubclass(kind, sympy.Float):
         return "sympy float", (tuple(map(int, value._mpf_)), value._prec)
     if kind is sympy.Symbol:
         return "symbol", (value.name, tuple(value.assumptions0.items()))
-    if not value.args and getattr(sympy.S, kind.__name__, None) is value:
-        return "sympy constant", (kind.__name__,)
-    is_known = vars(sympy).get(kind.__name__) is kind and value.args
+    if kind is sympy.Dummy:
+        return "dummy", (value.name, value.dummy_index, tuple(value.assumptions0.items()))
+    if issubclass(kind, sympy.core.function.AppliedUndef):
+        return "unknown function", (kind.__name__, tuple(value._kwargs.items()), *value.args)
+    for name in (kind.__name__, "true", "false"):
+        if not value.args and getattr(sympy.S, name, None) is value:
+            return "sympy constant", (name,)
+    is_known = _sympy_class(kind.__name__) is kind and value.args
     return ("expression", (kind.__name__, *value.args)) if is_known else None
 
 
-def _expression(name: str, *arguments: Any) -> Any:
-    sympy = _sympy()
-    # SymPy would evaluate text as Python.
-    if not issubclass(vars(sympy)[name], sympy.Basic) or not all(issubclass(type(a), sympy.Basic) for a in arguments):
+def _sympy_class(name: str) -> Any:
+    if name == "ExprCondPair":  # A branch of a `Piecewise`.
+        return import_module("sympy.functions.elementary.piecewise").ExprCondPair
+    return vars(_sympy()).get(name)
+
+
+def _expressions(parts: Parts) -> Parts:
+    """The parts, once each is known to be an expression. SymPy would evaluate text as Python."""
+    if not all(issubclass(type(part), _sympy().Basic) for part in parts):
         raise TypeError("not an expression")
-    return vars(sympy)[name](*arguments)
+    return parts
+
+
+def _expression(name: str, *arguments: Any) -> Any:
+    if not issubclass(kind := _sympy_class(name), _sympy().Basic):
+        raise TypeError("not an expression")
+    # The form may be the answer: 2*(x + 1) must not be multiplied out on the way.
+    options = {"evaluate": False} if name in ("Add", "Mul", "Pow") else {}
+    return kind(*_expressions(arguments), **options)
+
+
+def _matrix(is_mutable: Any, rows: int, columns: int, *entries: Any) -> Any:
+    kind = _sympy().Matrix if is_mutable else _sympy().ImmutableMatrix
+    return kind(int(rows), int(columns), list(_expressions(entries)))
+
+
+def _unknown_function(name: str, facts: Any, *arguments: Any) -> Any:
+    # Any other keyword would become an attribute of the new class.
+    known = import_module("sympy.core.assumptions")._assume_defined
+    assumptions = {fact: bool(holds) for fact, holds in facts if fact in known}
+    return _sympy().Function(str(name), **assumptions)(*_expressions(arguments))
 
 
 def _constant(name: str) -> Any:
@@ -109,6 +155,23 @@ def _constant(name: str) -> Any:
     if not isinstance(value, _sympy().Basic):
         raise TypeError("not a constant")
     return value
+
+
+def _sparse_parts(sparse: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
+    if not kind.__module__.startswith("scipy.sparse") or not sparse.issparse(value) or value.ndim != 2:
+        return None
+    cells = value.tocoo()
+    arrays = (np.array(part) for part in (cells.data, cells.row, cells.col))
+    return "sparse", (value.format, sparse.isspmatrix(value), value.shape, *arrays)
+
+
+def _sparse(layout: str, is_matrix: Any, shape: Any, data: Any, rows: Any, columns: Any) -> Any:
+    sparse = import_module("scipy.sparse")
+    if layout not in SPARSE_FORMATS or any(type(part) is not np.ndarray for part in (data, rows, columns)):
+        raise TypeError("not a sparse matrix")
+    # Only this format checks that each index is in range. The copy keeps later messages from changing one.
+    kind = sparse.coo_matrix if is_matrix else sparse.coo_array
+    return kind((data, (rows, columns)), shape=shape, copy=True).asformat(layout)
 
 
 def _torch_parts(torch: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
@@ -145,11 +208,16 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "categorical": lambda codes, categories, ordered: _pandas().Categorical.from_codes(codes, categories, ordered),
     "zoned times": lambda moments, zone: _pandas().array(moments).tz_localize("UTC").tz_convert(zone),
     "pandas array": lambda values, dtype: _pandas().array(values, dtype=dtype),
+    "categories": lambda categories, ordered: _pandas().CategoricalDtype(categories, ordered),
     "pandas dtype": lambda name: _pandas().api.types.pandas_dtype(name),
     "rational": lambda above, below: _sympy().Rational(int(above), int(below)),
     "sympy float": lambda parts, precision: _sympy().Float(tuple(map(int, parts)), precision=int(precision)),
     "symbol": lambda name, facts: _sympy().Symbol(str(name), **dict(facts)),
+    "dummy": lambda name, number, facts: _sympy().Dummy(str(name), int(number), **dict(facts)),
+    "unknown function": _unknown_function,
     "sympy constant": _constant,
+    "matrix": _matrix,
+    "sparse": _sparse,
     "expression": _expression,
     "tensor": lambda array: import_module("torch").from_numpy(array),
     "torch dtype": _torch_dtype,

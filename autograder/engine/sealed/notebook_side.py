@@ -118,6 +118,9 @@ class NotebookSide(Side):
                 return tuple(item if method == "cells" else tuple(item) for item in found)
         return ACTIONS[action](*arguments)
 
+    def attributes_to_send(self, error: BaseException) -> tuple[tuple[str, Any], ...]:
+        return tuple(vars(error).items()) if type(error).__module__ == "__main__" else ()
+
     def generators_to_send(self) -> States | None:
         if not self._draws_are_wanted or (states := generator_states()) == self._generators:
             return None

@@ -25,8 +25,29 @@ from autograder.engine.sealed.shared import Shared
 MOST_DEPTH = 100
 DTYPE = re.compile(r"[<>|](?:[biufcSU][1-9]\d{0,6}|[Mm]8(?:\[\d{0,3}\w{1,2}\])?)")
 GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
+
+
+class AttributeDict(dict[Any, Any]):
+    """A copy of a dict whose keys are also attributes, such as scikit-learn's `Bunch` or SciPy's `OptimizeResult`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self:  # NumPy would obey a key such as __array_interface__.
+            raise AttributeError(name)
+        if not callable(value := self[name]):
+            return value
+        # A function in it is bound by the same rule as a method of any other object of the student's.
+        if not hasattr(type(value), "_as_method"):
+            raise AttributeError(name)
+        return value._as_method(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
 # Subclasses come before their bases. A student's own subclass arrives as the nearest of these.
-CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, Counter, OrderedDict, dict, set, deque)}
+CONTAINERS: dict[str, Any] = {
+    kind.__name__: kind for kind in (list, Counter, OrderedDict, AttributeDict, dict, set, deque)
+}
 FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}  # Of a `defaultdict`.
 
 
@@ -119,6 +140,8 @@ def _mutable_tag(value: Any) -> str:
     kind = type(value)
     if kind is np.ndarray:  # A subclass, such as a masked array, is more than its numbers.
         return "array" if value.dtype == object or DTYPE.fullmatch(value.dtype.str) else ""
+    if issubclass(kind, dict) and hasattr(kind, "__getattr__") and not issubclass(kind, Counter | OrderedDict):
+        return AttributeDict.__name__
     for tag, container in CONTAINERS.items():
         if issubclass(kind, container):
             return tag
