@@ -70,7 +70,9 @@ def _fault(difference: Difference) -> str:
     if isinstance(actual, dict) and isinstance(expected, dict):
         return "doesn't have the right keys"
     if level is Level.SHAPE and np.ndim(actual) and np.ndim(expected):
-        return f"is {kind_of(actual)}, which is not the right shape"
+        if np.squeeze(actual).shape != np.squeeze(expected).shape:
+            return f"is {kind_of(actual)}, which is not the right shape"
+        return f"is {kind_of(actual)}, but it should be {kind_of(expected)}"  # It differs only in axes of length 1.
     return f"is {kind_of(actual)}, but it should be {_kind_without_size(expected)}"
 
 

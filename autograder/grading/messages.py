@@ -26,6 +26,10 @@ DENIALS = {
     job.MAGIC: ("used a magic that this machine lacks", "Load its extension first"),
     job.PROGRAM: ("ran a program that this machine lacks", "Install it"),
     job.IMPORT: ("imported something that this machine's version of a library lacks", "Install the right version"),
+    job.STAND_IN: (
+        "did something with a function or an object of the test's that the judge does not allow",
+        "Pass plain data, or define the class in a given cell",
+    ),
 }
 
 

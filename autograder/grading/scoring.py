@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
 from autograder.diagnosis import Diagnosis
-from autograder.engine.job import LIBRARY, Outcome, Outcomes
+from autograder.engine.job import LIBRARY, STAND_IN, Outcome, Outcomes
 from autograder.grading.messages import AWAITS, denial_text
 from autograder.grading.results import (
     Baseline,
@@ -70,6 +70,7 @@ class SheetScorer:
         )
 
     def _note(self, cell: Cell, outcomes: Outcomes) -> None:
+        self.denials = [denial for denial in self.denials if denial.what != STAND_IN]  # It harms only its own test.
         self.denials += denials_in(cell, outcomes)
         failures = (outcome.report.failure for outcome in every_outcome(outcomes))
         if any(failure and failure.kind == "FileNotFoundError" for failure in failures):

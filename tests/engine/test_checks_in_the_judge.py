@@ -183,3 +183,14 @@ def states_with_argument(tmp_path, setup, argument, uses):
 )
 def test_a_stand_in_serves_ordinary_uses_and_a_refusal_goes_to_review(tmp_path, setup, argument, expected):
     assert states_with_argument(tmp_path, setup, argument, expected) == expected
+
+
+def test_a_refusal_by_the_judge_puts_only_its_own_test_in_doubt(tmp_path):
+    cells = [
+        *checked("f", "f = lambda g: g(1)", 'check_function("f(lambda x: x + 1)")'),
+        *checked("h", "h = lambda x: 2 * x", 'check_function("h(3)")'),
+    ]
+    with Bench(tmp_path, cells) as bench:
+        result = bench.grade(f="f = lambda g: g.__code__.co_consts[1] + 1", h="h = lambda x: 0")
+    assert states(result) == ["review:limit", "failed"]
+    assert "the judge does not allow" in result.results[0].message
