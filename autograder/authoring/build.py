@@ -68,13 +68,9 @@ def publish(course: Course, assignments: Sequence[Compiled]) -> list[Changes]:
             for folder in files if course.is_shared else ():
                 make_folder(course, folder.parent)
             stack.enter_context(replacing(files, compiled.file_mode))
-        materials = [_materials(compiled.assignment) for compiled in assignments]
+        materials = [fingerprints.materials_of(compiled.assignment) for compiled in assignments]
         with transaction(course) as session:
             return [_register(session, course, *pair) for pair in zip(assignments, materials, strict=True)]
-
-
-def _materials(assignment: Assignment) -> str:
-    return fingerprints.of_materials(assignment.files, {one.name: one.cells for one in assignment.notebooks})
 
 
 def _register(session: Session, course: Course, compiled: Compiled, materials: str) -> Changes:

@@ -1,6 +1,5 @@
 """Adds the lines to a course's configuration without which nbgrader's formgrader would get that course wrong."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.course.database_url import is_misread
@@ -20,9 +19,14 @@ c.CourseDirectory.db_url = locate(Path(__file__).parent)[0]
 """
 
 
-def connect_formgrader(course: Course, assignments: Iterable[Assignment]) -> str:
+def needs_handover(assignment: Assignment) -> bool:
+    """Whether it has checks or sealed tests, of which nbgrader's own buttons know nothing."""
+    return any(cell.sealed or cell.authored for notebook in assignment.notebooks for cell in notebook.cells)
+
+
+def connect_formgrader(course: Course, *, hand_over: bool) -> str:
     """Add the lines that are missing, and return what to tell the instructor. Their own settings are left alone."""
-    lines = _for_buttons(course, assignments) + _for_gradebook(course)
+    lines = (_for_buttons(course) if hand_over else "") + _for_gradebook(course)
     if not lines:
         return ""
     path = course.root / CONFIG_FILE
@@ -38,15 +42,11 @@ def connect_formgrader(course: Course, assignments: Iterable[Assignment]) -> str
     return f"Warning: before you use the formgrader, add these lines to {course.shown(path)}:\n\n{lines}".rstrip()
 
 
-def _for_buttons(course: Course, assignments: Iterable[Assignment]) -> str:
-    """The lines for the buttons, if there are checks or sealed tests, of which nbgrader's own know nothing."""
+def _for_buttons(course: Course) -> str:
     chosen = {name for name in (*_CONVERTERS, "BaseConverter") if "exporter_class" in course.config.get(name, {})}
     unset = [name for name in _CONVERTERS if chosen.isdisjoint({name, "BaseConverter"})]
     lines = "".join(f'c.{name}.exporter_class = "autograder.stock.formgrader.Handover"\n' for name in unset)
-    if not lines:
-        return ""
-    cells = (cell for assignment in assignments for notebook in assignment.notebooks for cell in notebook.cells)
-    return _BUTTONS + lines if any(cell.sealed or cell.authored for cell in cells) else ""
+    return _BUTTONS + lines if lines else ""
 
 
 def _for_gradebook(course: Course) -> str:

@@ -18,10 +18,10 @@ def command(assignments: tuple[str, ...]) -> None:
     names = chosen(course, assignments)
 
     from autograder.authoring.build import build, describe
-    from autograder.authoring.connect import connect_formgrader
+    from autograder.authoring.connect import connect_formgrader, needs_handover
 
     everything = build(course, names)
     for built in everything:
         click.echo(describe(course, built))
-    if news := connect_formgrader(course, [built.assignment for built in everything]):
+    if news := connect_formgrader(course, hand_over=any(needs_handover(built.assignment) for built in everything)):
         click.echo(news)

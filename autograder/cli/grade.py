@@ -19,7 +19,6 @@ def command(
     gc.disable()  # Importing makes no garbage.
     from autograder.authoring.connect import connect_formgrader
     from autograder.course.settings import load_course
-    from autograder.gradebook.registered import load_assignment
     from autograder.grading.batch import grade_class
     from autograder.grading.summary import describe
 
@@ -31,6 +30,6 @@ def command(
         course, assignment, student=student, jobs=jobs, force=force, sandbox=not no_sandbox, cluster=cluster
     )
     click.echo(describe(summary))
-    # nbgrader or release 0.1 may have built the assignment. It is loaded again only if the lines are missing.
-    if news := connect_formgrader(course, (load_assignment(course, name) for name in [summary.assignment])):
+    # nbgrader or release 0.1 may have built the assignment.
+    if news := connect_formgrader(course, hand_over=summary.needs_handover):
         click.echo(f"\n{news}")

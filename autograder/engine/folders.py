@@ -59,16 +59,16 @@ def _place_of(name: str) -> str:
     return f"home/{_VARIABLES}{name.removeprefix(STORED)}" if name.startswith(STORED) else f"work/{name}"
 
 
+def _parents(name: str) -> list[str]:
+    return [name[:end] for end, letter in enumerate(name) if letter == "/"]
+
+
 def overlay(lower: Files, upper: Files) -> Files:
     """Both sets of files. One that a notebook replaced with a folder, or the other way round, gives way."""
     if not upper:
         return lower
-
-    def parents(name: str) -> list[str]:
-        return [name[:end] for end, letter in enumerate(name) if letter == "/"]
-
-    folders = {parent for name in upper for parent in parents(name)}
-    return {n: c for n, c in lower.items() if n not in folders and upper.keys().isdisjoint(parents(n))} | upper
+    folders = {parent for name in upper for parent in _parents(name)}
+    return {n: c for n, c in lower.items() if n not in folders and upper.keys().isdisjoint(_parents(n))} | upper
 
 
 class Workspace:
@@ -83,7 +83,7 @@ class Workspace:
         """Make it hold exactly these files. No child may be alive."""
         wanted = {_place_of(name): content for name, content in files.items()}
         self._restored_bytes = sum(map(len, files.values()))
-        folders = {name[:end] for name in wanted for end, letter in enumerate(name) if letter == "/"} | {"work", "home"}
+        folders = {parent for name in wanted for parent in _parents(name)} | {"work", "home"}
         for name, folder, status in _walk(self.root):
             content, mode = wanted.get(name), status.st_mode
             if name in folders and stat.S_ISDIR(mode) and mode & 0o700 == 0o700:

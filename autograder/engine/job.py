@@ -1,5 +1,6 @@
 """What goes into the engine and what comes out: plain data, so that a job can run on another machine."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -150,6 +151,11 @@ KEYBOARD, SCREEN, GPU, MAGIC, PROGRAM, IMPORT = "keyboard", "screen", "gpu", "ma
 STAND_IN = "stand-in"
 # or one of these with a path or a name after it.
 FILE, ELSEWHERE, LIBRARY = "file ", "elsewhere ", "library "
+
+
+def lines_of(sources: Iterable[str]) -> frozenset[str]:
+    """The lines of these cells, as a failure would quote them."""
+    return frozenset(line.strip()[:LINE_LIMIT] for source in sources for line in source.split("\n"))
 
 
 def cell_filename(number: int, *, is_test: bool = False) -> str:

@@ -31,6 +31,7 @@ class NotebookPass:
         self.seconds = 0.0
         self.end = len(program.steps)  # How many steps it needs.
         self.draws = True
+        self.watches_given = False  # Whether a test will ask which given names have changed.
         self.hurried: set[int] = set()  # Steps that are known to run out of time, and needn't be waited for.
         self._deaths: Counter[int] = Counter()  # How often each step has ended the kernel.
 
@@ -101,7 +102,7 @@ class NotebookPass:
             outcome, alive = self.run_test(number, step)
         else:
             order = Execute(number + 1, step.source, definitions_only=deaths > 0, draws=self.draws)
-            order.sets_given = step.sets_given
+            order.sets_given = step.sets_given if self.watches_given else ()
             outcome, alive = self.execute(order)
         never_started = was_gone or (outcome.report.lost and alive)
         if never_started and self._previous is not None:  # The step before it broke the kernel.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.engine.job import LINE_LIMIT, Outcome, Step
+from autograder.engine.job import Outcome, Step, lines_of
 from autograder.engine.notebook_pass import NotebookPass, has_closed
 from autograder.engine.station import Peer
 from autograder.engine.wire import JudgeChecks, JudgeTest, Serve
@@ -12,7 +12,7 @@ from autograder.engine.wire import JudgeChecks, JudgeTest, Serve
 Listing = set[tuple[str, int, int]]
 
 
-class Standin(NamedTuple):
+class WaitingFork(NamedTuple):
     """A fork of the kernel that waits for a test's checks, and the files as they were at that point."""
 
     peer: Peer
@@ -28,7 +28,7 @@ class ShownPass(NotebookPass):
 
     def begin(self) -> None:
         self.checked: dict[int, Outcome] = {}
-        self._standins: dict[int, Standin | None] = {}
+        self._forks: dict[int, WaitingFork | None] = {}
 
     def run_test(self, number: int, step: Step) -> tuple[Outcome, bool]:
         outcome, alive = self.execute(self.test_order(number, step, whole=False))
@@ -42,15 +42,15 @@ class ShownPass(NotebookPass):
                 self.kernel.group.workspace.listing(),
                 self.station.fork(self.kernel.channel, self.kernel.group),
             )
-            self._standins[number] = Standin(peer, files) if peer else None
+            self._forks[number] = WaitingFork(peer, files) if peer else None
             if peer:
                 self.cleanup.enter_context(peer.channel.link)
 
     def finish(self) -> None:
         self.renew_time()
-        files = self.kernel.group.workspace.listing() if self._standins else set()
+        files = self.kernel.group.workspace.listing() if self._forks else set()
         # A fork whose files a later cell has changed no longer stands for the notebook at that point.
-        usable = {number: one.peer for number, one in self._standins.items() if one and one.files <= files}
+        usable = {number: one.peer for number, one in self._forks.items() if one and one.files <= files}
         for examples_only in (True, False):
             for number, peer in usable.items():
                 if self.has_time and not has_closed(peer):
@@ -62,7 +62,7 @@ class ShownPass(NotebookPass):
     def run(self) -> None:
         super().run()
         for examples_only in (True, False):
-            if waiting := [number for number in self._standins if not _is_settled(self.checked.get(number))]:
+            if waiting := [number for number in self._forks if not _is_settled(self.checked.get(number))]:
                 again = InPlaceChecksPass(self, waiting, examples_only=examples_only)
                 again.run()
                 for number in waiting:
@@ -103,7 +103,7 @@ class JudgedPass(NotebookPass):
     """Each plain sealed test runs in the judge, against the kernel as it stands there. Its outputs are dropped."""
 
     def begin(self) -> None:
-        self.draws = False
+        self.draws, self.watches_given = False, True
 
     def run_test(self, number: int, step: Step) -> tuple[Outcome, bool]:
         order = self.test_order(number, step, whole=True)
@@ -161,8 +161,7 @@ class OrdinaryPass(NotebookPass):
 
     def scores(self) -> list[Outcome]:
         """The outcomes, cut down to what a grade needs. A grader also gets all that an unsealed test said."""
-        sources = (step.source for step in self.program.steps if not step.is_test)
-        lines = {line.strip()[:LINE_LIMIT] for source in sources for line in source.split("\n")}
+        lines = lines_of(step.source for step in self.program.steps if not step.is_test)
         cut = []
         for step, outcome in zip(self.program.steps, self.outcomes, strict=True):
             report, failure = replace(outcome.report), outcome.report.failure

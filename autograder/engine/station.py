@@ -74,12 +74,15 @@ class Station:
     def prepare(self, tests: Iterable[tuple[str, ...]]) -> None:
         """Have the judge observe the reference and the mistakes of these tests' checks, unless it has already."""
         wanted = list(tests)
-        while checks := next((one for one in wanted if one not in self._prepared | self._unpreparable), None):
+        while checks := next((one for one in wanted if self._is_untried(one)), None):
             if self._prepare(checks):
                 self._prepared.add(checks)
             else:  # Such as a mistake that never ends. It is then run only for a student who needs it.
                 self._unpreparable.add(checks)
                 self.dismiss_judge()
+
+    def _is_untried(self, checks: tuple[str, ...]) -> bool:
+        return checks not in self._prepared and checks not in self._unpreparable
 
     def _prepare(self, checks: tuple[str, ...]) -> bool:
         channel = self._parent().channel

@@ -96,7 +96,7 @@ class Comparison:
             before = f"{before} {row.auto_score if self._is_new_work else score}"
             now = f"{now} {score}"
             held = self._before.reopened.get(key)
-            if held and row.needs_manual_grade and held.value == row.manual_score:
+            if held and held.is_mark_in(row):
                 before = held.basis
             elif (notebook, grade_id) not in self._graded_before and key not in self._before.removed:
                 before = ""  # Format 1 did not record the work that a shelved mark was given to.

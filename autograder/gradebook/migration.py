@@ -60,7 +60,7 @@ def _convert(
     reopened = {
         key: old.reopened[row.id]
         for key, row in rows.grades[student].items()
-        if row.id in old.reopened and row.needs_manual_grade and row.manual_score == old.reopened[row.id]
+        if row.id in old.reopened and Earlier(old.reopened[row.id]).is_mark_in(row)
     }
     notebooks = {}
     for name, notebook in registered.notebooks.items():

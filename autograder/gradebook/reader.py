@@ -149,7 +149,7 @@ class _Reader:
 
 def _is_reopened(stored: Stored, key: Key, row: Any) -> bool:
     held = stored.reopened.get(cell_key(*key)) if stored.reopened else None
-    return bool(held and row.needs_manual_grade and held.value == row.manual_score)
+    return held is not None and held.is_mark_in(row)
 
 
 def _is_earlier(stored: Stored, key: Key, comment: str) -> bool:

@@ -1,5 +1,7 @@
 """What our own tables hold, as the JSON of `database.FORMAT`."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from autograder.grading.results import CellResult
@@ -18,6 +20,10 @@ class Earlier(Struct, frozen=True):
 
     value: float | str | None
     basis: str = ""  # Of the work that it was given to, if known.
+
+    def is_mark_in(self, row: Any) -> bool:
+        """Whether this row of grades still holds this mark, which nobody has confirmed."""
+        return bool(row.needs_manual_grade and self.value == row.manual_score)
 
 
 class Stored(Struct, frozen=True, kw_only=True, omit_defaults=True):

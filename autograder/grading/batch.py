@@ -7,6 +7,7 @@ from posixpath import basename
 from msgspec.structs import replace
 from tqdm import tqdm
 
+from autograder.authoring.connect import needs_handover
 from autograder.authoring.unbuilt import require_keys, unbuilt_changes
 from autograder.course.model import Assignment, Files
 from autograder.course.settings import Course
@@ -54,7 +55,9 @@ def grade_class(
         assignment = load_assignment(course, name)
         require_keys(course, assignment)
         finish_killed_import(course, name)
-        summary = Summary(assignment=name, warnings=_warnings(course, assignment))
+        summary = Summary(
+            assignment=name, needs_handover=needs_handover(assignment), warnings=_warnings(course, assignment)
+        )
         students = _students(course, name, student, summary)
         size = max(1, min(jobs or cores(), len(students)))
         with Grader(assignment, course, jobs=size, sandbox=sandbox, cluster=cluster) as grader:
@@ -76,8 +79,7 @@ class Batch:
         self._force = force
         self._folders = Folders(course, assignment)
         self._ledger, self._clock = read_ledger(course, assignment.name), clock_of(course)
-        cells = {template.name: template.cells for template in assignment.notebooks}
-        self._materials = fingerprints.of_materials(assignment.files, cells)
+        self._materials = fingerprints.materials_of(assignment)
         self._writer = Writer(course, assignment.name, self._materials)
         self._graded_before = self._writer.fingerprints()
         self._running: dict[str, tuple[Entry, list[str]]] = {}  # By student, with the paths that they handed in.

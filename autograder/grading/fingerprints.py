@@ -37,6 +37,11 @@ def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]]) -> str:
     return digest({path: hashlib.sha256(content).digest() for path, content in files.items()}, sealed)[:16]
 
 
+def materials_of(assignment: Assignment) -> str:
+    """`of_materials`, for an assignment that has been loaded or compiled."""
+    return of_materials(assignment.files, {template.name: template.cells for template in assignment.notebooks})
+
+
 def of_source_cells(cells: Iterable[Cell]) -> frozenset[str]:
     """A digest of each code cell and each marked cell of a source notebook, since any may go into a test."""
     chosen = (cell for cell in cells if cell.grade_id or cell.kind == "code")

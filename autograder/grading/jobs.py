@@ -9,7 +9,7 @@ from autograder.course.model import Assignment, Files, Role
 from autograder.course.settings import CONFIG_FILE, Course, Options
 from autograder.engine.job import Policy, Program, Step
 from autograder.errors import InputError
-from autograder.intake.model import Sheet
+from autograder.intake.model import Sheet, opens_notebooks
 
 CELL_SECONDS = 30
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
@@ -84,7 +84,7 @@ def make_program(student: str, sheet: Sheet, steps: list[Step], seconds: float) 
 
 def sibling_notebooks(sheets: tuple[Sheet, ...]) -> Files:
     """The notebooks as the student has them, for `%run` and the like. Only where a cell may want them."""
-    if not any("ipynb" in cell.source for sheet in sheets for cell in sheet.cells if cell.kind == "code"):
+    if not opens_notebooks(sheets):
         return {}
     files = {}
     for sheet in (sheet for sheet in sheets if not sheet.missing and not sheet.problem):

@@ -24,6 +24,7 @@ class Summary:
     unchanged: int = 0
     seconds: float = 0.0
     sandboxed: bool = True
+    needs_handover: bool = False  # The formgrader's own buttons would get this assignment wrong.
     warnings: list[str] = field(default_factory=list)
     reference_faults: dict[tuple[str, str], str] = field(default_factory=dict)
     scores: list[float] = field(default_factory=list)

@@ -17,6 +17,7 @@ from autograder.engine.wire import Broken, Channel
 
 ClassName = tuple[str, str]  # A module's name and a qualified name.
 MOST_BASES = 30
+ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _UNNAMED = {("builtins", kind.__name__): kind for kind in (FunctionType, MethodType, CodeType, GeneratorType)}
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograder.engine.sealed.calls import ClassName, Lost, imported_class
+from autograder.engine.sealed.calls import ARITHMETIC, ClassName, Lost, imported_class
 
 if TYPE_CHECKING:
     from autograder.engine.sealed.judge_side import JudgeSide
@@ -19,7 +19,6 @@ NO_VALUE: Any = object()
 # Libraries obey other special names: NumPy would read memory at whatever address __array_interface__ gave.
 READABLE = "name qualname doc module code defaults kwdefaults annotations dict bases mro init closure func"
 _READABLE = {f"__{name}__" for name in READABLE.split()}
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor"
 
 
 class Handle:
@@ -245,9 +244,9 @@ def _required_value(handle: Handle) -> Any:
 
 _METHODS = {
     **{name: _comparison(name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
-    **{name: _arithmetic(name) for name in (*_ARITHMETIC.split(), "neg", "pos", "abs", "invert")},
-    **{f"r{name}": _arithmetic(name, reflected=True) for name in _ARITHMETIC.split()},
-    **{f"i{name}": _in_place(f"i{name}") for name in _ARITHMETIC.split()},
+    **{name: _arithmetic(name) for name in (*ARITHMETIC, "neg", "pos", "abs", "invert")},
+    **{f"r{name}": _arithmetic(name, reflected=True) for name in ARITHMETIC},
+    **{f"i{name}": _in_place(f"i{name}") for name in ARITHMETIC},
     **{convert.__name__: _conversion(convert) for convert in (int, float, complex, round, operator.index)},
 }
 for _name, _method in _METHODS.items():

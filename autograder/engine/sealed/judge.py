@@ -19,7 +19,7 @@ from autograder.engine import usage
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
-from autograder.engine.job import LINE_LIMIT, MB, Report, cell_filename
+from autograder.engine.job import MB, Report, cell_filename, lines_of
 from autograder.engine.sealed.judge_side import JudgeSide, RemoteNotebook
 from autograder.engine.sealed.names import TYPE_OF, Names
 from autograder.engine.wire import Channel, Introduce, JudgeChecks, JudgeTest, Prepare
@@ -75,7 +75,7 @@ class Judge(Child):
     def _introduce(self, cells: dict[str, str]) -> None:
         for filename, source in cells.items():  # For `inspect.getsource`, which thus reads the submission itself.
             _offer_source(filename, re.sub(r"\A\s*\n", "", source))
-        lines = frozenset(line.strip()[:LINE_LIMIT] for source in cells.values() for line in source.split("\n"))
+        lines = lines_of(cells.values())
         self._side = JudgeSide(self.denials, lines=lines, classes=frozenset(_CLASS.findall("\n".join(cells.values()))))
         self._side.test_names = self._names = Names(self._side)
         self._side.methods = set()

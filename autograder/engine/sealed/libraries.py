@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checks.tables import columns_of
+from autograder.checks.tables import columns_of, is_frame
 
 Parts = tuple[Any, ...]
 SPARSE_FORMATS = ("coo", "csr", "csc", "bsr", "dia", "dok", "lil")
@@ -27,14 +27,14 @@ def take_apart(value: Any) -> tuple[str, Parts] | None:
 
 def table_parts(table: Any) -> Parts:
     arrays = tuple(_values(column) for column in columns_of(table))
-    return table.index, table.columns if table.ndim == 2 else table.name, arrays
+    return table.index, table.columns if is_frame(table) else table.name, arrays
 
 
-def build_table(index: Any, labels: Any, arrays: tuple[Any, ...], *, is_frame: bool) -> Any:
+def build_table(index: Any, labels: Any, arrays: tuple[Any, ...], *, as_frame: bool) -> Any:
     import pandas
 
     columns = [pandas.Series(values, dtype=values.dtype) for values in arrays]
-    if not is_frame:
+    if not as_frame:
         return columns[0].set_axis(index).rename(labels)
     frame = pandas.DataFrame(dict(enumerate(columns)), index=range(len(index)))
     return frame.set_axis(index).set_axis(labels, axis=1)

@@ -7,15 +7,14 @@ from functools import cache
 from threading import RLock
 from typing import Any, NoReturn, Self
 
-from autograder.engine.sealed.calls import Side
+from autograder.engine.sealed.calls import ARITHMETIC, Side
 
 _ONE_CALLER = RLock()  # A student's threads share the one line to the judge.
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor"
 _OTHERS = "eq ne lt le gt ge hash bool str format int float index abs neg pos delitem enter exit"
 CONTAINER_METHODS = frozenset(("__len__", "__getitem__", "__setitem__", "__iter__", "__contains__"))
 SPECIAL_METHODS = CONTAINER_METHODS.union(
     (f"__{name}__" for name in _OTHERS.split()),
-    (f"__{form}{name}__" for name in _ARITHMETIC.split() for form in ("", "r", "i")),
+    (f"__{form}{name}__" for name in ARITHMETIC for form in ("", "r", "i")),
 )
 
 

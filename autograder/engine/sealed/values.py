@@ -18,7 +18,7 @@ import numpy as np
 from numpy import random as numpy_random
 
 from autograder.checks.data import Opaque
-from autograder.checks.tables import is_table
+from autograder.checks.tables import is_frame, is_table
 from autograder.engine.sealed import libraries
 from autograder.engine.sealed.shared import Shared
 
@@ -148,7 +148,7 @@ def _mutable_tag(value: Any) -> str:
     if kind is numpy_random.Generator:
         return "generator"
     if is_table(value):
-        return "frame" if value.ndim == 2 else "series"
+        return "frame" if is_frame(value) else "series"
     return ""
 
 
@@ -213,7 +213,7 @@ class Decoder:
             bits.state = parts[0]
             return numpy_random.Generator(bits)
         index, labels, arrays = parts
-        return libraries.build_table(index, labels, arrays, is_frame=tag == "frame")
+        return libraries.build_table(index, labels, arrays, as_frame=tag == "frame")
 
     def refill(self, target: Any, content: list[Any], depth: int = 0) -> None:
         """Make a mutable object hold this content."""
