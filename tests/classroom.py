@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec.structs import replace
 from support import answer, cell_named, graded, hidden, locked, notebook, run, save, written
 
-from autograder.authoring.build import publish
 from autograder.authoring.compile import compile_assignment
-from autograder.authoring.keys import inline_keys
+from autograder.commands.build import publish
 from autograder.course.model import Assignment, Cell
 from autograder.course.notebook import cells_of, make_template
 from autograder.course.settings import load_course
 from autograder.grading.grader import Grader, with_answers
+from autograder.inlining.keys import inline_keys
 
 RIGHT = {"double": "def double(x):\n    return 2 * x", "square": "def square(x):\n    return x * x"}
 
@@ -31,7 +31,7 @@ def two_questions(*, sealed):
     ]
 
 
-class Bench:
+class InMemoryCourse:
     """Grades answers to notebooks that exist only in memory, through the real engine."""
 
     def __init__(self, folder, *notebooks, config="", files=None, owned=(), jobs=1):
@@ -47,7 +47,7 @@ class Bench:
         self.assignment = Assignment(
             name="hw", notebooks=tuple(templates), files=files or {}, student_owned=frozenset(owned)
         )
-        self.grader = Grader(self.assignment, course, jobs=jobs)
+        self.grader = Grader(self.assignment, course.running, jobs=jobs)
 
     def __enter__(self):
         return self
@@ -101,7 +101,7 @@ class Classroom:
         return load_course(self.root)
 
     def build(self):
-        publish(self.course, [compile_assignment(self.course, "hw")])
+        publish(self.course, [compile_assignment(self.course.sources, "hw")])
 
     def submit(self, student, *, at=None, **answers):
         book = json.loads((self.root / "release/hw/hw.ipynb").read_text())

@@ -9,8 +9,8 @@ from functools import cache
 
 from support import answer, graded, notebook, run, save
 
+from autograder.commands.import_ import import_download
 from autograder.course.settings import load_course
-from autograder.lms.importer import import_download
 
 CONFIG = """c = get_config()
 c.CourseDirectory.course_id = "sample"
@@ -120,7 +120,7 @@ class Sample:
         )
 
     def students(self):
-        return self.course.students("submitted", "hw1")
+        return self.course.layout.students("submitted", "hw1")
 
     def folder(self, student):
         found = snapshot(self.root / "submitted" / student / "hw1")

@@ -16,7 +16,7 @@ from autograder.authoring.sources import Source, read_source
 from autograder.course.files import student_owned, support_files
 from autograder.course.model import Assignment, Files
 from autograder.course.notebook import cells_of, make_template
-from autograder.course.settings import Course, Markers
+from autograder.course.setting_types import Markers, SourceSettings
 from autograder.errors import InputError
 from autograder.stock.release import Converted, Notebook, Pipeline, StepFailed, notebook_bytes
 
@@ -39,19 +39,19 @@ class Compiled:
     file_mode: int
 
 
-def compile_assignment(course: Course, name: str) -> Compiled:
+def compile_assignment(settings: SourceSettings, name: str) -> Compiled:
     """Changes nothing on disk, and gives the same bytes every time. Raises InputError on a faulty source."""
-    name = course.require_assignment(name)
-    pipeline = Pipeline(course, name)
+    name = settings.layout.require_assignment(name)
+    pipeline = Pipeline(settings, name)
     sources, converted, faults = {}, {}, []
-    for path in sorted(course.folder("source", name).glob("[!.]*.ipynb")):
+    for path in sorted(settings.layout.folder("source", name).glob("[!.]*.ipynb")):
         try:
-            source = sources[path.stem] = read_source(course, path, header=pipeline.header, footer=pipeline.footer)
-            converted[path.stem] = _convert(pipeline, source, course.markers)
+            source = sources[path.stem] = read_source(settings, path, header=pipeline.header, footer=pipeline.footer)
+            converted[path.stem] = _convert(pipeline, source, settings.markers)
         except InputError as error:
             faults += faults_of(error)
     refuse(faults)
-    files = support_files(course, name)
+    files = support_files(settings.layout, name)
     release, solutions, templates = dict(files), dict(files), []
     for stem, source in sources.items():
         released = converted[stem].released
@@ -59,18 +59,18 @@ def compile_assignment(course: Course, name: str) -> Compiled:
         marked = {"cells": [cell.grade_id for cell in cells_of(released) if cell.grade_id]}
         released["metadata"]["autograder"] = marked
         release[f"{stem}.ipynb"] = _saved(released)
-        solutions[f"{stem}.ipynb"] = _saved(_worked(released, source, course.markers))
+        solutions[f"{stem}.ipynb"] = _saved(_worked(released, source, settings.markers))
         templates.append(
             make_template(
                 stem,
                 source=source.cells,
                 registered=cells_of(converted[stem].registered),
-                markers=course.markers,
+                markers=settings.markers,
                 kernelspec=dict(source.notebook["metadata"].get("kernelspec", {})),
             )
         )
     assignment = Assignment(
-        name=name, notebooks=tuple(templates), files=files, student_owned=student_owned(course, name)
+        name=name, notebooks=tuple(templates), files=files, student_owned=student_owned(settings, name)
     )
     return Compiled(assignment, release, solutions, sources, converted, pipeline.stubs, pipeline.file_mode)
 

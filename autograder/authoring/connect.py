@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from traitlets.config.loader import Config
+
+from autograder.course.config import CONFIG_FILE, read_setting
 from autograder.course.database_url import is_misread
+from autograder.course.layout import Layout, shown
 from autograder.course.model import Assignment
-from autograder.course.settings import CONFIG_FILE, Course
 
 _CONVERTERS = ("GenerateAssignment", "Autograde", "GenerateFeedback")
 _BUTTONS = """\
@@ -24,14 +27,14 @@ def needs_handover(assignment: Assignment) -> bool:
     return any(cell.sealed or cell.authored for notebook in assignment.notebooks for cell in notebook.cells)
 
 
-def connect_formgrader(course: Course, *, hand_over: bool) -> str:
+def connect_formgrader(layout: Layout, config: Config, *, hand_over: bool) -> str:
     """Add the lines that are missing, and return what to tell the instructor. Their own settings are left alone."""
-    lines = (_for_buttons(course) if hand_over else "") + _for_gradebook(course)
+    lines = (_for_buttons(config) if hand_over else "") + _for_gradebook(layout, config)
     if not lines:
         return ""
-    path = course.root / CONFIG_FILE
+    path = layout.root / CONFIG_FILE
     # The formgrader reads the file in the folder where it starts. One that is a link may serve other courses.
-    if course.root.samefile(Path.cwd()) and not path.is_symlink():
+    if layout.root.samefile(Path.cwd()) and not path.is_symlink():
         try:
             with path.open("a", encoding="utf-8") as file:
                 file.write(f"\n\n{lines}")
@@ -39,16 +42,16 @@ def connect_formgrader(course: Course, *, hand_over: bool) -> str:
             pass
         else:
             return f"The formgrader needs these lines, so they were added to {CONFIG_FILE}:\n\n{lines}".rstrip()
-    return f"Warning: before you use the formgrader, add these lines to {course.shown(path)}:\n\n{lines}".rstrip()
+    return f"Warning: before you use the formgrader, add these lines to {shown(path)}:\n\n{lines}".rstrip()
 
 
-def _for_buttons(course: Course) -> str:
-    chosen = {name for name in (*_CONVERTERS, "BaseConverter") if "exporter_class" in course.config.get(name, {})}
+def _for_buttons(config: Config) -> str:
+    chosen = {name for name in (*_CONVERTERS, "BaseConverter") if "exporter_class" in config.get(name, {})}
     unset = [name for name in _CONVERTERS if chosen.isdisjoint({name, "BaseConverter"})]
     lines = "".join(f'c.{name}.exporter_class = "autograder.stock.formgrader.Handover"\n' for name in unset)
     return _BUTTONS + lines if lines else ""
 
 
-def _for_gradebook(course: Course) -> str:
-    is_default = not course.setting("CourseDirectory", "db_url", "")
-    return _GRADEBOOK if is_default and is_misread(course.root) else ""
+def _for_gradebook(layout: Layout, config: Config) -> str:
+    is_default = not read_setting(config, "CourseDirectory", "db_url", "")
+    return _GRADEBOOK if is_default and is_misread(layout.root) else ""

@@ -22,9 +22,10 @@ from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import Place
 from autograder.authoring.markers import HIDDEN_TESTS, SOLUTION, Region, first_marker, pairs, regions
 from autograder.authoring.sources import Source
+from autograder.course.layout import shown
 from autograder.course.model import Cell, Role
 from autograder.course.notebook import cells_of
-from autograder.course.settings import Course, Markers
+from autograder.course.setting_types import Markers, SourceSettings
 from autograder.errors import InputError
 
 PUBLIC = "public"  # The tag of a cell whose hidden text may also stand in the release.
@@ -73,7 +74,7 @@ class _Secret:
         return quoted or (self.copied_in(text) and not self.copied_in(given))
 
 
-def leaks(compiled: Compiled, course: Course) -> Iterator[InputError]:
+def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
     released = {name: cells_of(converted.released) for name, converted in compiled.converted.items()}
     cells = [cell for notebook in released.values() for cell in notebook]
     given = _squeezed("".join(cell.source for cell in cells))
@@ -84,16 +85,16 @@ def leaks(compiled: Compiled, course: Course) -> Iterator[InputError]:
         secret
         for source in compiled.sources.values()
         for cell in source.cells
-        for secret in _secrets(cell, source.places[cell.cell_id], course.markers, no_secret)
+        for secret in _secrets(cell, source.places[cell.cell_id], settings.markers, no_secret)
     ]
-    search = _Search(secrets, given, course.markers, clears_answers=bool(compiled.stubs))
+    search = _Search(secrets, given, settings.markers, clears_answers=bool(compiled.stubs))
     for name, source in compiled.sources.items():
         yield from search.notebook(source, compiled.converted[name].released)
         original = re.sub(r"(?i)(-Copy\d+|-checkpoint| copy( \d+)?| \(\d+\))$", "", name)
         if original != name and original in released:
             cause = f"This looks like a stray copy of {original}.ipynb, and would be released and graded as well."
             yield InputError(source.path, cause, "Move it out of the source folder, or give it a name of its own.")
-    folder = course.shown(course.folder("source", compiled.assignment.name))
+    folder = shown(settings.layout.folder("source", compiled.assignment.name))
     for path, content in compiled.assignment.files.items():
         if what := search.file(path, content):
             fix = "Move it out of the source folder, or add its name to c.CourseDirectory.ignore."

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from autograder.authoring.faults import Place
 from autograder.course.notebook import without_regions
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 
 SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "solution", "hidden tests", "mark scheme"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autograder.authoring.markers import SOLUTION, regions
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub,),

@@ -11,9 +11,10 @@ from rapidfuzz.distance import OSA
 
 from autograder.authoring.faults import Place, refuse
 from autograder.authoring.markers import marker_fault
+from autograder.course.layout import shown
 from autograder.course.model import Cell, Role
 from autograder.course.notebook import cells_of, read_notebook
-from autograder.course.settings import Course
+from autograder.course.setting_types import SourceSettings
 from autograder.errors import InputError
 from autograder.stock.release import Notebook, metadata_checker
 
@@ -31,9 +32,11 @@ class Source:
         return next(found, Place(self.path, 0, grade_id))
 
 
-def read_source(course: Course, path: Path, *, header: Sequence[Path] = (), footer: Sequence[Path] = ()) -> Source:
+def read_source(
+    settings: SourceSettings, path: Path, *, header: Sequence[Path] = (), footer: Sequence[Path] = ()
+) -> Source:
     """Raises a Refusal that lists each faulty cell."""
-    books = {part: _read(course.shown(part)) for part in (*header, path, *footer)}
+    books = {part: _read(shown(part)) for part in (*header, path, *footer)}
     cells: list[dict[str, Any]] = []
     places: dict[str, Place] = {}
     for part in (*header, path, *footer):
@@ -45,12 +48,12 @@ def read_source(course: Course, path: Path, *, header: Sequence[Path] = (), foot
                 cell_id = f"{cell_id[:50]}-{len(cells) + 1}"
             # Editors and git change line endings, and a checksum would change with them.
             cells.append({**cell, "id": cell_id, "source": "".join(cell["source"]).replace("\r\n", "\n")})
-            places[cell_id] = Place(course.shown(part), number, _grade_id(cell))
+            places[cell_id] = Place(shown(part), number, _grade_id(cell))
     notebook = {**books[path], "cells": cells}
     check = metadata_checker()
     refuse(InputError(places[cell["id"]], *fault) for cell in cells if (fault := check(cell)))
-    source = Source(path.stem, course.shown(path), notebook, cells_of(notebook), places)
-    refuse(_cell_faults(source, course))
+    source = Source(path.stem, shown(path), notebook, cells_of(notebook), places)
+    refuse(_cell_faults(source, settings))
     return source
 
 
@@ -83,11 +86,11 @@ def _grade_id(cell: dict[str, Any]) -> str:
     return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
 
 
-def _cell_faults(source: Source, course: Course) -> Iterator[InputError]:
+def _cell_faults(source: Source, settings: SourceSettings) -> Iterator[InputError]:
     first: dict[str, Place] = {}
     for cell in source.cells:
         place = source.places[cell.cell_id]
-        if fault := marker_fault(cell.source, course.markers, place):
+        if fault := marker_fault(cell.source, settings.markers, place):
             yield fault
         if cell.grade_id and first.setdefault(cell.grade_id, place) is not place:
             cause = f"The id {cell.grade_id} is also that of {first[cell.grade_id]}. Copying a cell copies its id."

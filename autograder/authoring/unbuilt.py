@@ -2,52 +2,54 @@
 
 from pathlib import Path
 
+from autograder.course.layout import shown
 from autograder.course.model import Assignment, Cell, Template
 from autograder.course.notebook import read_notebook
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings, SourceSettings
 from autograder.errors import InputError
 from autograder.gradebook.registered import built_sources
 from autograder.grading import fingerprints
 
 
-def unbuilt_changes(course: Course, assignment: Assignment) -> list[str]:
+def unbuilt_changes(gradebook: GradebookSettings, settings: SourceSettings, assignment: Assignment) -> list[str]:
     """The file names of the source notebooks with tests, points or locked cells that `assignment` lacks."""
     templates = {template.name: template for template in assignment.notebooks}
-    built = built_sources(course, assignment.name)
+    built = built_sources(gradebook, assignment.name)
     return [
         path.name
-        for path in course.notebooks(assignment.name)
-        if path.stem not in templates or _differs(course, path, templates[path.stem], built.get(path.stem, frozenset()))
+        for path in settings.layout.notebooks(assignment.name)
+        if path.stem not in templates
+        or _differs(settings, path, templates[path.stem], built.get(path.stem, frozenset()))
     ]
 
 
-def require_keys(course: Course, assignment: Assignment) -> None:
+def require_keys(settings: SourceSettings, assignment: Assignment) -> None:
     """Refuse checks that nbgrader released by itself. They lack the reference answers, so nobody could pass."""
     for template in assignment.notebooks:
         as_written = {cell.grade_id: cell.source for cell in template.cells if cell.authored == cell.source != ""}
         if not as_written:
             continue
-        path = course.folder("source", assignment.name) / f"{template.name}.ipynb"
-        for cell in _with_keys(course, path, read_notebook(path)[0]):
+        path = settings.layout.folder("source", assignment.name) / f"{template.name}.ipynb"
+        for cell in _with_keys(settings, path, read_notebook(path)[0]):
             if cell.grade_id in as_written and cell.source != as_written[cell.grade_id]:
                 cause = f"{cell.grade_id} uses autograder.checks, and nbgrader released it without its reference."
                 fix = f"Run `autograder build {assignment.name}`, then grade again. Students need not fetch again."
-                raise InputError(course.shown(path), cause, fix)
+                raise InputError(shown(path), cause, fix)
 
 
-def _with_keys(course: Course, path: Path, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
-    from autograder.authoring.keys import inline_keys  # Slow to import, and seldom needed.
+def _with_keys(settings: SourceSettings, path: Path, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    from autograder.inlining.keys import inline_keys  # Slow to import, and seldom needed.
 
-    return inline_keys(cells, course.markers, course.shown(path))
+    return inline_keys(cells, settings.markers, shown(path))
 
 
-def _differs(course: Course, path: Path, template: Template, built: frozenset[str]) -> bool:
+def _differs(settings: SourceSettings, path: Path, template: Template, built: frozenset[str]) -> bool:
     try:
         cells = read_notebook(path)[0]
         if fingerprints.of_source_cells(cells) <= built:
             return False  # The usual case, known without the work below.
         if any(cell.authored for cell in template.cells):
-            cells = _with_keys(course, path, cells)
+            cells = _with_keys(settings, path, cells)
     except InputError:
         return True
     known = {cell.grade_id: cell for cell in template.cells}

@@ -4,32 +4,33 @@ import ast
 import contextlib
 from collections.abc import Iterator
 
-from autograder.authoring.bench import Bench, Trial, gives_points, lost_points
 from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import refuse
-from autograder.authoring.keys import named_mistakes
 from autograder.authoring.mutants import mutants
+from autograder.authoring.trials import Trial, TrialRunner, gives_points, lost_points
 from autograder.course.model import Cell, Role, Template
-from autograder.course.settings import Course
+from autograder.course.results import State
+from autograder.course.setting_types import Markers, RunSettings
 from autograder.errors import InputError
-from autograder.grading.results import Baseline, State
+from autograder.grading.baselines import Baseline
+from autograder.inlining.keys import named_mistakes
 from autograder.words import count
 
 FREE = "free"  # The tag of a test whose points are meant to be a gift, such as one for a working installation.
 _AT_A_TIME = 16
 
 
-def verify(compiled: Compiled, course: Course) -> list[str]:
+def verify(compiled: Compiled, markers: Markers, running: RunSettings) -> list[str]:
     """Raises a Refusal, or returns warnings."""
     if not any(cell.role is Role.TEST for template in compiled.assignment.notebooks for cell in template.cells):
         return []
     with contextlib.ExitStack() as stack:
-        bench = Bench(compiled.assignment, course, stack)
+        bench = TrialRunner(compiled.assignment, running, stack)
         refuse([*idle_assertions(compiled), *reference_faults(bench, compiled)])
         faults, warnings = [], list(_without_second_opinion(bench, compiled))
         for template, test, earned in earned_by_the_blank(bench):
             place = compiled.sources[template.name].place_of(test.grade_id)
-            if earned < test.points or _can_fail(bench, template, test, course):
+            if earned < test.points or _can_fail(bench, template, test, markers):
                 warnings.append(f"{place} gives {count(earned, 'point')} to a student who writes nothing.")
             else:
                 cause = "This test cannot fail: the blank release passes it, and so does every wrong answer we tried."
@@ -67,7 +68,7 @@ def _is_check(value: ast.expr) -> bool:
     return isinstance(value, ast.Compare) or called in ("allclose", "isclose", "array_equal", "isinstance")
 
 
-def reference_faults(bench: Bench, compiled: Compiled) -> Iterator[InputError]:
+def reference_faults(bench: TrialRunner, compiled: Compiled) -> Iterator[InputError]:
     notebooks = compiled.assignment.notebooks
     tests = {(one.name, cell.grade_id) for one in notebooks for cell in one.cells if cell.role is Role.TEST}
     for result in bench.grader.reference.results:
@@ -85,14 +86,14 @@ def reference_faults(bench: Bench, compiled: Compiled) -> Iterator[InputError]:
             yield InputError(place, "The reference solution fails this test.", why)
 
 
-def _without_second_opinion(bench: Bench, compiled: Compiled) -> Iterator[str]:
+def _without_second_opinion(bench: TrialRunner, compiled: Compiled) -> Iterator[str]:
     for notebook, baselines in bench.grader.known.baselines.items():
         for grade_id in (grade_id for grade_id, baseline in baselines.items() if baseline.fails_as_ordinary):
             place = compiled.sources[notebook].place_of(grade_id)
             yield f"{place} fails the reference as ordinary Python, as under nbgrader, so the judge alone decides it."
 
 
-def earned_by_the_blank(bench: Bench) -> Iterator[tuple[Template, Cell, float]]:
+def earned_by_the_blank(bench: TrialRunner) -> Iterator[tuple[Template, Cell, float]]:
     """Each test that gives points for the untouched release, unless it is meant to."""
     notebooks = list(filter(gives_points, bench.assignment.notebooks))
     blanks = [
@@ -105,14 +106,14 @@ def earned_by_the_blank(bench: Bench) -> Iterator[tuple[Template, Cell, float]]:
                 yield template, cells[result.grade_id], result.score
 
 
-def _can_fail(bench: Bench, template: Template, test: Cell, course: Course) -> bool:
+def _can_fail(bench: TrialRunner, template: Template, test: Cell, markers: Markers) -> bool:
     """Whether a named mistake or a mutant fails it. The nearest answers are the likeliest, so they go first."""
     position = template.cells.index(test)
     named, (cells,) = named_mistakes(template), bench.confirmed([(template, {position})])
     trials = []
     for answer in (cell.grade_id for cell in reversed(template.cells[:position]) if cell.role.is_answer):
         wrong = [mistake.source for mistake in named if mistake.answer == answer]
-        wrong += [mutant.source for mutant in mutants(template.reference.get(answer, ""), course.markers)]
+        wrong += [mutant.source for mutant in mutants(template.reference.get(answer, ""), markers)]
         trials += [Trial(template, {answer: source}, cells) for source in wrong]
     for start in range(0, len(trials), _AT_A_TIME):
         for _, results in list(bench.run(trials[start : start + _AT_A_TIME], hasty=True)):

@@ -13,14 +13,13 @@ def command(assignments: tuple[str, ...]) -> None:
     mistake costs points once and gets its name. Then it makes small wrong changes to the reference and lists each
     that keeps full marks. Exits 1 on a fault; a surviving change is not one. Changes no file.
     """
-    from autograder.authoring.selection import chosen
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
-    names = chosen(course, assignments)
+    names = course.layout.require_assignments(assignments)
 
-    from autograder.authoring.audit import audit, describe
     from autograder.authoring.faults import Refusal, faults_of
+    from autograder.commands.audit import audit, describe
     from autograder.errors import InputError
 
     sound = True

@@ -11,17 +11,18 @@ def command(assignments: tuple[str, ...]) -> None:
     Builds every assignment unless some are named. It releases nothing if an answer or a hidden test would leak,
     if the reference solution fails a test, or if a test cannot fail. Building again keeps manual marks.
     """
-    from autograder.authoring.selection import chosen
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
-    names = chosen(course, assignments)
+    names = course.layout.require_assignments(assignments)
 
-    from autograder.authoring.build import build, describe
     from autograder.authoring.connect import connect_formgrader, needs_handover
+    from autograder.commands.build import build, describe
 
     everything = build(course, names)
     for built in everything:
         click.echo(describe(course, built))
-    if news := connect_formgrader(course, hand_over=any(needs_handover(built.assignment) for built in everything)):
+    if news := connect_formgrader(
+        course.layout, course.config, hand_over=any(needs_handover(built.assignment) for built in everything)
+    ):
         click.echo(news)

@@ -17,16 +17,17 @@ def command(assignment: str, output: Path | None, show_hidden: bool) -> None:
 
     It works from source/, and refuses a test that Otter would score differently.
     """
+    from autograder.course.layout import shown
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
-    name = course.require_assignment(assignment)
+    name = course.layout.require_assignment(assignment)
 
+    from autograder.commands.bundle import bundle, describe
     from autograder.course.sharing import share
-    from autograder.otter.bundle import bundle, describe
 
-    folder = output or course.shown(course.root / "bundles" / name)
+    folder = output or shown(course.layout.root / "bundles" / name)
     click.echo(describe(bundle(course, name, folder, show_hidden=show_hidden)))
     if not output:
         for path in (folder.parent, folder, *folder.iterdir()):
-            share(course, path)
+            share(course.layout, path)

@@ -15,8 +15,8 @@ def command(notebooks: tuple[Path, ...], timeout: int) -> None:
     For students: it needs no course folder, and changes no file. It also warns of damaged cells and unanswered
     questions. The exit status is 1 if a visible test fails.
     """
+    from autograder.commands.check import check
     from autograder.selfcheck.report import HIDDEN_TESTS_REMAIN, report
-    from autograder.selfcheck.run import check
 
     ran, passed = False, True
     for checked in check(notebooks, cell_seconds=timeout):

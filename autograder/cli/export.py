@@ -32,22 +32,22 @@ def command(
     if form in ("json", "csv") and (roster or column or no_scale or feedback_zip):
         raise click.UsageError("--roster, --column, --no-scale and --feedback-zip need the --format of an LMS.")
 
+    from autograder.commands.current_results import current_results
     from autograder.course.settings import load_course
-    from autograder.export.output import write_whole
-    from autograder.gradebook.reader import read_results
+    from autograder.disk.replacing import write_whole
 
     course = load_course(Path.cwd())
-    assignment = course.require_assignment(assignment)
-    results = read_results(course, assignment)
+    assignment = course.layout.require_assignment(assignment)
+    results = current_results(course, assignment)
     if form in ("json", "csv"):
-        from autograder.export.results import as_csv, as_json
+        from autograder.lms.export.results import as_csv, as_json
 
         write_whole(output, as_json(assignment, results) if form == "json" else [as_csv(results)])
         return
 
-    from autograder.export.upload import prepare_upload
+    from autograder.lms.export.upload import prepare_upload
 
-    upload = prepare_upload(course, assignment, results, form, roster=roster, column=column, scale=not no_scale)
+    upload = prepare_upload(course.layout, assignment, results, form, roster=roster, column=column, scale=not no_scale)
     if feedback_zip:
         upload.pack_feedback(feedback_zip)
     write_whole(output, [upload.grades])

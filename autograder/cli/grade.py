@@ -18,9 +18,9 @@ def command(
     """Grade the submissions that are new or whose tests have changed."""
     gc.disable()  # Importing makes no garbage.
     from autograder.authoring.connect import connect_formgrader
+    from autograder.commands.grade import grade_class
+    from autograder.commands.grade_summary import describe
     from autograder.course.settings import load_course
-    from autograder.grading.batch import grade_class
-    from autograder.grading.summary import describe
 
     gc.freeze()
     gc.enable()
@@ -31,5 +31,5 @@ def command(
     )
     click.echo(describe(summary))
     # nbgrader or release 0.1 may have built the assignment.
-    if news := connect_formgrader(course, hand_over=summary.needs_handover):
+    if news := connect_formgrader(course.layout, course.config, hand_over=summary.needs_handover):
         click.echo(f"\n{news}")

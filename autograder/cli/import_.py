@@ -19,9 +19,9 @@ def command(assignment: str, download: Path, roster: Path | None, timezone: str 
     Canvas, Moodle, Blackboard, Brightspace and Gradescope are recognised. Without a roster, a student's id is the
     LMS's own. Earlier submissions are kept.
     """
+    from autograder.commands.import_ import import_download
+    from autograder.commands.import_summary import describe
     from autograder.course.settings import load_course
-    from autograder.lms.importer import import_download
-    from autograder.lms.summary import describe
 
     course = load_course(Path.cwd())
     click.echo(describe(import_download(course, assignment, download, roster=roster, timezone=timezone, force=force)))

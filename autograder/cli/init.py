@@ -8,7 +8,7 @@ import click
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def command(folder: Path) -> None:
     """Start a course in DIR from the bundled one."""
-    from autograder.authoring.starter import BUNDLED, start_course
+    from autograder.commands.init import BUNDLED, start_course
     from autograder.words import listing
 
     start_course(folder)

@@ -15,8 +15,9 @@ import click
 )
 def command(assignment: str, output: Path | None) -> None:
     """Write one page about the class: what to reteach, and what awaits a person."""
+    from autograder.commands.report import write_report
+    from autograder.course.layout import shown
     from autograder.course.settings import load_course
-    from autograder.pages.report import write_report
 
     course = load_course(Path.cwd())
-    click.echo(f"Wrote {course.shown(write_report(course, assignment, output=output))}.")
+    click.echo(f"Wrote {shown(write_report(course, assignment, output=output))}.")

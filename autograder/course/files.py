@@ -4,16 +4,17 @@ import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from autograder.course.layout import Layout
 from autograder.course.model import Files
-from autograder.course.settings import Course
+from autograder.course.setting_types import SourceSettings
 
 
-def support_files(course: Course, name: str) -> Files:
+def support_files(layout: Layout, name: str) -> Files:
     """All that nbgrader would release beside the notebooks. The instructor's own links are followed."""
-    source, files = course.folder("source", name), {}
+    source, files = layout.folder("source", name), {}
 
     def wanted(entry: str) -> bool:
-        return not any(fnmatchcase(entry, pattern) for pattern in (*course.ignore, "*.ipynb"))
+        return not any(fnmatchcase(entry, pattern) for pattern in (*layout.ignore, "*.ipynb"))
 
     for folder, folders, names in os.walk(source, followlinks=True):
         folders[:] = sorted(filter(wanted, folders))
@@ -22,7 +23,7 @@ def support_files(course: Course, name: str) -> Files:
     return files
 
 
-def student_owned(course: Course, name: str) -> frozenset[str]:
+def student_owned(sources: SourceSettings, name: str) -> frozenset[str]:
     """The support files that students edit and hand in."""
-    listed = course.setting("Autograde", "exclude_overwriting", {}, dict[str, list[str]])
+    listed = sources.student_owned
     return frozenset(os.path.normpath(path) for path in listed.get(name, ()))

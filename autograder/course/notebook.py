@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
 from autograder.course.questions import find_questions
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 
 CHECKS = "autograder.checks"

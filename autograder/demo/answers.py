@@ -3,11 +3,11 @@
 import random
 from dataclasses import dataclass
 
-from autograder.authoring.keys import NamedMistake, named_mistakes
 from autograder.authoring.markers import unmarked
 from autograder.authoring.mutants import mutants
 from autograder.course.model import Cell, Role, Template
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
+from autograder.inlining.keys import NamedMistake, named_mistakes
 
 _ESSAY = "This is a simulated student's answer. A person would read and mark it in the formgrader."
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from autograder.authoring.folders import write_folder
 from autograder.course.model import Files
 from autograder.course.settings import Course
 from autograder.demo.answers import Paper
+from autograder.disk.folders import write_folder
 from autograder.errors import InputError
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import Person, enrol
@@ -76,9 +76,9 @@ def simulate_class(
 
     The same seed gives the same files. One student in five has an accident. Returns each student's, or "".
     """
-    assignment, rng = load_assignment(course, name), random.Random(seed)
+    assignment, rng = load_assignment(course.gradebook, course.sources, name), random.Random(seed)
     papers = {f"{one.name}.ipynb": Paper(one, course.markers, rng) for one in assignment.notebooks}
-    release = course.folder("release", assignment.name)
+    release = course.layout.folder("release", assignment.name)
     try:
         blanks = {file: (release / file).read_bytes() for file in papers}
     except FileNotFoundError as error:
@@ -94,7 +94,7 @@ def simulate_class(
             work.notebooks[file] = _filled(blanks[file], paper.answer(weakness, habits, rng))
         if fate:
             ACCIDENTS[fate](work, rng.choice(list(papers)))
-        folder = course.folder("submitted", assignment.name, student)
+        folder = course.layout.folder("submitted", assignment.name, student)
         shutil.rmtree(folder, ignore_errors=True)
         if work.notebooks:
             receipts = {
@@ -102,7 +102,7 @@ def simulate_class(
                 SECRET: rng.randbytes(64).hex().encode(),
             }
             write_folder(folder, {file: _saved(book) for file, book in work.notebooks.items()} | owned | receipts)
-    enrol(course, map(Person, ids))
+    enrol(course.gradebook, map(Person, ids))
     return fates
 
 

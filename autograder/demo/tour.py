@@ -8,9 +8,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.authoring.folders import write_folder
-from autograder.authoring.starter import bundled_files, ignore_grades
+from autograder.commands.init import bundled_files, ignore_grades
+from autograder.course.layout import shown
 from autograder.course.settings import Course, load_course
+from autograder.disk.folders import write_folder
 from autograder.errors import InputError
 from autograder.words import listing
 
@@ -24,16 +25,16 @@ def run_demo(folder: Path) -> Iterator[str]:
     yield f"Copied the bundled course to {folder}." + (f" Kept your edits to {listing(kept)}." if kept else "")
     course = load_course(folder)
 
-    from autograder.authoring import build
+    from autograder.commands import build
+    from autograder.commands import grade_summary as summary
+    from autograder.commands.feedback import write_feedback
+    from autograder.commands.grade import grade_class
+    from autograder.commands.report import write_report
     from autograder.demo.simulate import DUE, simulate_class
-    from autograder.grading import summary
-    from autograder.grading.batch import grade_class
-    from autograder.pages.feedback import write_feedback
-    from autograder.pages.report import write_report
-    from autograder.stock.register import set_due_date
+    from autograder.gradebook.register import set_due_date
 
     yield "\n" + build.describe(course, *build.build(course, [ASSIGNMENT]))
-    set_due_date(course, ASSIGNMENT, DUE)
+    set_due_date(course.gradebook, ASSIGNMENT, DUE)
     fates = simulate_class(course, ASSIGNMENT, STUDENTS)
     accidents = [f"  {student} {fate}" for student, fate in fates.items() if fate]
     yield "\n".join([f"\nSimulated {STUDENTS} students. Some made mistakes, and these had an accident:", *accidents])
@@ -44,8 +45,8 @@ def run_demo(folder: Path) -> Iterator[str]:
     pages, report = write_feedback(course, ASSIGNMENT), write_report(course, ASSIGNMENT)
     yield (
         f"\nWrote {len(pages)} feedback pages and the class report. Open these in a browser:\n"
-        f"  {course.shown(report)}\n      what the class got wrong, and what to teach again\n"
-        f"  {course.shown(_most_telling(course, pages))}\n      what one student is told\n"
+        f"  {shown(report)}\n      what the class got wrong, and what to teach again\n"
+        f"  {shown(_most_telling(course, pages))}\n      what one student is told\n"
         f"Then do the assignment yourself, or mark the written answers (Nbgrader > Formgrader):\n"
         f"  cd {shlex.quote(str(folder))} && {_program('jupyter')} lab"
     )
@@ -90,8 +91,8 @@ def _most_telling(course: Course, pages: list[Path]) -> Path:
     from autograder.gradebook.reader import read_results
 
     named: dict[Path, set[str]] = {page: set() for page in pages}
-    for result in read_results(course, ASSIGNMENT):
+    for result in read_results(course.gradebook, ASSIGNMENT):
         for cell in result.cells:
-            page = course.folder("feedback", ASSIGNMENT, result.student) / f"{cell.notebook}.html"
+            page = course.layout.folder("feedback", ASSIGNMENT, result.student) / f"{cell.notebook}.html"
             named.get(page, set()).update(cell.mistakes)
     return max(pages, key=lambda page: len(named[page]))

@@ -1,33 +1,20 @@
 """A child's folder, handled as hostile: links are never followed and the walk is bounded."""
 
 import os
-import shutil
 import stat
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
-from autograder.engine.job import MB, Files
+from autograder.disk import MB
+from autograder.disk.folders import remove
+from autograder.engine.job import Files
 
 MOST_ENTRIES, MOST_DEPTH = 20_000, 40
 MOST_KEPT = 50 * MB  # Of the files that a notebook writes.
 STORE = ".ipython/db"  # IPython's database, in a child's home.
 _VARIABLES = f"{STORE}/autorestore/"  # Where `%store` keeps variables.
 STORED = "/stored/"  # How their names begin among a notebook's files, so that the next notebook finds them too.
-
-
-def remove(path: str) -> None:
-    try:
-        if os.path.isdir(path) and not os.path.islink(path):
-            shutil.rmtree(path)
-        else:
-            os.unlink(path)
-    except FileNotFoundError:
-        return
-    except (OSError, RecursionError):  # Folders without permissions, or nested past Python's reach.
-        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True, check=False)
-        subprocess.run(["rm", "-rf", path], capture_output=True, check=False)
 
 
 def _walk(path: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, os.stat_result]]:

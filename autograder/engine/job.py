@@ -1,13 +1,13 @@
 """What goes into the engine and what comes out: plain data, so that a job can run on another machine."""
 
 from collections.abc import Iterable
+from enum import StrEnum, auto
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from autograder.diagnosis import Diagnosis
 
-MB = 2**20
 TEXT_LIMIT, LINE_LIMIT = 4000, 200
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
 Files = dict[str, bytes]
@@ -106,6 +106,32 @@ class Failure(Struct, frozen=True, kw_only=True):
     diagnosis: Diagnosis | None = None  # From `autograder.checks`.
 
 
+class Denied(StrEnum):
+    """The kinds of thing that a notebook can ask for and not get."""
+
+    NETWORK = auto()
+    MEMORY = auto()
+    PROCESSES = auto()
+    DISK = auto()
+    KEYBOARD = auto()
+    SCREEN = auto()
+    GPU = auto()
+    MAGIC = auto()
+    PROGRAM = auto()
+    IMPORT = auto()  # A name that the installed version of a library lacks.
+    STAND_IN = auto()  # A use of a test's object that the judge does not allow.
+    FILE = auto()  # A path that the sandbox refused.
+    ELSEWHERE = auto()  # A path on some other machine.
+    LIBRARY = auto()  # One that is not installed.
+
+
+class Denial(Struct, frozen=True):
+    """One thing that a notebook asked for and did not get."""
+
+    kind: Denied
+    name: Text = ""  # The path or the library, where it is known.
+
+
 class Report(Struct, kw_only=True, omit_defaults=True):
     """A child's word on one cell. From a student's process, it is only a claim."""
 
@@ -113,7 +139,7 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     failure: Failure | None = None
     value: bool | float | None = None  # The last expression, if it is a truth value or a number.
     stderr: Text = ""  # Apart from warnings.
-    denials: Annotated[tuple[Text, ...], Meta(max_length=20)] = ()
+    denials: Annotated[tuple[Denial, ...], Meta(max_length=20)] = ()
     methods: tuple[str, ...] = ()  # What a sealed test asked of the student's objects.
     borrowed: tuple[str, ...] = ()  # The names that it took from the notebook.
     drew: bool = False  # Its own text drew random numbers, or seeded them.
@@ -143,14 +169,6 @@ class Run(Struct, kw_only=True):
     seconds: list[float]
     files: Files = field(default_factory=dict)  # What the notebooks wrote. A folder's name ends in a slash.
     modules: tuple[str, ...] = ()
-
-
-# A denial is what a notebook asked for and did not get. It is one of these,
-NETWORK, MEMORY, PROCESSES, DISK = "network", "memory", "processes", "disk"
-KEYBOARD, SCREEN, GPU, MAGIC, PROGRAM, IMPORT = "keyboard", "screen", "gpu", "magic", "program", "import"
-STAND_IN = "stand-in"
-# or one of these with a path or a name after it.
-FILE, ELSEWHERE, LIBRARY = "file ", "elsewhere ", "library "
 
 
 def lines_of(sources: Iterable[str]) -> frozenset[str]:

@@ -6,8 +6,9 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from typing import Literal
 
+from autograder.disk import MB
 from autograder.engine import usage
-from autograder.engine.job import DISK, MB, MEMORY, Files, Outcome, Program, Report, Step, cell_filename
+from autograder.engine.job import Denial, Denied, Files, Outcome, Program, Report, Step, cell_filename
 from autograder.engine.station import Peer, Station
 from autograder.engine.watch import GRACE
 from autograder.engine.wire import Broken, Execute, Introduce, JudgeChecks, JudgeTest, Modules, Seed, Serve
@@ -107,7 +108,8 @@ class NotebookPass:
         never_started = was_gone or (outcome.report.lost and alive)
         if never_started and self._previous is not None:  # The step before it broke the kernel.
             number, alive, outcome = self._previous, False, Outcome(ending="crashed")
-        overran = outcome.ending == "timed_out" or not {MEMORY, DISK}.isdisjoint(outcome.report.denials)
+        is_over_a_limit = any(denial.kind in (Denied.MEMORY, Denied.DISK) for denial in outcome.report.denials)
+        overran = outcome.ending == "timed_out" or is_over_a_limit
         if alive and overran and self.station.watch.is_hoarding(self.kernel.group):
             alive = False
         if not self._deaths[number]:
@@ -190,7 +192,7 @@ class NotebookPass:
         if self.station.watch.timed_out:
             ending = "timed_out"
         elif ending == "crashed" and usage.machine_memory_kills() > MEMORY_KILLS:
-            denials.append(MEMORY)
+            denials.append(Denial(Denied.MEMORY))
         report.denials += tuple(denials)
         return Outcome(ending=ending, report=report)
 

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.engine.folders import Workspace, remove
+from autograder.disk.folders import remove
+from autograder.engine.folders import Workspace
 from autograder.engine.job import Policy
 from autograder.engine.sandbox.gate import Gate
 from autograder.engine.watch import Watch

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from autograder.disk import MB
 from autograder.engine import usage
-from autograder.engine.job import DISK, MB, MEMORY, Policy
+from autograder.engine.job import Denial, Denied, Policy
 
 if TYPE_CHECKING:
     from autograder.engine.server import Process
@@ -63,7 +64,7 @@ class Watch:
         """Start timing a step. Without processes to interrupt, it is stopped as soon as its time is up."""
         self.clock, self._seconds, self._interrupt = Clock(), seconds, interrupt
         self.timed_out = False
-        self.denials: list[str] = []
+        self.denials: list[Denial] = []
 
     def wait(self, descriptor: int, event: int) -> None:
         gates = {process.gate.listener: process.gate for process in self.processes if process.gate}
@@ -113,9 +114,9 @@ class Watch:
         """Resource limits bind each process and each file alone; these bind their sums."""
         most = self._policy.memory_mb * MB + usage.memory_bytes([process.server_pid], exact_above=2**62)
         if usage.memory_bytes(members, exact_above=most) > most:
-            self.denials.append(MEMORY)
+            self.denials.append(Denial(Denied.MEMORY))
         elif process.workspace.exceeds(self._policy.disk_mb * MB):
-            self.denials.append(DISK)
+            self.denials.append(Denial(Denied.DISK))
         else:
             return
         with suppress(OSError):

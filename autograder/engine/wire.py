@@ -9,7 +9,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from autograder.engine.job import MB, Policy, Seal
+from autograder.disk import MB
+from autograder.engine.job import Policy, Seal
 
 FRAME_LIMIT = 256 * MB
 Part = Literal["kernel", "judge"]

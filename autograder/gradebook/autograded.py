@@ -8,13 +8,12 @@ from typing import Any
 
 import msgspec
 
+from autograder.course.layout import Layout
 from autograder.course.model import Assignment, Cell, Role, Template
-from autograder.course.settings import CONFIG_FILE, Course
-from autograder.engine.folders import remove
-from autograder.errors import InputError
+from autograder.course.results import CellResult, GradedNotebook, GradedSubmission, RanCell, State
+from autograder.disk.folders import remove
 from autograder.gradebook.copies import SharedCopies
 from autograder.gradebook.defuse import defuse
-from autograder.grading.results import CellResult, Graded, GradedNotebook, RanCell, State
 
 CELL_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
@@ -84,19 +83,13 @@ def notebook_json(template: Template, notebook: GradedNotebook, notes: tuple[str
 
 
 class Folders:
-    def __init__(self, course: Course, assignment: Assignment) -> None:
-        self._course, self._assignment = course, assignment
-        self._shared = course.setting("CourseDirectory", "groupshared", False)
-        digits = course.setting("Autograde BaseConverter", "permissions", 664 if self._shared else 444)
-        if not re.fullmatch("[0-7]{1,4}", str(digits)):
-            raise InputError(
-                CONFIG_FILE, f"c.Autograde.permissions cannot be {digits}.", "Use octal digits, such as 444."
-            )
-        self._mode = int(str(digits), 8)
-        self._copies = SharedCopies(course, assignment, self._mode)
+    def __init__(self, layout: Layout, assignment: Assignment, file_mode: int) -> None:
+        self._layout, self._assignment, self._mode = layout, assignment, file_mode
+        self._shared = layout.is_shared
+        self._copies = SharedCopies(layout, assignment, file_mode)
 
     def _paths(self, student: str) -> tuple[Path, Path]:
-        final = self._course.folder("autograded", self._assignment.name, student)
+        final = self._layout.folder("autograded", self._assignment.name, student)
         return final, final.with_name(f".{final.name}.new")
 
     def is_whole(self, student: str) -> bool:
@@ -104,7 +97,7 @@ class Folders:
         notebooks = (f"{final}/{template.name}.ipynb" for template in self._assignment.notebooks)
         return all(map(os.path.exists, notebooks)) and not os.path.exists(staged)
 
-    def stage(self, graded: Graded) -> None:
+    def stage(self, graded: GradedSubmission) -> None:
         final, staged = self._paths(graded.student)
         remove(str(staged))
         files = {name: content for name, content in graded.files.items() if not name.endswith(".ipynb")}

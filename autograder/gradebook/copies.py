@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from autograder.course.layout import Layout
 from autograder.course.model import Assignment
-from autograder.course.settings import Course
 
 SHARED_FROM = 100_000  # Bytes, of all the assignment's files together.
 
@@ -18,8 +18,8 @@ Identity = tuple[int, int, int]  # A file's device, inode and time of last chang
 class SharedCopies:
     """Finds a copy that is already on the disk, from this run or an earlier one, and links to it."""
 
-    def __init__(self, course: Course, assignment: Assignment, mode: int) -> None:
-        self._course, self._assignment, self._mode = course, assignment, mode
+    def __init__(self, layout: Layout, assignment: Assignment, mode: int) -> None:
+        self._layout, self._assignment, self._mode = layout, assignment, mode
         self._names_by_size: dict[int, list[str]] = {}
         if sum(map(len, assignment.files.values())) > SHARED_FROM:
             for name, content in assignment.files.items():
@@ -54,8 +54,8 @@ class SharedCopies:
 
     @cached_property
     def _earlier_folders(self) -> list[Path]:
-        course, name = self._course, self._assignment.name
-        return [course.folder("autograded", name, student) for student in course.students("autograded", name)]
+        layout, name = self._layout, self._assignment.name
+        return [layout.folder("autograded", name, student) for student in layout.students("autograded", name)]
 
     def _holds(self, place: Path, original: str) -> bool:
         """Whether the file there is that one. It may be from before a new build, or a student's own version."""

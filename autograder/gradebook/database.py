@@ -12,7 +12,8 @@ from sqlalchemy import Boolean, Column, DateTime, Integer, Interval, String, Tex
 from sqlalchemy.exc import SQLAlchemyError
 
 from autograder.course.database_url import misplaced
-from autograder.course.settings import Course
+from autograder.course.layout import shown
+from autograder.course.setting_types import GradebookSettings
 from autograder.course.sharing import share
 from autograder.errors import InputError
 
@@ -72,15 +73,17 @@ def replace_row(connection: sql.Connection, table: sql.Table, row: dict[str, Any
     connection.execute(sql.insert(table), row)
 
 
-def _require_file(course: Course, path: Path, *, create: bool) -> None:
+def _require_file(gradebook: GradebookSettings, path: Path, *, create: bool) -> None:
     if path.is_file():
         return
-    if (stray := misplaced(path)) and any(course.folder("release", name).exists() for name in course.assignments()):
+    if (stray := misplaced(path)) and any(
+        gradebook.layout.folder("release", name).exists() for name in gradebook.layout.assignments()
+    ):
         cause = f"The gradebook was written to {stray}, as a `?` or `%` in the course's path was read as part of a URL."
-        fix = f"Move that file here. For nbgrader to find it too, set c.CourseDirectory.db_url = {course.db_url!r}."
-        raise InputError(course.shown(path), cause, fix)
+        fix = f"Move that file here. For nbgrader to find it too, set c.CourseDirectory.db_url = {gradebook.url!r}."
+        raise InputError(shown(path), cause, fix)
     if not create:
-        raise InputError(course.shown(path), "There is no gradebook yet.", "Run `autograder build` first.")
+        raise InputError(shown(path), "There is no gradebook yet.", "Run `autograder build` first.")
     path.touch(0o644)
 
 
@@ -92,7 +95,7 @@ def _engine(url: sql.URL) -> sql.Engine:
 
 
 @contextmanager
-def transaction(course: Course, *, write: bool = False, create: bool = False) -> Iterator[sql.Connection]:
+def transaction(gradebook: GradebookSettings, *, write: bool = False, create: bool = False) -> Iterator[sql.Connection]:
     """One consistent view. A writer takes its lock before it reads, so that it overwrites no mark given meanwhile.
 
     The formgrader waits 5 seconds for the gradebook, and then fails every save until it is restarted. So nothing slow
@@ -100,12 +103,12 @@ def transaction(course: Course, *, write: bool = False, create: bool = False) ->
     """
     where: object = "c.CourseDirectory.db_url"
     try:
-        url = sql.make_url(course.db_url)
-        where = course.shown(course.gradebook) if course.gradebook else url
-        if course.gradebook:
-            _require_file(course, course.gradebook, create=create)
+        url = sql.make_url(gradebook.url)
+        where = shown(gradebook.file) if gradebook.file else url
+        if gradebook.file:
+            _require_file(gradebook, gradebook.file, create=create)
             if write:
-                share(course, course.gradebook)
+                share(gradebook.layout, gradebook.file)
         with _engine(url).begin() as connection:
             if url.get_backend_name() == "sqlite":  # Python's driver would begin none before CREATE TABLE or SELECT.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")

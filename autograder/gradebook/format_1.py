@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from autograder.course.results import CellResult, Reason, State
 from autograder.diagnosis import Diagnosis, Mistake
-from autograder.grading.results import CellResult, Reason, State
 
 _EVIDENCE = {
     "Test line": "test_line",

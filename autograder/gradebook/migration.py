@@ -7,7 +7,7 @@ import sqlalchemy as sql
 
 from autograder.course.files import support_files
 from autograder.course.notebook import read_notebook
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import format_1
@@ -19,15 +19,15 @@ from autograder.grading import fingerprints
 ROWS_AT_ONCE = 200
 
 
-def migrate(course: Course, name: str) -> None:
+def migrate(gradebook: GradebookSettings, name: str) -> None:
     """Convert and store the results. Call it before the tests change: format 1 did not record them."""
-    save(course, converted(course, name))
+    save(gradebook, converted(gradebook, name))
 
 
-def converted(course: Course, name: str) -> dict[str, Stored]:
+def converted(gradebook: GradebookSettings, name: str) -> dict[str, Stored]:
     """The assignment's results of format 1 in their present form, by the id of their submission."""
     results, submission = db.stored_result.c, db.submission.c
-    with db.transaction(course) as connection:
+    with db.transaction(gradebook) as connection:
         if not sql.inspect(connection).has_table(db.stored_result.name):
             return {}
         old = sql.select(results.id).where(results.format == 1, results.id == submission.id)
@@ -36,7 +36,7 @@ def converted(course: Course, name: str) -> dict[str, Stored]:
             return {}
         registered = read_registered(connection, name)
         rows, tests = Rows(connection, registered), digests_of_tests(connection, registered)
-    materials = _released_materials(course, name)
+    materials = _released_materials(gradebook, name)
     return {
         row.id: _convert(db.decode(row, format_1.Result), student, rows, registered, tests, materials)
         for student, row in rows.results.items()
@@ -44,13 +44,13 @@ def converted(course: Course, name: str) -> dict[str, Stored]:
     }
 
 
-def save(course: Course, results: dict[str, Stored]) -> None:
+def save(gradebook: GradebookSettings, results: dict[str, Stored]) -> None:
     """Store converted results. Each row says its own format, so a run that is stopped is finished by the next."""
     columns, waiting = db.stored_result.c, iter(results.items())
     update = sql.update(db.stored_result).where(columns.id == sql.bindparam("key"), columns.format == 1)
     # With no fingerprint, the next `grade` runs the work again, as it does after any upgrade.
     while some := [db.encode(key, "", stored) | {"key": key} for key, stored in islice(waiting, ROWS_AT_ONCE)]:
-        with db.transaction(course, write=True) as connection:
+        with db.transaction(gradebook, write=True) as connection:
             connection.execute(update, some)
 
 
@@ -83,11 +83,11 @@ def _convert(
     )
 
 
-def _released_materials(course: Course, name: str) -> str:
+def _released_materials(gradebook: GradebookSettings, name: str) -> str:
     """The materials as they were last built. The source stands in for what the release lacks."""
-    release, files, cells = course.folder("release", name), support_files(course, name), {}
+    release, files, cells = gradebook.layout.folder("release", name), support_files(gradebook.layout, name), {}
     files |= {path: (release / path).read_bytes() for path in files if (release / path).is_file()}
-    for path in course.notebooks(name):
+    for path in gradebook.layout.notebooks(name):
         with suppress(InputError):
             cells[path.stem] = read_notebook(release / path.name if (release / path.name).is_file() else path)[0]
     return fingerprints.of_materials(files, cells)

@@ -4,30 +4,20 @@ from datetime import timedelta
 
 import sqlalchemy as sql
 
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings
 from autograder.gradebook import database as db
 from autograder.gradebook.registered import Registered, read_registered
 
 
-def has_late_rule(course: Course) -> bool:
-    method = course.setting("LateSubmissionPlugin", "penalty_method", "none")
-    return method != "none" or "plugin_class" in course.config.get("AssignLatePenalties", {})
-
-
-def has_waived_penalties(course: Course) -> bool:
-    """Whether the configuration says outright that late work costs nothing."""
-    return course.setting("LateSubmissionPlugin", "penalty_method", "") == "none" and not has_late_rule(course)
-
-
-def refresh_penalties(course: Course, name: str, students: list[str] | None = None) -> None:
+def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[str] | None = None) -> None:
     """Work out the penalties again, for these students or for all.
 
     The formgrader changes marks without them, which could forgive late work or leave it below zero. The course's
     plug-in may be slow or open the gradebook itself, so it runs between two transactions.
     """
-    if not has_late_rule(course):
+    if not gradebook.late_rule.has_penalty:
         return
-    with db.transaction(course) as connection:
+    with db.transaction(gradebook) as connection:
         registered = read_registered(connection, name)
         rows = connection.execute(_notebooks(registered, students)).all()
         scores: dict[str, float] = dict(connection.execute(_scores(registered)).all())
@@ -38,11 +28,11 @@ def refresh_penalties(course: Course, name: str, students: list[str] | None = No
             from autograder.stock.penalties import late_penalty  # Takes seconds, so only if someone is late.
 
             score, seconds = scores.get(row.id) or 0.0, (row.timestamp - due).total_seconds()
-            penalty = late_penalty(course, name, names[row.notebook_id], row.student_id, score, seconds)
+            penalty = late_penalty(gradebook, name, names[row.notebook_id], row.student_id, score, seconds)
         if penalty != row.late_submission_penalty:
             changes.append({"key": row.id, "late_submission_penalty": penalty})
     if changes:
-        with db.transaction(course, write=True) as connection:
+        with db.transaction(gradebook, write=True) as connection:
             connection.execute(sql.update(db.submitted).where(db.submitted.c.id == sql.bindparam("key")), changes)
 
 

@@ -6,18 +6,18 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from autograder.course.layout import Layout
 from autograder.course.notebook import read_notebook
-from autograder.course.settings import Course
+from autograder.course.results import CellResult, Reason, State, StudentResult, for_review
+from autograder.course.setting_types import GradebookSettings
 from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import migration
-from autograder.gradebook.penalties import has_late_rule, refresh_penalties
 from autograder.gradebook.records import Stored, cell_key
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.gradebook.rows import Key, Rows
 from autograder.gradebook.students import Person, people
-from autograder.grading.results import CellResult, Reason, State, StudentResult, for_review
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
@@ -27,34 +27,26 @@ UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide 
 _NO_RECORD = Stored(work="", receipt="")  # Of work that nbgrader graded.
 
 
-def read_results(course: Course, name: str) -> list[StudentResult]:
+def read_results(gradebook: GradebookSettings, name: str) -> list[StudentResult]:
     """Everyone who is enrolled or has handed something in, by id."""
-    reader = _Reader(course, name)
-    handed_in = set(filter(is_text, course.students("submitted", name))) - course.excluded_students()
+    reader = _Reader(gradebook, name)
+    handed_in = set(filter(is_text, gradebook.layout.students("submitted", name))) - gradebook.layout.excluded_students
     everyone = sorted(reader.enrolled.keys() | handed_in)
     return [reader.result(student, has_folder=student in handed_in) for student in everyone]
 
 
-def awaits_time(result: StudentResult) -> bool:
-    """Whether this grade is held until someone writes down when the work was handed in."""
-    return UNCLEAR_TIME in result.notes
-
-
 class _Reader:
-    def __init__(self, course: Course, name: str) -> None:
-        self._course, self._name = course, name
-        self._converted = migration.converted(course, name)
-        with suppress(InputError):  # A gradebook that cannot be written, such as an archive's, is still read.
-            migration.save(course, self._converted)
-        refresh_penalties(course, name)
-        with db.transaction(course) as connection:
+    def __init__(self, gradebook: GradebookSettings, name: str) -> None:
+        self._gradebook, self._name = gradebook, name
+        self._converted = migration.converted(gradebook, name)
+        with db.transaction(gradebook) as connection:
             self._registered = registered = read_registered(connection, name)
             self._rows = Rows(connection, registered)
             self._tests = digests_of_tests(connection, registered)
             self._materials = read_build(connection, registered.id).materials
             self.enrolled = {person.id: person for person in people(connection)}
-        self._blanks = _blanks(course, name, registered)
-        self._time_matters = has_late_rule(course) and registered.duedate is not None
+        self._blanks = _blanks(gradebook.layout, name, registered)
+        self._time_matters = gradebook.late_rule.has_penalty and registered.duedate is not None
 
     def result(self, student: str, *, has_folder: bool) -> StudentResult:
         details = asdict(self.enrolled.get(student, Person(student)))
@@ -81,7 +73,7 @@ class _Reader:
         return stored
 
     def _is_superseded(self, student: str, stored: Stored) -> bool:
-        folder = self._course.folder("submitted", self._name, student)
+        folder = self._gradebook.layout.folder("submitted", self._name, student)
         return stored is not _NO_RECORD and stored.receipt != receipt_of(folder)
 
     def _changed_notebooks(self, stored: Stored) -> set[str]:
@@ -125,6 +117,7 @@ class _Reader:
             late_penalty=penalty,
             notes=(OUT_OF_DATE, *notes) if out_of_date else notes,
             out_of_date=out_of_date,
+            awaits_time=lacks_time,
             cells=tuple(cells),
             paths={name: notebook.path for name, notebook in stored.notebooks.items()},
             comments={key: text for key, text in comments.items() if key not in earlier},
@@ -157,13 +150,13 @@ def _is_earlier(stored: Stored, key: Key, comment: str) -> bool:
     return held is not None and held.value == comment
 
 
-def _blanks(course: Course, name: str, registered: Registered) -> tuple[CellResult, ...]:
+def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResult, ...]:
     """A result for each cell of a student who handed in nothing. The gradebook has no order, so the source gives it."""
     blanks = []
     for title, notebook in registered.notebooks.items():
         order = {}
         with suppress(OSError, InputError):
-            cells = read_notebook(course.folder("source", name) / f"{title}.ipynb")[0]
+            cells = read_notebook(layout.folder("source", name) / f"{title}.ipynb")[0]
             order = {cell.grade_id: position for position, cell in enumerate(cells)}
         blanks += [
             CellResult(

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from autograder.grading.results import CellResult
+from autograder.course.results import CellResult
 
 
 class StoredNotebook(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -8,9 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.files import student_owned, support_files
+from autograder.course.layout import shown
 from autograder.course.model import Assignment, Cell, Role
 from autograder.course.notebook import make_template, read_notebook
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings, SourceSettings
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook.records import Build
@@ -89,34 +90,34 @@ def record_build(connection: sql.Connection, name: str, materials: str, sources:
     return before.materials not in ("", materials)
 
 
-def built_sources(course: Course, name: str) -> dict[str, frozenset[str]]:
+def built_sources(gradebook: GradebookSettings, name: str) -> dict[str, frozenset[str]]:
     """`Build.sources`, less any notebook for which nbgrader has registered other tests since."""
-    with db.transaction(course) as connection:
+    with db.transaction(gradebook) as connection:
         registered = read_registered(connection, name)
         build, tests = read_build(connection, registered.id), digests_of_tests(connection, registered)
     return {title: cells for title, cells in build.sources.items() if build.tests.get(title) == tests.get(title)}
 
 
-def load_assignment(course: Course, name: str) -> Assignment:
-    with db.transaction(course) as connection:
+def load_assignment(gradebook: GradebookSettings, sources: SourceSettings, name: str) -> Assignment:
+    with db.transaction(gradebook) as connection:
         notebooks = _read_cells(connection, read_registered(connection, name))
     templates = []
     for title, marked in notebooks.items():
-        path = course.folder("source", name) / f"{title}.ipynb"
+        path = gradebook.layout.folder("source", name) / f"{title}.ipynb"
         source, kernelspec = read_notebook(path) if path.exists() else ((), {})
         # The release has the header and the footer as well, but may have been deleted.
-        release = course.folder("release", name) / path.name
+        release = gradebook.layout.folder("release", name) / path.name
         layout = read_notebook(release)[0] if release.exists() else ()
         layout = layout if _ids(layout) == marked.keys() else source
         answers = {grade_id for grade_id, cell in marked.items() if cell.role is Role.ANSWER}
         if not path.exists() or _ids(layout) != marked.keys() or not answers <= _ids(source):
             cause = "This notebook is gone, or its cells are not the ones that the gradebook has."
-            raise InputError(course.shown(path), cause, f"Restore it, or run `autograder build {name}`.")
+            raise InputError(shown(path), cause, f"Restore it, or run `autograder build {name}`.")
         cells = [_placed(marked[cell.grade_id], cell) if cell.grade_id else cell for cell in layout]
         templates.append(
-            make_template(title, source=source, registered=cells, markers=course.markers, kernelspec=kernelspec)
+            make_template(title, source=source, registered=cells, markers=sources.markers, kernelspec=kernelspec)
         )
-    files, owned = support_files(course, name), student_owned(course, name)
+    files, owned = support_files(sources.layout, name), student_owned(sources, name)
     return Assignment(name=name, notebooks=tuple(templates), files=files, student_owned=owned)
 
 

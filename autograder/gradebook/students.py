@@ -6,7 +6,7 @@ import sqlalchemy as sql
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings
 from autograder.gradebook import database as db
 
 
@@ -23,14 +23,14 @@ def people(connection: sql.Connection) -> list[Person]:
     return sorted((Person(*(value or "" for value in row)) for row in rows), key=lambda person: person.id)
 
 
-def read_students(course: Course) -> list[Person]:
-    with db.transaction(course) as connection:
+def read_students(gradebook: GradebookSettings) -> list[Person]:
+    with db.transaction(gradebook) as connection:
         return people(connection)
 
 
-def enrol(course: Course, people: Iterable[Person]) -> None:
+def enrol(gradebook: GradebookSettings, people: Iterable[Person]) -> None:
     """Add these people. An empty field leaves what the gradebook has."""
-    with db.transaction(course, write=True) as connection:
+    with db.transaction(gradebook, write=True) as connection:
         known = set(connection.scalars(sql.select(db.student.c.id)))
         for person in people:
             change = sql.update(db.student).where(db.student.c.id == person.id)

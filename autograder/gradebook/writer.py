@@ -10,15 +10,14 @@ import sqlalchemy as sql
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from autograder.course.settings import Course
+from autograder.course.setting_types import GradebookSettings
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook.marks import Comparison, Shown, is_same_hand_in
 from autograder.gradebook.migration import migrate
-from autograder.gradebook.penalties import has_waived_penalties
 from autograder.gradebook.records import Stored
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
-from autograder.grading.reference import Reference
+from autograder.grading.baselines import ReferenceRun
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -59,10 +58,10 @@ class Changes:
 class Writer:
     """Adds our tables to the gradebook, and notes the materials that this run grades with."""
 
-    def __init__(self, course: Course, name: str, materials: str) -> None:
-        self._course, self._name = course, name
-        migrate(course, name)
-        with db.transaction(course, write=True) as connection:
+    def __init__(self, gradebook: GradebookSettings, name: str, materials: str) -> None:
+        self._gradebook, self._name = gradebook, name
+        migrate(gradebook, name)
+        with db.transaction(gradebook, write=True) as connection:
             db.ours.create_all(connection)
             registered = read_registered(connection, name)
             self._id, self.tests = registered.id, digests_of_tests(connection, registered)
@@ -77,7 +76,7 @@ class Writer:
         query = sql.select(*student, sql.func.sum(grade.auto_score), sql.func.count(grade.auto_score))
         query = query.where(submission.assignment_id == self._id, submission.id == results.id)
         query = query.where(submitted.assignment_id == submission.id, grade.notebook_id == submitted.id)
-        with db.transaction(self._course) as connection:
+        with db.transaction(self._gradebook) as connection:
             rows = connection.execute(query.group_by(*student)).all()
         return {
             name: stored.partition(" ")[0]
@@ -85,26 +84,26 @@ class Writer:
             if stored.endswith(_tally(total or 0.0, scored))
         }
 
-    def kept_reference(self, fingerprint: str) -> Reference | None:
+    def kept_reference(self, fingerprint: str) -> ReferenceRun | None:
         """The reference's run, if it still holds. It is only a cache, so one that cannot be read is made again."""
         kept = db.stored_reference.c
         query = sql.select(db.stored_reference).where(kept.id == self._id, kept.fingerprint == fingerprint)
-        with db.transaction(self._course) as connection:
+        with db.transaction(self._gradebook) as connection:
             row = connection.execute(query.where(kept.format == db.FORMAT)).first()
         try:
-            return db.decode(row, Reference) if row else None
+            return db.decode(row, ReferenceRun) if row else None
         except InputError:
             return None
 
-    def keep_reference(self, fingerprint: str, reference: Reference) -> None:
+    def keep_reference(self, fingerprint: str, reference: ReferenceRun) -> None:
         row = db.encode(self._id, fingerprint, reference)
-        with db.transaction(self._course, write=True) as connection:
+        with db.transaction(self._gradebook, write=True) as connection:
             db.replace_row(connection, db.stored_reference, row)
 
     def write(self, entries: list[Entry]) -> None:
         """Store these submissions in one transaction. `refresh_penalties` works out their penalties afterwards."""
-        is_waived = has_waived_penalties(self._course)
-        with db.transaction(self._course, write=True) as connection:
+        is_waived = self._gradebook.late_rule.is_waived
+        with db.transaction(self._gradebook, write=True) as connection:
             registered, students = read_registered(connection, self._name), [entry.student for entry in entries]
             existing, changes = Existing(connection, registered, students), Changes(connection)
             for entry in entries:

@@ -9,7 +9,7 @@ import msgspec
 
 from autograder import __version__
 from autograder.course.model import Assignment, Cell, Files, Role
-from autograder.course.settings import Course
+from autograder.course.setting_types import LateRule, RunSettings
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK
 
@@ -18,11 +18,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
-def of_assignment(course: Course, assignment: Assignment, *, sandbox: bool) -> str:
-    ignored = course.setting("IgnorePattern", "enabled", False), course.setting("IgnorePattern", "pattern", "")
-    late = [section for section in ("AssignLatePenalties", "LateSubmissionPlugin") if course.config.get(section)]
-    late.append(course.setting("LateSubmissionPlugin", "penalty_method", ""))
-    return digest(__version__, assignment, course.options, course.cell_seconds, ignored, late, sandbox)
+def of_assignment(assignment: Assignment, running: RunSettings, late_rule: LateRule, *, sandbox: bool) -> str:
+    """A digest of an assignment, with each setting that decides its grades."""
+    settings = running.options, running.cell_seconds, running.ignored_stderr, late_rule.has_penalty, late_rule.is_waived
+    return digest(__version__, assignment, settings, sandbox)
 
 
 def of_tests(cells: Iterable[Cell]) -> str:

@@ -1,7 +1,6 @@
 """Grades submissions to one assignment. It needs no gradebook and writes nothing."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
@@ -13,18 +12,19 @@ from typing import Self
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files
-from autograder.course.settings import CONFIG_FILE, Course, Options
+from autograder.course.results import GradedSubmission
+from autograder.course.setting_types import RunSettings
 from autograder.engine.folders import overlay
 from autograder.engine.job import Job, Outcomes, Program, Run
 from autograder.engine.pool import LocalPool, Pool, cores
 from autograder.engine.server import NoSandbox
 from autograder.errors import InputError
 from autograder.grading import jobs as job_parts
-from autograder.grading.reference import Reference, baselines_of, more_trust
-from autograder.grading.results import Baseline, Denial, Graded
+from autograder.grading.baselines import Baseline, CellDenial, ReferenceRun
+from autograder.grading.reference import baselines_of, more_trust
 from autograder.grading.scoring import SheetScorer, every_outcome
 from autograder.grading.steps import Steps
-from autograder.intake.model import Prepared, Sheet, Submission
+from autograder.intake.model import PreparedSubmission, Sheet, Submission
 from autograder.intake.prepare import prepare
 
 Positions = dict[str, list[int]]  # By notebook that was run: the cell that each step stands for.
@@ -32,14 +32,14 @@ ByCell = dict[str, dict[int, Outcomes]]  # By notebook that was run, then by the
 QUEUED_FOR_EACH_CORE = 3
 
 
-def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Mapping[str, str]]) -> Prepared:
+def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Mapping[str, str]]) -> PreparedSubmission:
     """A submission with these answers, by notebook and grade_id. A notebook that is left out is not run."""
     sheets = []
     for template in assignment.notebooks:
         given = answers.get(template.name, {})
         cells = (replace(c, source=given[c.grade_id]) if c.grade_id in given else c for c in template.cells)
         sheets.append(Sheet(name=template.name, cells=tuple(cells), missing=template.name not in answers))
-    return Prepared(student=student, sheets=tuple(sheets), files=assignment.files)
+    return PreparedSubmission(student=student, sheets=tuple(sheets), files=assignment.files)
 
 
 class Grader:
@@ -51,7 +51,7 @@ class Grader:
     def __init__(
         self,
         assignment: Assignment,
-        course: Course | None,
+        running: RunSettings,
         *,
         jobs: int | None = None,
         sandbox: bool | None = True,
@@ -59,17 +59,11 @@ class Grader:
     ) -> None:
         if not hasattr(os, "fork"):
             raise InputError(sys.platform, "Running notebooks needs Linux or macOS.", "On Windows, use WSL 2.")
-        self._assignment, self._course, self._jobs, self._cluster = assignment, course, jobs or cores(), cluster
+        self._assignment, self._running, self._jobs, self._cluster = assignment, running, jobs or cores(), cluster
         self._optional_sandbox = sandbox is None
-        self._known: Reference | None = None
-        self.policy = job_parts.make_policy(course, sandbox=sandbox is not False)
+        self._known: ReferenceRun | None = None
+        self.policy = job_parts.make_policy(running, sandbox=sandbox is not False)
         self._given = job_parts.given_files(assignment)
-        ignoring = course and course.setting("IgnorePattern", "enabled", False)
-        self._ignored_stderr = course.setting("IgnorePattern", "pattern", "") if course and ignoring else ""
-        try:
-            re.compile(self._ignored_stderr)
-        except re.error as error:
-            raise InputError(CONFIG_FILE, f"c.IgnorePattern.pattern is malformed: {error}.", "Correct it.") from None
         self._pool: Pool | None = None
 
     def __enter__(self) -> Self:
@@ -117,7 +111,7 @@ class Grader:
         return self.start()
 
     @cached_property
-    def reference(self) -> Graded:
+    def reference(self) -> GradedSubmission:
         """The source's own answers, graded without leniency."""
         answers = {template.name: template.reference for template in self._assignment.notebooks}
         prepared = with_answers(self._assignment, "reference", answers)
@@ -132,7 +126,7 @@ class Grader:
             sheets = tuple(sheet for sheet in prepared.sheets if run.files or sheet.name in more)
             again, changed, _ = self._run_reference(replace(prepared, sheets=sheets), tried)
             outcomes, modules = outcomes | changed, modules + list(again.modules)
-        self._known = Reference(
+        self._known = ReferenceRun(
             baselines={one.name: baselines_of(one, outcomes[one.name], tried[one.name]) for one in prepared.sheets},
             seconds=seconds,
             modules=job_parts.installed_only(self._assignment, modules),
@@ -140,16 +134,16 @@ class Grader:
         return self._score(prepared, outcomes, run.files, lenient=False)
 
     def _run_reference(
-        self, prepared: Prepared, tried: dict[str, dict[str, Baseline]]
+        self, prepared: PreparedSubmission, tried: dict[str, dict[str, Baseline]]
     ) -> tuple[Run, ByCell, dict[str, float]]:
         """The run, its outcomes, and the seconds that each notebook took."""
-        job, positions = self._job(prepared, Reference(baselines=tried))
+        job, positions = self._job(prepared, ReferenceRun(baselines=tried))
         job = replace(job, learn=True, programs=tuple(replace(p, seconds=float("inf")) for p in job.programs))
         run = self._checked_pool.submit(job).result()
         return run, _by_cell(positions, run), dict(zip(positions, run.seconds, strict=True))
 
     @property
-    def known(self) -> Reference:
+    def known(self) -> ReferenceRun:
         """What the reference taught, from this run or an earlier one."""
         if self._known is None:
             _ = self.reference
@@ -157,41 +151,41 @@ class Grader:
         return self._known
 
     @known.setter
-    def known(self, kept: Reference) -> None:
+    def known(self, kept: ReferenceRun) -> None:
         self._known = kept
 
-    def grade(self, submissions: Iterable[Submission]) -> Iterator[Graded]:
-        options = self._course.options if self._course else Options()
+    def grade(self, submissions: Iterable[Submission]) -> Iterator[GradedSubmission]:
+        options = self._running.options
         return self.run(prepare(self._assignment, submission, options) for submission in submissions)
 
-    def run(self, prepared: Iterable[Prepared], *, lenient: bool = True) -> Iterator[Graded]:
+    def run(self, prepared: Iterable[PreparedSubmission], *, lenient: bool = True) -> Iterator[GradedSubmission]:
         """Results come as they finish. Only a few submissions are in memory at once."""
         finished: SimpleQueue[Future[Run]] = SimpleQueue()
-        running: dict[Future[Run], tuple[Prepared, Positions]] = {}
+        running: dict[Future[Run], tuple[int, PreparedSubmission, Positions]] = {}
 
-        def collect() -> Graded:
+        def collect() -> GradedSubmission:
             future = finished.get()
-            (item, positions), run = running.pop(future), future.result()
-            return self._score(item, _by_cell(positions, run), run.files, lenient=lenient)
+            (position, item, positions), run = running.pop(future), future.result()
+            return replace(self._score(item, _by_cell(positions, run), run.files, lenient=lenient), position=position)
 
-        for item in prepared:
+        for position, item in enumerate(prepared):
             job, positions = self._job(item, self.known if lenient else self._known)
             future = self._checked_pool.submit(job)
-            running[future] = item, positions
+            running[future] = position, item, positions
             future.add_done_callback(finished.put)
             while len(running) >= self._checked_pool.size * QUEUED_FOR_EACH_CORE:
                 yield collect()
         while running:
             yield collect()
 
-    def _job(self, prepared: Prepared, known: Reference | None) -> tuple[Job, Positions]:
+    def _job(self, prepared: PreparedSubmission, known: ReferenceRun | None) -> tuple[Job, Positions]:
         programs, positions = [], {}
         for sheet in prepared.sheets:
             if sheet.missing or sheet.problem:
                 continue
             baselines = known.baselines.get(sheet.name, {}) if known else {}
             steps = list(self._steps[sheet.name].of(sheet, baselines))
-            seconds = job_parts.notebook_seconds(self._course, known.seconds.get(sheet.name, 0) if known else 0)
+            seconds = job_parts.notebook_seconds(self._running, known.seconds.get(sheet.name, 0) if known else 0)
             programs.append(job_parts.make_program(prepared.student, sheet, [step for _, step in steps], seconds))
             positions[sheet.name] = [position for position, _ in steps]
         own = {name: content for name, content in prepared.files.items() if self._given.get(name) != content}
@@ -199,12 +193,19 @@ class Grader:
         # Only the reference can show what the judge needs to agree with ordinary Python.
         return Job(tuple(programs), files, self._preload(), judges_plain_tests=known is not None), positions
 
-    def _score(self, prepared: Prepared, outcomes: ByCell, written: Files, *, lenient: bool) -> Graded:
-        notebooks, denied = [], list[Denial]()
+    def _score(
+        self, prepared: PreparedSubmission, outcomes: ByCell, written: Files, *, lenient: bool
+    ) -> GradedSubmission:
+        notebooks, denied = [], list[CellDenial]()
         for template, sheet in zip(self._assignment.notebooks, prepared.sheets, strict=True):
             baselines = self._known.baselines.get(sheet.name, {}) if self._known else {}
             scorer = SheetScorer(
-                template, sheet, baselines, lenient=lenient, ignored_stderr=self._ignored_stderr, denied_earlier=denied
+                template,
+                sheet,
+                baselines,
+                lenient=lenient,
+                ignored_stderr=self._running.ignored_stderr,
+                denied_earlier=denied,
             )
             notebooks.append(scorer.score(outcomes.get(sheet.name, {})))
             denied = denied + scorer.denials
@@ -216,7 +217,7 @@ class Grader:
         )
         # What a notebook wrote is kept for the grader, but never in place of what was handed in.
         files = overlay({name: data for name, data in written.items() if not name.endswith("/")}, prepared.files)
-        return Graded(
+        return GradedSubmission(
             student=prepared.student, notebooks=tuple(notebooks), files=files, notes=prepared.notes, faulty=faulty
         )
 

@@ -1,17 +1,14 @@
 """Makes the engine's policy and jobs out of a course's settings and prepared submissions."""
 
 import json
-import os
 import re
 import zlib
 
 from autograder.course.model import Assignment, Files, Role
-from autograder.course.settings import CONFIG_FILE, Course, Options
+from autograder.course.setting_types import RunSettings
 from autograder.engine.job import Policy, Program, Step
-from autograder.errors import InputError
 from autograder.intake.model import Sheet, opens_notebooks
 
-CELL_SECONDS = 30
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
 CELLS_A_NOTEBOOK, TIMES_THE_REFERENCE = 6, 3
 IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]+)", re.MULTILINE)
@@ -19,18 +16,15 @@ ACTS = re.compile(r"__main__|\.enable_")  # Importing such a module starts a pro
 NEVER_PRELOADED = ("autograder", "this", "antigravity")
 
 
-def make_policy(course: Course | None, *, sandbox: bool) -> Policy:
-    options = course.options if course else Options()
-    private = course.private_paths() if course else ()
-    readable = tuple(_readable(course, path, private) for path in options.readable_paths) if course else ()
-    seconds = course.cell_seconds if course else CELL_SECONDS
+def make_policy(running: RunSettings, *, sandbox: bool) -> Policy:
+    options = running.options
     return Policy(
         sandbox=sandbox,
-        readable=readable,
-        private=private,
+        readable=running.readable,
+        private=running.private,
         network=options.network,
         environment=options.environment,
-        cell_seconds=seconds or options.notebook_seconds or UNTIMED_SECONDS,
+        cell_seconds=running.cell_seconds or options.notebook_seconds or UNTIMED_SECONDS,
         memory_mb=options.memory_mb,
         processes=options.processes,
         disk_mb=options.disk_mb,
@@ -38,22 +32,12 @@ def make_policy(course: Course | None, *, sandbox: bool) -> Policy:
     )
 
 
-def _readable(course: Course, setting: str, private: tuple[str, ...]) -> str:
-    path = os.path.realpath(course.root / os.path.expanduser(setting))
-    if not os.path.exists(path):
-        cause = f"c.Autograder.readable_paths names {path}, which does not exist."
-        raise InputError(CONFIG_FILE, cause, "Correct the path; a relative one starts at the course folder.")
-    if path in private:
-        cause = f"c.Autograder.readable_paths names {path}, which holds answers, submissions or grades."
-        raise InputError(CONFIG_FILE, cause, "Move the data to a folder of its own, and name that.")
-    return path
-
-
-def notebook_seconds(course: Course | None, reference_seconds: float) -> float:
-    if course and course.options.notebook_seconds:
-        return course.options.notebook_seconds
-    cell = course.cell_seconds if course else CELL_SECONDS
-    return (cell * CELLS_A_NOTEBOOK if cell else UNTIMED_SECONDS) + TIMES_THE_REFERENCE * round(reference_seconds)
+def notebook_seconds(running: RunSettings, reference_seconds: float) -> float:
+    """The time that a notebook's cells may take together."""
+    if running.options.notebook_seconds:
+        return running.options.notebook_seconds
+    allowance = running.cell_seconds * CELLS_A_NOTEBOOK if running.cell_seconds else UNTIMED_SECONDS
+    return allowance + TIMES_THE_REFERENCE * round(reference_seconds)
 
 
 def given_files(assignment: Assignment) -> Files:

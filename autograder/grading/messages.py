@@ -1,11 +1,10 @@
 """What a student is told about a test, and what a grader is told about a denial."""
 
+from autograder.course.config import CONFIG_FILE
 from autograder.course.model import Cell
-from autograder.course.settings import CONFIG_FILE
 from autograder.diagnosis import Diagnosis
-from autograder.engine import job
-from autograder.engine.job import ELSEWHERE, FILE, LIBRARY, Failure
-from autograder.grading.test_parts import parts_of
+from autograder.engine.job import Denial, Denied, Failure
+from autograder.inlining.test_parts import parts_of
 
 AWAITS = "A grader will look at it."
 
@@ -16,51 +15,50 @@ def _setting(name: str) -> str:
 
 # What the notebook did, and what an instructor can do about it.
 DENIALS = {
-    job.NETWORK: ("tried to use the network", _setting("network = True")),
-    job.MEMORY: ("ran out of memory", _setting("memory_mb")),
-    job.PROCESSES: ("started too many processes or threads, or opened too many files", _setting("processes")),
-    job.DISK: ("wrote more than its share of the disk", _setting("disk_mb")),
-    job.KEYBOARD: ("waited for someone to type", "Have the test stand in for `input`"),
-    job.SCREEN: ("needed a screen", "Use `%matplotlib inline`"),
-    job.GPU: ("needed a GPU", "Let it fall back on the CPU"),
-    job.MAGIC: ("used a magic that this machine lacks", "Load its extension first"),
-    job.PROGRAM: ("ran a program that this machine lacks", "Install it"),
-    job.IMPORT: ("imported something that this machine's version of a library lacks", "Install the right version"),
-    job.STAND_IN: (
+    Denied.NETWORK: ("tried to use the network", _setting("network = True")),
+    Denied.MEMORY: ("ran out of memory", _setting("memory_mb")),
+    Denied.PROCESSES: ("started too many processes or threads, or opened too many files", _setting("processes")),
+    Denied.DISK: ("wrote more than its share of the disk", _setting("disk_mb")),
+    Denied.KEYBOARD: ("waited for someone to type", "Have the test stand in for `input`"),
+    Denied.SCREEN: ("needed a screen", "Use `%matplotlib inline`"),
+    Denied.GPU: ("needed a GPU", "Let it fall back on the CPU"),
+    Denied.MAGIC: ("used a magic that this machine lacks", "Load its extension first"),
+    Denied.PROGRAM: ("ran a program that this machine lacks", "Install it"),
+    Denied.IMPORT: ("imported something that this machine's version of a library lacks", "Install the right version"),
+    Denied.STAND_IN: (
         "did something with a function or an object of the test's that the judge does not allow",
         "Pass plain data, or define the class in a given cell",
     ),
 }
 
 
-def denial_text(denial: str, *, own_code: str | None = None) -> str:
+def denial_text(denial: Denial, *, own_code: str | None = None) -> str:
     """What the notebook did.
 
     A name or a path is the notebook's own claim, so a hidden call could put its input there. For a student, give
     `own_code`: only what stands in that is repeated.
     """
-    if denial in DENIALS:
-        return DENIALS[denial][0]
-    name = denial.partition(" ")[2]
-    name = name if own_code is None or name in own_code else ""
-    if denial.startswith(LIBRARY):
+    if denial.kind in DENIALS:
+        return DENIALS[denial.kind][0]
+    name = denial.name if own_code is None or denial.name in own_code else ""
+    if denial.kind is Denied.LIBRARY:
         return f"imported {name or 'a library'}, which is not installed here"
-    if denial.startswith(ELSEWHERE):
+    if denial.kind is Denied.ELSEWHERE:
         return f"needed {repr(name) if name else 'a file'}, which is not on this machine"
     return f"was denied {name!r}, outside its folder" if name else "was denied something outside its folder"
 
 
-def denial_fix(denial: str, *, in_hidden_text: bool) -> str:
-    if denial in DENIALS:
-        return DENIALS[denial][1]
-    if denial.startswith(LIBRARY):
+def denial_fix(denial: Denial, *, in_hidden_text: bool) -> str:
+    if denial.kind in DENIALS:
+        return DENIALS[denial.kind][1]
+    if denial.kind is Denied.LIBRARY:
         return "Install it in this Python environment, or add its folder to c.Autograder.readable_paths"
-    if in_hidden_text and denial.startswith((FILE, ELSEWHERE)):
+    if in_hidden_text and denial.kind in (Denied.FILE, Denied.ELSEWHERE):
         return (
             "Students' code can read every file that a test can, so to keep this one private, write the values that "
             "the test needs into its hidden region"
         )
-    if denial.startswith(ELSEWHERE):
+    if denial.kind is Denied.ELSEWHERE:
         return "Put the file in the assignment's source folder, and name it from there"
     return f"{_setting('readable_paths')}, if every student may read it"
 

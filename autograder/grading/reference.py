@@ -2,34 +2,19 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
+from autograder.course.config import CONFIG_FILE
 from autograder.course.model import Role
-from autograder.course.settings import CONFIG_FILE
+from autograder.course.results import CellResult, State
 from autograder.engine.job import Outcome, Outcomes
+from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.messages import denial_fix, denial_text
-from autograder.grading.results import Baseline, CellResult, Denial, State
 from autograder.grading.scoring import denials_in
 from autograder.grading.seals import Trust
-from autograder.grading.test_parts import parts_of
 from autograder.grading.verdicts import Opinions, share_earned
+from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
-
-
-class Reference(Struct, frozen=True, kw_only=True):
-    baselines: dict[str, dict[str, Baseline]] = field(default_factory=dict)  # By notebook, then by grade_id.
-    seconds: dict[str, float] = field(default_factory=dict)
-    modules: tuple[str, ...] = ()  # All that it imported, on the way or late.
-
-    @property
-    def faults(self) -> dict[tuple[str, str], str]:
-        return {
-            (notebook, grade_id): baseline.fault
-            for notebook, tests in self.baselines.items()
-            for grade_id, baseline in tests.items()
-            if baseline.fault
-        }
 
 
 def more_trust(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
@@ -54,7 +39,7 @@ def more_trust(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[st
 def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
     baselines = {}
     earlier: list[Outcome] = []
-    denials: list[Denial] = []
+    denials: list[CellDenial] = []
     for position, seen in outcomes.items():
         cell = sheet.cells[position]
         denials += denials_in(cell, seen)

@@ -6,19 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
+from autograder.course.results import CellResult, GradedNotebook, RanCell, Reason, State, for_review
 from autograder.diagnosis import Diagnosis
-from autograder.engine.job import LIBRARY, STAND_IN, Outcome, Outcomes
+from autograder.engine.job import Denial, Denied, Outcome, Outcomes
+from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.messages import AWAITS, denial_text
-from autograder.grading.results import (
-    Baseline,
-    CellResult,
-    Denial,
-    GradedNotebook,
-    RanCell,
-    Reason,
-    State,
-    for_review,
-)
 from autograder.grading.verdicts import STOPPED, Opinions, result_for
 from autograder.intake.model import Sheet
 
@@ -27,9 +19,9 @@ def every_outcome(outcomes: Outcomes) -> Iterator[Outcome]:
     return filter(None, (outcomes.shown, outcomes.ordinary, outcomes.judged, outcomes.checked))
 
 
-def denials_in(cell: Cell, outcomes: Outcomes) -> list[Denial]:
+def denials_in(cell: Cell, outcomes: Outcomes) -> list[CellDenial]:
     denied = dict.fromkeys(denial for outcome in every_outcome(outcomes) for denial in outcome.report.denials)
-    return [Denial(cell.grade_id or cell.released[:80], what) for what in denied]
+    return [CellDenial(cell.grade_id or cell.released[:80], what) for what in denied]
 
 
 class SheetScorer:
@@ -43,12 +35,12 @@ class SheetScorer:
         *,
         lenient: bool,
         ignored_stderr: str = "",
-        denied_earlier: Sequence[Denial] = (),
+        denied_earlier: Sequence[CellDenial] = (),
     ) -> None:
         """Unless `lenient`, a failure stays a failure whatever its cause. `denied_earlier` is of earlier notebooks."""
         self._template, self._sheet, self._baselines = template, sheet, baselines
         self._lenient, self._ignored_stderr, self._denied_earlier = lenient, ignored_stderr, denied_earlier
-        self.denials: list[Denial] = []
+        self.denials: list[CellDenial] = []
         self._answers: dict[str, tuple[Cell, Outcome]] = {}
         self._stalled_as_ordinary = False
 
@@ -70,7 +62,8 @@ class SheetScorer:
         )
 
     def _note(self, cell: Cell, outcomes: Outcomes) -> None:
-        self.denials = [denial for denial in self.denials if denial.what != STAND_IN]  # It harms only its own test.
+        # A stand-in that was misused harms only its own test.
+        self.denials = [denial for denial in self.denials if denial.what.kind is not Denied.STAND_IN]
         self.denials += denials_in(cell, outcomes)
         failures = (outcome.report.failure for outcome in every_outcome(outcomes))
         if any(failure and failure.kind == "FileNotFoundError" for failure in failures):
@@ -119,13 +112,13 @@ class SheetScorer:
             return for_review(result, Reason.GRADER, message, f"The reference solution fails it {how}.")
         return result
 
-    def _denied(self, result: CellResult, suspects: list[str]) -> CellResult:
-        libraries = list(dict.fromkeys(what for what in suspects if what.startswith(LIBRARY)))
+    def _denied(self, result: CellResult, suspects: list[Denial]) -> CellResult:
+        libraries = list(dict.fromkeys(what for what in suspects if what.kind is Denied.LIBRARY))
         cause = (libraries or suspects)[-1]
         own_code = "\n".join(cell.source for cell in self._sheet.cells if cell.role is not Role.TEST)
         message = f"This test failed after the notebook {denial_text(cause, own_code=own_code)}. {AWAITS}"
         result = for_review(result, Reason.LIMIT, message, f"The notebook {denial_text(cause)}.")
-        return replace(result, absent=tuple(what.removeprefix(LIBRARY) for what in libraries))
+        return replace(result, absent=tuple(what.name for what in libraries))
 
 
 def _ran(cell: Cell, outcomes: Outcomes | None) -> RanCell:
@@ -136,7 +129,8 @@ def _ran(cell: Cell, outcomes: Outcomes | None) -> RanCell:
     if cell.role is Role.TEST:
         parts = [outcomes.judged or outcomes.ordinary, *([outcomes.checked] if outcomes.checked else [])]
     outputs = [output for part in parts for output in msgspec.to_builtins(part.report.outputs)]
-    if ending := next((part.ending for part in parts if part.ending != "finished"), None):
-        what = STOPPED[ending][1] if ending in STOPPED else "was not run."
-        outputs.append({"output_type": "stream", "name": "stderr", "text": f"This cell {what}\n"})
-    return RanCell(cell, outputs)
+    ending = next((part.ending for part in parts if part.ending != "finished"), None)
+    if ending is None:
+        return RanCell(cell, outputs)
+    stopped = f"This cell {STOPPED[ending][1] if ending in STOPPED else 'was not run.'}"
+    return RanCell(cell, [*outputs, {"output_type": "stream", "name": "stderr", "text": f"{stopped}\n"}], stopped)

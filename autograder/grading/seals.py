@@ -14,7 +14,7 @@ from autograder.code.statements import DEFINITIONS, Statement, needed, statement
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
 from autograder.engine.job import Seal
-from autograder.grading.test_parts import needs_the_judge, parts_of
+from autograder.inlining.test_parts import needs_the_judge, parts_of
 
 _SEEDS = re.compile(r"seed\w*\(")
 _WRITES = re.compile(r"\s*%%(?:write)?file[ \t]+([\w./]+\.py)[ \t]*\n")

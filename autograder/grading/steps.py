@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from autograder.course.model import SKIP, Cell, Role, Template
 from autograder.engine.job import Step
-from autograder.grading.results import Baseline
+from autograder.grading.baselines import Baseline
 from autograder.grading.seals import Seals, Trust
-from autograder.grading.test_parts import needs_the_judge, parts_of, test_text
+from autograder.inlining.test_parts import needs_the_judge, parts_of, test_text
 from autograder.intake.model import Sheet
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from autograder.course.model import Cell
+from autograder.course.results import CellResult, Reason, State, for_review
 from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Failure, Outcome, Outcomes
+from autograder.grading.baselines import Baseline
 from autograder.grading.messages import AWAITS, diagnose
-from autograder.grading.results import Baseline, CellResult, Reason, State, for_review
-from autograder.grading.test_parts import parts_of
+from autograder.inlining.test_parts import parts_of
 from autograder.words import listing
 
 STOPPED = {

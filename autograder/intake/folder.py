@@ -10,8 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from autograder.course.model import Files
-from autograder.course.settings import Options
-from autograder.intake.limits import MB, Budget, PastLimit
+from autograder.course.setting_types import Options
+from autograder.disk import MB
+from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.model import Submission
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from autograder.course.model import Files
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
+from autograder.disk import MB
 
-MB = 2**20
 MAX_DEPTH = 20
 MAX_PATH_BYTES = 1000
 GIVEN_COPIES = 2  # The files as they were released, and a backup, a zip or an edited copy of them.

@@ -33,7 +33,7 @@ class Sheet(Struct, frozen=True, kw_only=True):
     doubts: dict[str, str] = field(default_factory=dict)  # By grade_id: why a person must decide if it earns less.
 
 
-class Prepared(Struct, frozen=True, kw_only=True):
+class PreparedSubmission(Struct, frozen=True, kw_only=True):
     student: str
     sheets: tuple[Sheet, ...]  # One for each notebook of the assignment, in its order.
     files: Files  # What lies beside the notebooks when they run: the student's files under the instructor's.

@@ -6,9 +6,9 @@ from posixpath import basename, dirname, splitext
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Template
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.limits import Budget, parents
-from autograder.intake.model import Prepared, Sheet, Submission, opens_notebooks
+from autograder.intake.model import PreparedSubmission, Sheet, Submission, opens_notebooks
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK
 from autograder.intake.versions import Pile, Version, named_like
@@ -18,7 +18,7 @@ _CLUTTER = (".", "Thumbs.db", "desktop.ini")
 _DOCUMENTS = (".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rar", ".7z", ".tar", ".gz", ".tgz", ".url", ".lnk")
 
 
-def prepare(assignment: Assignment, submission: Submission, options: Options) -> Prepared:
+def prepare(assignment: Assignment, submission: Submission, options: Options) -> PreparedSubmission:
     """Find and repair each notebook of the assignment, and gather the files that lie beside them when they run."""
     files, notes = dict(submission.files), list(submission.notes)
     pile = Pile(assignment, options)
@@ -36,7 +36,7 @@ def prepare(assignment: Assignment, submission: Submission, options: Options) ->
     if not opens_notebooks(sheets):
         files = {path: data for path, data in files.items() if not _is_notebook(path)}
     beside = _lay_out(assignment, files, notes)
-    return Prepared(student=submission.student, sheets=tuple(sheets), files=beside, notes=tuple(notes))
+    return PreparedSubmission(student=submission.student, sheets=tuple(sheets), files=beside, notes=tuple(notes))
 
 
 def _is_notebook(path: str) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from autograder.course.model import Kind
-from autograder.course.settings import Options
-from autograder.intake.limits import MB
+from autograder.course.setting_types import Options
+from autograder.disk import MB
 
 MAX_CODE_MB = 5
 MAX_CONTAINERS = 2_000_000  # Three bytes of JSON can cost sixty of memory.

@@ -5,9 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 
-from msgspec import Struct
-
-from autograder.course.settings import Course
+from autograder.course.setting_types import ExchangeClock
 from autograder.intake.model import Submission
 
 TIMESTAMP = "timestamp.txt"
@@ -16,23 +14,10 @@ _NBGRADER = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{1,6})?) (?:UTC|(
 _REGION = re.compile(r"\s*\[?([A-Za-z]+(?:/[A-Za-z][\w+-]*)+)\]?$")
 
 
-class Clock(Struct, frozen=True):
-    """How a course's exchange writes times."""
-
-    zone: str = "UTC"
-    format: str = "%Y-%m-%d %H:%M:%S.%f %Z"
+_USUAL = ExchangeClock()
 
 
-_USUAL = Clock()
-
-
-def clock_of(course: Course) -> Clock:
-    sections = "ExchangeSubmit Exchange"
-    zone = course.setting(sections, "timezone", _USUAL.zone)
-    return Clock(zone, course.setting(sections, "timestamp_format", _USUAL.format))
-
-
-def read_timestamp(submission: Submission, clock: Clock = _USUAL) -> tuple[datetime | None, str]:
+def read_timestamp(submission: Submission, clock: ExchangeClock = _USUAL) -> tuple[datetime | None, str]:
     """The time in timestamp.txt as naive UTC, or None; and a note if the file is there but of no use.
 
     A time without a zone is UTC, as it is to nbgrader, unless the exchange writes its own times that way.
@@ -54,7 +39,7 @@ class _Unclear(Exception):
     """The text says what is unclear about the time."""
 
 
-def _as_the_exchange_writes(text: str, clock: Clock) -> datetime | None:
+def _as_the_exchange_writes(text: str, clock: ExchangeClock) -> datetime | None:
     if usual := _NBGRADER.fullmatch(text):
         local = datetime.fromisoformat(usual[1])
         return _in_named_zone(local, usual[2], clock) if usual[2] else local
@@ -69,7 +54,7 @@ def _as_the_exchange_writes(text: str, clock: Clock) -> datetime | None:
     return None
 
 
-def _parse(text: str, clock: Clock) -> datetime:
+def _parse(text: str, clock: ExchangeClock) -> datetime:
     from zoneinfo import ZoneInfo
 
     from dateutil import parser, tz
@@ -91,7 +76,7 @@ def _parse(text: str, clock: Clock) -> datetime:
     if first != second:
         raise _Unclear("is incomplete, or could be read with the day or the month first")
     if names:
-        return _in_named_zone(first, names[0], Clock(region[1]) if region else clock)
+        return _in_named_zone(first, names[0], ExchangeClock(region[1]) if region else clock)
     return _in_zone(first, ZoneInfo(region[1])) if region and not first.tzinfo else first
 
 
@@ -102,7 +87,7 @@ def _in_zone(local: datetime, zone: tzinfo) -> datetime:
     return moment
 
 
-def _in_named_zone(local: datetime, name: str, clock: Clock) -> datetime:
+def _in_named_zone(local: datetime, name: str, clock: ExchangeClock) -> datetime:
     """A time with an abbreviation such as CEST: the course's own, or else one that means the same everywhere."""
     if name in _UTC_NAMES:
         return local
@@ -117,7 +102,7 @@ def _readings(local: datetime, name: str, zones: tuple[tzinfo, ...]) -> set[date
     return {moment.astimezone(UTC) for moment in moments if moment.tzname() == name}
 
 
-def _zone_of(clock: Clock) -> tzinfo:
+def _zone_of(clock: ExchangeClock) -> tzinfo:
     from dateutil import tz
 
     zone: tzinfo = tz.gettz(clock.zone) or UTC  # As nbgrader finds it.

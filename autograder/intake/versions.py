@@ -8,7 +8,7 @@ from functools import cached_property
 from posixpath import basename
 
 from autograder.course.model import Assignment, Files, Role, Template
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.cells import repair
 from autograder.intake.cells.draft import Draft
 from autograder.intake.code import names

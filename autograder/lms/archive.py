@@ -10,10 +10,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import IO
 
+from autograder.disk import MB
 from autograder.errors import InputError
 from autograder.lms.model import Entry
 
-MB = 2**20
 MAX_ENTRIES = 500_000
 MAX_PATH = 1000
 MAX_BYTES = 50_000 * MB

@@ -5,10 +5,11 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from autograder.course.model import Assignment, Files
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
+from autograder.disk import MB
 from autograder.errors import InputError
 from autograder.intake.archive import unpack
-from autograder.intake.limits import MB, Budget
+from autograder.intake.limits import Budget
 from autograder.intake.reader import Unreadable
 from autograder.lms.archive import Archive
 from autograder.lms.ledger import RESERVED

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from autograder.course.settings import Course
+from autograder.course.layout import Layout, shown
 from autograder.errors import InputError
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK
@@ -70,20 +70,20 @@ def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submissio
     return replace(submission, files=files), record.all_notes
 
 
-def ledger_path(course: Course, assignment: str) -> Path:
-    return course.root / ".autograder" / "imports" / assignment / "ledger.json"
+def ledger_path(layout: Layout, assignment: str) -> Path:
+    return layout.root / ".autograder" / "imports" / assignment / "ledger.json"
 
 
-def read_ledger(course: Course, assignment: str) -> Ledger:
-    path = ledger_path(course, assignment)
+def read_ledger(layout: Layout, assignment: str) -> Ledger:
+    path = ledger_path(layout, assignment)
     if not path.exists():
         return Ledger(FORMAT)
     data = path.read_bytes()
     try:
         if (version := msgspec.json.decode(data, type=_Version).format) != FORMAT:
             cause = f"This record of imports has format {version}, and this version of autograder reads {FORMAT}."
-            raise InputError(course.shown(path), cause, "Upgrade autograder.")
+            raise InputError(shown(path), cause, "Upgrade autograder.")
         return msgspec.json.decode(data, type=Ledger)
     except msgspec.DecodeError as error:
         cause = f"This record of imports is damaged ({error})."
-        raise InputError(course.shown(path), cause, "Delete it, then import the latest download again.") from None
+        raise InputError(shown(path), cause, "Delete it, then import the latest download again.") from None

@@ -1,7 +1,7 @@
 """Makes one submission of several attempts, each of which may hold only some of the notebooks."""
 
 from autograder.course.model import Assignment, Files
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.versions import Pile, named_like
 from autograder.lms.contents import Folder
 from autograder.words import listing

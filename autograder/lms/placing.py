@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files
-from autograder.course.settings import Options
+from autograder.course.setting_types import ExchangeClock, Options
 from autograder.intake.model import Submission
 from autograder.intake.receipt import SECRET
-from autograder.intake.timestamp import TIMESTAMP, Clock, read_timestamp
+from autograder.intake.timestamp import TIMESTAMP, read_timestamp
 from autograder.intake.versions import named_like
 from autograder.lms.contents import NOT_UNPACKED, Unpacker
 from autograder.lms.ledger import IMPORT_NOTES, RESERVED, Record
@@ -54,7 +54,7 @@ def _is_older(new: Record, old: Record) -> bool:
     return was_seen or bool(new.packed and old.packed and new.packed < old.packed)
 
 
-def _predates(new: Record, folder: Path, clock: Clock) -> bool:
+def _predates(new: Record, folder: Path, clock: ExchangeClock) -> bool:
     """Against work that came another way, such as through nbgrader's exchange."""
     held, _ = read_timestamp(Submission(student="", files=read_folder(folder)), clock)
     # A zip's own dates have no zone, but nothing in it was handed in a day after them.
@@ -69,7 +69,7 @@ class Placer(Struct, frozen=True, kw_only=True):
     options: Options
     staging: Staging
     zone: tzinfo | None
-    clock: Clock
+    clock: ExchangeClock
     force: bool
 
     def _digest(self, attempt: Attempt) -> str:

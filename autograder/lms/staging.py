@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from autograder.course.layout import Layout
 from autograder.course.model import Files
-from autograder.course.settings import Course
 from autograder.course.sharing import make_folder, share
 from autograder.lms.ledger import ledger_path
 
@@ -51,8 +51,8 @@ def _unmake(folders: list[Path]) -> None:
 class Staging:
     """Everything is written aside first, so that the last step only renames. A journal lists those renames."""
 
-    def __init__(self, course: Course, assignment: str) -> None:
-        self._course, self.home = course, ledger_path(course, assignment).parent
+    def __init__(self, layout: Layout, assignment: str) -> None:
+        self._layout, self.home = layout, ledger_path(layout, assignment).parent
         self.earlier = self.home / "earlier"
         self._scratch = self.home / "staging"
         self._journal = self._scratch / "journal.json"
@@ -63,14 +63,14 @@ class Staging:
 
     def _aside(self) -> Path:
         if not self._scratch.exists():
-            make_folder(self._course, self._scratch)
+            make_folder(self._layout, self._scratch)
         return self._scratch / str(next(self._numbers))
 
     def _write(self, path: Path, data: bytes) -> None:
         if not path.parent.exists():
-            make_folder(self._course, path.parent)
+            make_folder(self._layout, path.parent)
         path.write_bytes(data)
-        share(self._course, path)
+        share(self._layout, path)
 
     def _shelf(self, student: str) -> Path:
         places = (self.earlier / student / str(number) for number in count(1))
@@ -102,7 +102,7 @@ class Staging:
         self._write_journal()
         try:
             for source, target in self._moves:
-                made += make_folder(self._course, target.parent)
+                made += make_folder(self._layout, target.parent)
                 _move(source, target)
                 done.append((source, target))
             for source, target in self._replacements:
@@ -124,7 +124,7 @@ class Staging:
     def _write_journal(self) -> None:
         """List the renames. The paths are relative, since the course may have moved by the time that it is read."""
         lists = self._moves, self._replacements
-        journal = [[[os.path.relpath(path, self._course.root) for path in pair] for pair in pairs] for pairs in lists]
+        journal = [[[os.path.relpath(path, self._layout.root) for path in pair] for pair in pairs] for pairs in lists]
         self._write(draft := self._aside(), json.dumps(journal).encode())
         draft.replace(self._journal)
 
@@ -133,24 +133,24 @@ class Staging:
         if self._journal.exists():
             moves, replacements = json.loads(self._journal.read_bytes())
             for pair in [*moves, *replacements]:
-                source, target = (Path(os.path.normpath(self._course.root / path)) for path in pair)
+                source, target = (Path(os.path.normpath(self._layout.root / path)) for path in pair)
                 if source.exists() and (pair in replacements or not target.exists()):
-                    make_folder(self._course, target.parent)
+                    make_folder(self._layout, target.parent)
                     _move(source, target)
             self._journal.unlink()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def finish_killed_import(course: Course, assignment: str) -> None:
+def finish_killed_import(layout: Layout, assignment: str) -> None:
     """Complete an import that was killed half way, if any. The caller has the assignment's turn."""
-    Staging(course, assignment).finish()
+    Staging(layout, assignment).finish()
 
 
 @contextmanager
-def staging_in(course: Course, assignment: str) -> Iterator[Staging]:
+def staging_in(layout: Layout, assignment: str) -> Iterator[Staging]:
     """Staging for one import, whose caller has the assignment's turn. A failed first import leaves no folder."""
-    staging = Staging(course, assignment)
-    made = make_folder(course, staging.home)
+    staging = Staging(layout, assignment)
+    made = make_folder(layout, staging.home)
     staging.finish()
     try:
         yield staging

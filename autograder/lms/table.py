@@ -7,8 +7,9 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
+from autograder.disk import MB
 from autograder.errors import InputError
-from autograder.lms.archive import MB, Archive
+from autograder.lms.archive import Archive
 
 MAX_MB = 50
 _MAX_UNPACKED_MB = 500

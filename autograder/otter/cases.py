@@ -1,7 +1,7 @@
 """Writes a test cell as one of Otter's exception-based test files."""
 
 from autograder.course.model import Cell
-from autograder.grading.test_parts import parts_of, test_text
+from autograder.inlining.test_parts import parts_of, test_text
 
 # Otter runs in the submission's folder, beside the unpacked zip.
 _HEAD = """\

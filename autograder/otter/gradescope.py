@@ -6,8 +6,8 @@ import zipfile
 from importlib.metadata import packages_distributions, version
 
 from autograder.course.model import Assignment, Files
+from autograder.disk.temporary import temporary_folder
 from autograder.grading.jobs import imported_modules
-from autograder.temporary import temporary_folder
 
 EXECUTABLE = ("setup.sh", "run_autograder")
 

@@ -4,8 +4,8 @@ import os
 import secrets
 from pathlib import Path
 
-from autograder.course.settings import Course
-from autograder.grading.results import StudentResult
+from autograder.course.layout import Layout
+from autograder.course.results import StudentResult
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
 from autograder.pages.layout import render, save
@@ -15,26 +15,26 @@ MAX_OTHER_NAMES = 20
 MAX_NAME_BYTES = 240  # Leaves room for a draft's longer name.
 
 
-def address_pages(course: Course, name: str, result: StudentResult, pages: dict[str, bytes]) -> None:
+def address_pages(layout: Layout, course_id: str, name: str, result: StudentResult, pages: dict[str, bytes]) -> None:
     """Write the secret and the time, and a page for each notebook that was handed in under another name."""
     steps = ("autograded", "submitted", "feedback")
-    graded, submitted, folder = (course.folder(step, name, result.student) for step in steps)
+    graded, submitted, folder = (layout.folder(step, name, result.student) for step in steps)
 
     # The graded copy comes first: a later submission may have been collected, and these pages are not about it.
     secret = _first_text(SECRET, graded, submitted)
     # Release stops for the whole class at the first folder that lacks either file.
-    save(course, folder / SECRET, secret or _first_text(SECRET, folder) or secrets.token_hex(64).encode())
-    save(course, folder / TIMESTAMP, _first_text(TIMESTAMP, graded, submitted))
+    save(layout, folder / SECRET, secret or _first_text(SECRET, folder) or secrets.token_hex(64).encode())
+    save(layout, folder / TIMESTAMP, _first_text(TIMESTAMP, graded, submitted))
     if not secret or not pages:
         return
     # A student fetches by the names in their own copy, and JupyterLab offers feedback only if each name has a page.
     files = [path.name for path in submitted.glob("[!.]*.ipynb") if len(os.fsencode(path.name)) <= MAX_NAME_BYTES]
-    for stem, page in _under_other_names(course, name, result, pages, sorted(files)).items():
-        save(course, folder / f"{stem}.html", page)
+    for stem, page in _under_other_names(layout, course_id, name, result, pages, sorted(files)).items():
+        save(layout, folder / f"{stem}.html", page)
 
 
 def _under_other_names(
-    course: Course, name: str, result: StudentResult, pages: dict[str, bytes], files: list[str]
+    layout: Layout, course_id: str, name: str, result: StudentResult, pages: dict[str, bytes], files: list[str]
 ) -> dict[str, bytes]:
     """A page for each of the student's files that has none under its own name."""
     graded_as = {path: notebook for notebook, path in result.paths.items() if path in files and notebook in pages}
@@ -47,7 +47,7 @@ def _under_other_names(
     chosen |= dict(zip(not_graded, unreachable, strict=False))
     found = {file: pages[notebook] for file, notebook in chosen.items()}
     for file in not_graded[len(unreachable) :]:
-        found[file] = render("feedback_other.html", course=course.course_id, assignment=name, file=file, student=result)
+        found[file] = render("feedback_other.html", course=course_id, assignment=name, file=file, student=result)
     return {file.removesuffix(".ipynb"): page for file, page in found.items()}
 
 

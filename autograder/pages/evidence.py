@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course.settings import Course
+from autograder.course.layout import Layout
+from autograder.course.results import CellResult, State, StudentResult
 from autograder.diagnosis import Diagnosis
-from autograder.grading.results import CellResult, State, StudentResult
-from autograder.grading.test_parts import test_text
+from autograder.inlining.test_parts import test_text
 from autograder.pages.findings import Group
 from autograder.pages.notebook import UNREADABLE, grade_id_of, read_cells
 
@@ -24,8 +24,8 @@ class Sample(Struct, frozen=True):
 
 
 class Evidence:
-    def __init__(self, course: Course, name: str) -> None:
-        self._course, self._name = course, name
+    def __init__(self, layout: Layout, name: str) -> None:
+        self._layout, self._name = layout, name
 
     def sample(self, group: Group) -> Sample:
         """The commonest answer among a group's first students."""
@@ -54,7 +54,7 @@ class Evidence:
 
     def _cells(self, student: str, notebook: str) -> dict[str, dict[str, Any]]:
         try:
-            cells = read_cells(self._course.folder("autograded", self._name, student) / f"{notebook}.ipynb")
+            cells = read_cells(self._layout.folder("autograded", self._name, student) / f"{notebook}.ipynb")
             return {grade_id_of(cell): cell for cell in cells}
         except UNREADABLE:
             return {}

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from msgspec import Struct, field
 
-from autograder.grading.results import CellResult, Reason, State, StudentResult
+from autograder.course.results import CellResult, Reason, State, StudentResult
 from autograder.pages.questions import Outline, QuestionResult, questions_of
 
 Place = tuple[str, str]  # A notebook and a question.

@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from autograder.course.settings import Course
+from autograder.course.layout import Layout
+from autograder.course.results import StudentResult
 from autograder.course.sharing import make_folder, share
-from autograder.export.output import write_whole
-from autograder.grading.results import StudentResult
+from autograder.disk.replacing import write_whole
 from autograder.pages import diagnosis, rich
 from autograder.words import count
 
@@ -42,8 +42,8 @@ def render(template: str, **values: Any) -> bytes:
     return _templates().get_template(template).render(values).encode(errors="replace")
 
 
-def save(course: Course, path: Path, content: bytes) -> None:
+def save(layout: Layout, path: Path, content: bytes) -> None:
     """Write a file whole or not at all, since `nbgrader release_feedback` may be reading."""
-    make_folder(course, path.parent)
+    make_folder(layout, path.parent)
     write_whole(path, [content])
-    share(course, path)
+    share(layout, path)

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 
 from autograder.course.model import Role
 from autograder.course.notebook import role_of
-from autograder.course.settings import Course
+from autograder.course.setting_types import Markers
 from autograder.gradebook.defuse import defuse, text_of
 from autograder.gradebook.markup import IMAGE_TYPES
 from autograder.pages import rich
@@ -76,7 +76,7 @@ def grade_id_of(cell: dict[str, Any]) -> str:
     return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
 
 
-def blocks_of(course: Course, cells: list[dict[str, Any]], outline: Outline, pictures: Pictures) -> Iterator[Block]:
+def blocks_of(markers: Markers, cells: list[dict[str, Any]], outline: Outline, pictures: Pictures) -> Iterator[Block]:
     exposed, room = False, MAX_TYPESET
     for cell in cells:
         metadata, grade_id = cell["metadata"], grade_id_of(cell)
@@ -87,12 +87,12 @@ def blocks_of(course: Course, cells: list[dict[str, Any]], outline: Outline, pic
         role = outline.roles.get(grade_id) or role_of(metadata.get("nbgrader", {}))
         source = cell["source"]
         if grade_id and not (role.is_answer and grade_id in outline.roles):
-            source = released(course, source)
+            source = released(markers, source)
         secret = source != cell["source"]
         # It also runs hidden tests in the student's own kernel (and records the time), so later cells can print them.
         exposed |= secret and cell["cell_type"] == "code" and (not ours or "execution" in metadata)
         if role in (Role.TEST, Role.TASK):
-            source = released(course, ours.get("released", source))
+            source = released(markers, ours.get("released", source))
 
         withheld = secret or role is Role.TEST
         safe = defuse({**cell, "source": source, "outputs": [] if withheld else cell.get("outputs", [])})

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from autograder.course.model import Question, Role
 from autograder.course.notebook import read_notebook, without_regions
 from autograder.course.questions import find_questions
-from autograder.course.settings import Course
-from autograder.grading.results import CellResult, Reason, State
+from autograder.course.results import CellResult, Reason, State
+from autograder.course.setting_types import Markers, SourceSettings
 from autograder.pages.maths import macros_in
 
 
@@ -79,13 +79,13 @@ def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Q
     return questions
 
 
-def read_outlines(course: Course, name: str) -> dict[str, Outline]:
+def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
     """By notebook, in order."""
     outlines = {}
-    for path in sorted(course.folder("source", name).glob("[!.]*.ipynb")):
+    for path in sorted(sources.layout.folder("source", name).glob("[!.]*.ipynb")):
         cells, _ = read_notebook(path)
         texts = (cell.source for cell in cells if cell.kind == "markdown" and not cell.role.is_answer)
-        text = "\n".join(released(course, text) for text in texts)
+        text = "\n".join(released(sources.markers, text) for text in texts)
         title = re.match(r"\s*# +([^\n$<\[]+)$", text, re.MULTILINE)
         outlines[path.stem] = Outline(
             title=re.sub(r"[`*]", "", title[1]).strip() if title else path.stem,
@@ -96,6 +96,6 @@ def read_outlines(course: Course, name: str) -> dict[str, Outline]:
     return outlines
 
 
-def released(course: Course, text: str) -> str:
+def released(markers: Markers, text: str) -> str:
     """An instructor's text, less all that is kept from students."""
-    return without_regions(text, course.markers.hidden_tests, course.markers.mark_scheme, course.markers.solution)
+    return without_regions(text, markers.hidden_tests, markers.mark_scheme, markers.solution)

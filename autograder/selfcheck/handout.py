@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from autograder.course.model import Cell, Role, Template
 from autograder.course.notebook import role_of
 from autograder.course.questions import find_questions
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.errors import InputError
 from autograder.intake.cells import repair
 from autograder.intake.code import code_lines

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from autograder.course.model import Files
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.reader import Unreadable, found_cells, load_notebook
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from textwrap import wrap
 
 from autograder.course.model import Cell, Role
-from autograder.grading.results import CellResult, RanCell, State
+from autograder.course.results import CellResult, GradedNotebook, RanCell, State
 from autograder.intake.code import code_lines
-from autograder.selfcheck.run import Checked
+from autograder.selfcheck.handout import Handout
 from autograder.words import count, listing, printable
 
 HIDDEN_TESTS_REMAIN = (
@@ -17,12 +17,21 @@ _MOST_ERRORS = 5
 
 
 @dataclass(frozen=True)
-class Report:
+class Checked:
+    """One notebook of a student's, after its visible tests have run."""
+
+    handout: Handout
+    graded: GradedNotebook
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class CheckReport:
     lines: list[str]
     passed: bool
 
 
-def report(checked: Checked) -> Report:
+def report(checked: Checked) -> CheckReport:
     handout = checked.handout
     results = {result.grade_id: result for result in checked.graded.results}
     tests = [ran.cell for ran in checked.graded.cells if ran.cell.role is Role.TEST]
@@ -47,7 +56,7 @@ def report(checked: Checked) -> Report:
     )
     hidden = len(tests) - len(visible)
     lines.append(f"  {tally}" + (f" {count(hidden, 'more test')} can only be run in grading." if hidden else ""))
-    return Report([printable(line) for line in lines], passed=not failures)
+    return CheckReport([printable(line) for line in lines], passed=not failures)
 
 
 def _tests_something(test: Cell, results: dict[str, CellResult]) -> bool:
@@ -83,10 +92,10 @@ def _errors(checked: Checked) -> Iterator[str]:
 
 
 def _error(ran: RanCell) -> str:
+    if ran.stopped:
+        return ran.stopped
     for output in reversed(ran.outputs):
         if output["output_type"] == "error":
             text = output["evalue"].partition("\n")[0][:200]
             return f"{output['ename']}: {text}" if text else str(output["ename"])
-        if output.get("name") == "stderr" and output["text"].startswith("This cell "):
-            return str(output["text"]).strip()
     return ""

@@ -18,8 +18,8 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback, NbGraderException
 
-from autograder.course.settings import CONFIG_FILE
-from autograder.gradebook.turns import NEVER_WAIT
+from autograder.course.config import CONFIG_FILE
+from autograder.course.locks import NEVER_WAIT
 
 
 class Handover(NotebookExporter):

@@ -4,9 +4,9 @@ from typing import Any
 
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from autograder.authoring.keys import inline_keys
+from autograder.course.config import read_markers
 from autograder.course.notebook import cells_of
-from autograder.course.settings import read_markers
+from autograder.inlining.keys import inline_keys
 
 
 class InlineKeys(NbGraderPreprocessor):  # type: ignore[misc]

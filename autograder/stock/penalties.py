@@ -6,7 +6,8 @@ from functools import cached_property
 from nbgrader.api import Gradebook
 from nbgrader.preprocessors import AssignLatePenalties as StockAssigner
 
-from autograder.course.settings import CONFIG_FILE, Course
+from autograder.course.config import CONFIG_FILE
+from autograder.course.setting_types import GradebookSettings
 from autograder.errors import InputError
 
 
@@ -20,14 +21,14 @@ class _Assigner(StockAssigner):  # type: ignore[misc]
 
 
 def late_penalty(
-    course: Course, assignment: str, notebook: str, student: str, score: float, seconds_late: float
+    settings: GradebookSettings, assignment: str, notebook: str, student: str, score: float, seconds_late: float
 ) -> float | None:
     """One notebook's penalty. Never below zero or above its score, as in nbgrader."""
     assigner = None
     try:
-        assigner = _Assigner(config=course.config, log=logging.getLogger(__name__))
+        assigner = _Assigner(config=settings.late_rule.nbgrader_config, log=logging.getLogger(__name__))
         assigner.assignment_id, assigner.notebook_id, assigner.student_id = assignment, notebook, student
-        assigner.db_url = course.db_url
+        assigner.db_url = settings.url
         assigner.init_plugin()
         penalty = assigner.plugin_inst.late_submission_penalty(student, score, seconds_late)
         return None if penalty is None else max(0.0, min(float(penalty), score))

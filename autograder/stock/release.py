@@ -21,10 +21,11 @@ from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, Schema
 from nbgrader.utils import setenv
 from traitlets import TraitError
 
-from autograder.course.settings import CONFIG_FILE, Course
+from autograder.course.config import CONFIG_FILE
+from autograder.course.setting_types import SourceSettings
+from autograder.disk.temporary import temporary_folder
 from autograder.errors import InputError
 from autograder.stock.inline import InlineKeys
-from autograder.temporary import temporary_folder
 
 Notebook = dict[str, Any]
 
@@ -48,11 +49,13 @@ class Converted:
 class Pipeline:
     """The steps that turn one assignment's source notebooks into its release."""
 
-    def __init__(self, course: Course, assignment: str) -> None:
-        self._course, self._assignment = course, assignment
+    def __init__(self, settings: SourceSettings, assignment: str) -> None:
+        self._settings, self._assignment = settings, assignment
         try:
-            config = copy.deepcopy(course.config)
-            folders = CourseDirectory(config=config, root=str(course.root), assignment_id=assignment, student_id=".")
+            config = copy.deepcopy(settings.nbgrader_config)
+            folders = CourseDirectory(
+                config=config, root=str(settings.layout.root), assignment_id=assignment, student_id="."
+            )
             self._converter = GenerateAssignment(coursedir=folders, config=config, log=_SILENT)
             steps = _steps(self._converter)
         except (TraitError, ImportError, TypeError) as error:
@@ -60,8 +63,8 @@ class Pipeline:
             raise InputError(CONFIG_FILE, cause, "Correct that setting.") from None
         # The caller adds the header and the footer, so that a fault in them is reported in their own files.
         frame = next((step for step in steps if type(step) is stock.IncludeHeaderFooter and step.enabled), None)
-        self.header: list[Path] = [course.root / frame.header] if frame and frame.header else []
-        self.footer: list[Path] = [course.root / frame.footer] if frame and frame.footer else []
+        self.header: list[Path] = [settings.layout.root / frame.header] if frame and frame.header else []
+        self.footer: list[Path] = [settings.layout.root / frame.footer] if frame and frame.footer else []
         clearing = [step for step in steps if isinstance(step, stock.ClearSolutions) and step.enabled]
         self.stubs: list[str] = [stub for step in clearing for stub in (*step.code_stub.values(), step.text_stub)]
         self.file_mode = int(str(self._converter.permissions), 8)
@@ -70,10 +73,10 @@ class Pipeline:
     def convert(self, name: str, notebook: Notebook) -> Converted:
         """Raises StepFailed. Each cell needs an id."""
         book, registered = nbformat.from_dict(notebook), None
-        names = {"student": ".", "assignment": self._assignment, "notebook": name, "db_url": self._course.db_url}
-        source = self._course.folder("source", self._assignment)
+        names = {"student": ".", "assignment": self._assignment, "notebook": name, "db_url": self._settings.db_url}
+        source = self._settings.layout.folder("source", self._assignment)
         resources = {"unique_key": name, "nbgrader": names, "metadata": {"name": name, "path": str(source)}}
-        with contextlib.chdir(self._course.root):
+        with contextlib.chdir(self._settings.layout.root):
             for step in self._steps:
                 if registered is None and isinstance(step, stock.SaveCells | stock.ClearHiddenTests):
                     registered = copy.deepcopy(book)
@@ -86,8 +89,8 @@ class Pipeline:
 
     def run_hook(self, which: str) -> None:
         """Call the course's `pre` or `post` convert hook. As under nbgrader, its failure stops nothing."""
-        self._converter.notebooks = list(map(str, self._course.notebooks(self._assignment)))
-        with contextlib.chdir(self._course.root):
+        self._converter.notebooks = list(map(str, self._settings.layout.notebooks(self._assignment)))
+        with contextlib.chdir(self._settings.layout.root):
             getattr(self._converter, f"run_{which}_convert_hook")()
 
 

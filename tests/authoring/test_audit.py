@@ -1,7 +1,7 @@
 import pytest
 from support import answer, code, graded, hidden, locked, run
 
-from autograder.authoring.audit import audit, describe
+from autograder.commands.audit import audit, describe
 from autograder.errors import InputError
 
 

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from support import answer, code, graded, hidden, locked, run, save, written
 
-from autograder.authoring.build import build, describe, publish
 from autograder.authoring.compile import compile_assignment
-from autograder.authoring.folders import read_folder
+from autograder.commands.build import build, describe, publish
+from autograder.disk.folders import read_folder
 from autograder.errors import InputError
 
 
@@ -41,32 +41,32 @@ def test_an_unknown_assignment_gets_one_message_and_changes_nothing(draft):
 def test_stale_files_go_and_a_second_build_changes_no_byte(draft):
     draft.configure("c.CourseDirectory.groupshared = True")
     save(draft.source / "old.csv", "1")
-    publish(draft.course, [compile_assignment(draft.course, "hw")])
+    publish(draft.course, [compile_assignment(draft.course.sources, "hw")])
     (draft.source / "old.csv").rename(draft.source / "new.csv")
-    publish(draft.course, [compile_assignment(draft.course, "hw")])
+    publish(draft.course, [compile_assignment(draft.course.sources, "hw")])
     for step in ("release", "solutions"):
         assert sorted(read_folder(draft.root / step)) == ["hw/new.csv", "hw/one.ipynb"]
     assert (draft.root / "release/hw/new.csv").stat().st_mode & 0o777 == 0o664
     before = draft.snapshot()
-    assert not publish(draft.course, [compile_assignment(draft.course, "hw")])[0].changed
+    assert not publish(draft.course, [compile_assignment(draft.course.sources, "hw")])[0].changed
     assert draft.snapshot() == before
 
 
 def test_a_fault_in_one_assignment_releases_none_and_keeps_the_last_release(draft):
-    publish(draft.course, [compile_assignment(draft.course, "hw")])
+    publish(draft.course, [compile_assignment(draft.course.sources, "hw")])
     draft.write(cells=[written("why", "A sound change.")])
     draft.write(code("### END SOLUTION"), name="../later/one")
     assert refusal(draft).endswith("Nothing was released.")
 
 
 def test_a_folder_that_cannot_be_written_undoes_the_other_folders_and_the_gradebook(draft):
-    publish(draft.course, [compile_assignment(draft.course, "hw")])
+    publish(draft.course, [compile_assignment(draft.course.sources, "hw")])
     draft.write(written("why", "Because."))
     draft.write(name="../later/one")
     (draft.root / "solutions/later").symlink_to(save(draft.root / "in_the_way", "") / "folder/later")
     before = draft.snapshot()
     with pytest.raises(NotADirectoryError):
-        publish(draft.course, [compile_assignment(draft.course, name) for name in ("hw", "later")])
+        publish(draft.course, [compile_assignment(draft.course.sources, name) for name in ("hw", "later")])
     assert draft.snapshot() == before
 
 

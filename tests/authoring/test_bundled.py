@@ -8,13 +8,13 @@ import pytest
 from msgspec.structs import replace
 from support import REPOSITORY
 
-from autograder.authoring.audit import audit
-from autograder.authoring.bench import Bench, Trial, lost_points
 from autograder.authoring.compile import compile_assignment
-from autograder.authoring.folders import read_folder
 from autograder.authoring.leaks import leaks
-from autograder.authoring.starter import BUNDLED
+from autograder.authoring.trials import Trial, TrialRunner, lost_points
+from autograder.commands.audit import audit
+from autograder.commands.init import BUNDLED
 from autograder.course.settings import load_course
+from autograder.disk.folders import read_folder
 
 FRESH_SEEDS = (101, 102, 103)
 each_assignment = pytest.mark.parametrize("name", BUNDLED)
@@ -23,10 +23,10 @@ each_assignment = pytest.mark.parametrize("name", BUNDLED)
 @each_assignment
 def test_committed_release_and_solutions_are_fresh_and_leak_nothing(name):
     course = load_course(REPOSITORY)
-    compiled = compile_assignment(course, name)
-    assert [str(leak) for leak in leaks(compiled, course)] == []
+    compiled = compile_assignment(course.sources, name)
+    assert [str(leak) for leak in leaks(compiled, course.sources)] == []
     for step, files in (("release", compiled.release), ("solution", compiled.solutions)):
-        committed = read_folder(course.folder(step, name))
+        committed = read_folder(course.layout.folder(step, name))
         stale = [path for path in files.keys() | committed.keys() if files.get(path) != committed.get(path)]
         assert not [path for path in stale if ".ipynb_checkpoints" not in path], f"Run `autograder build {name}`."
 
@@ -45,7 +45,7 @@ def losers_on_fresh_inputs(assignment, course, answers):
         notebooks = {template.name: with_fresh_inputs(template, seed) for template in assignment.notebooks}
         trials = [Trial(notebooks[notebook], {answer: source}) for notebook, answer, source in answers]
         with contextlib.ExitStack() as stack:
-            bench = Bench(replace(assignment, notebooks=tuple(notebooks.values())), course, stack)
+            bench = TrialRunner(replace(assignment, notebooks=tuple(notebooks.values())), course.running, stack)
             for number, results in bench.run(bench.shortened(trials)):
                 losers |= {(answers[number], result.diagnosis.behaviour) for result in lost_points(results)}
     return losers
@@ -77,7 +77,7 @@ def test_audit_passes_and_every_survivor_is_equivalent_to_the_reference(name):
 
 def test_each_fresh_seed_really_draws_other_inputs():
     course = load_course(REPOSITORY)
-    assignment = compile_assignment(course, "week01").assignment
+    assignment = compile_assignment(course.sources, "week01").assignment
     template = assignment.notebooks[0]
     wrong = (template.name, "mse", "def mse(r):\n    return float(np.mean(r**4))")
     losers = losers_on_fresh_inputs(replace(assignment, notebooks=(template,)), course, [wrong])

@@ -21,7 +21,7 @@ from support import (
 )
 
 from autograder.authoring.compile import compile_assignment
-from autograder.authoring.folders import read_folder
+from autograder.disk.folders import read_folder
 from autograder.errors import InputError
 
 CHECKED = """from autograder.checks import check_function
@@ -30,7 +30,7 @@ check_function("spread(np.ones(2))", hidden=lambda rng: [rng.normal(size=4)])"""
 
 def refusal(draft):
     with pytest.raises(InputError) as raised:
-        compile_assignment(draft.course, "hw")
+        compile_assignment(draft.course.sources, "hw")
     return str(raised.value)
 
 
@@ -61,7 +61,7 @@ def test_the_release_is_stock_nbgraders_under_the_courses_own_settings(draft, mo
     before = draft.snapshot()
     with monkeypatch.context() as unactivated:
         unactivated.setenv("PATH", "/usr/bin:/bin")
-        compiled = compile_assignment(draft.course, "hw")
+        compiled = compile_assignment(draft.course.sources, "hw")
     assert draft.snapshot() == before
     run(draft.root, "nbgrader", "generate_assignment", "hw")
     stock, ours = read_folder(draft.root / "release/hw"), dict(compiled.release)
@@ -74,7 +74,7 @@ def test_the_release_is_stock_nbgraders_under_the_courses_own_settings(draft, mo
 
 def test_a_worked_notebook_has_the_answers_and_nothing_else_that_is_hidden(draft):
     draft.write(written("why", "Because.\nBEGIN MARK SCHEME\nAny reason.\nEND MARK SCHEME"))
-    worked = compile_assignment(draft.course, "hw").solutions["one.ipynb"]
+    worked = compile_assignment(draft.course.sources, "hw").solutions["one.ipynb"]
     assert text_of(worked, "spread").startswith("def spread(v):\n    centred = v")
     assert text_of(worked, "why") == "Because."
     assert not [word for word in (b"BEGIN", b"13.0", b"Any reason") if word in worked]
@@ -86,11 +86,11 @@ def test_missing_and_repeated_cell_ids_and_line_endings_change_no_byte_between_r
     del book["cells"][0]["id"]
     book["cells"][3]["id"] = book["cells"][4]["id"]
     save(draft.source / "one.ipynb", book)
-    first = compile_assignment(draft.course, "hw")
+    first = compile_assignment(draft.course.sources, "hw")
     for cell in book["cells"]:
         cell["source"] = cell["source"].replace("\n", "\r\n")
     save(draft.source / "one.ipynb", book)
-    second = compile_assignment(draft.course, "hw")
+    second = compile_assignment(draft.course.sources, "hw")
     assert (first.release, first.solutions) == (second.release, second.solutions)
     assert list(nbformat.validator.iter_validate(json.loads(first.release["one.ipynb"]))) == []
 
@@ -103,7 +103,7 @@ def test_a_courses_own_steps_run_and_keys_are_inlined_though_its_list_omits_them
     save(draft.root / "signing_step.py", plugin)
     draft.configure("c.GenerateAssignment.preprocessors.append('signing_step.Sign')")
     draft.write(test=hidden(CHECKED))
-    compiled = compile_assignment(draft.course, "hw")
+    compiled = compile_assignment(draft.course.sources, "hw")
     assert json.loads(compiled.release["one.ipynb"])["metadata"]["signed"]
     assert "centred" in compiled.assignment.notebooks[0].cells[2].source
     assert b"centred" not in compiled.release["one.ipynb"]

@@ -16,7 +16,7 @@ PICTURE = {"image/png": base64.b64encode(b"\x89PNG\xff\xfe").decode()}
 
 def found(draft):
     course = draft.course
-    return "\n".join(map(str, leaks(compile_assignment(course, "hw"), course)))
+    return "\n".join(map(str, leaks(compile_assignment(course.sources, "hw"), course.sources)))
 
 
 def printed(text):
@@ -124,7 +124,7 @@ def test_notebook_metadata_is_searched(draft, metadata, cause):
 def test_widget_state_goes_with_the_outputs_that_it_belongs_to(draft):
     draft.write(metadata={"widgets": {"state": {"a": {"outputs": printed("The spread is 20.")}}}})
     assert found(draft) == ""
-    assert b"The spread" not in compile_assignment(draft.course, "hw").release["one.ipynb"]
+    assert b"The spread" not in compile_assignment(draft.course.sources, "hw").release["one.ipynb"]
 
 
 def test_cell_metadata_is_searched(draft):
@@ -160,7 +160,7 @@ def test_a_stray_copy_is_refused_and_one_in_a_subfolder_is_never_released(draft)
     draft.write(name="../hw/.ipynb_checkpoints/one-checkpoint")
     draft.write(name="drafts/one")
     assert found(draft) == ""
-    assert list(compile_assignment(draft.course, "hw").release) == ["one.ipynb"]
+    assert list(compile_assignment(draft.course.sources, "hw").release) == ["one.ipynb"]
     draft.write(name="one-Copy1")
     assert "stray copy of one.ipynb" in found(draft)
 

@@ -4,7 +4,7 @@ import pytest
 
 from autograder.authoring.faults import Place
 from autograder.authoring.markers import marker_fault, unmarked
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 
 PLACE = Place(Path("one.ipynb"), 3, "fit")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.authoring.mutants import mutants
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 
 
 def changed(source):

@@ -6,22 +6,22 @@ import pytest
 from nbgrader.api import Gradebook
 from support import graded, run, task, written
 
-from autograder.authoring.build import Built, describe, publish
 from autograder.authoring.compile import compile_assignment
+from autograder.commands.build import Built, describe, publish
+from autograder.commands.grade import grade_class
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
 
 pytestmark = pytest.mark.filterwarnings("ignore:Object of type <Submitted")  # From nbgrader's `add_submission`.
 WHY = written("why", "Because.", 4)
 
 
 def rebuild(draft):
-    compiled = compile_assignment(draft.course, "hw")
+    compiled = compile_assignment(draft.course.sources, "hw")
     return describe(draft.course, Built(compiled.assignment, *publish(draft.course, [compiled]), []))
 
 
 def entered(draft, grade_id="why", notebook="one"):
-    with Gradebook(draft.course.db_url) as book:
+    with Gradebook(draft.course.gradebook.url) as book:
         grade = book.find_grade(grade_id, notebook, "hw", "sim-01")
         comment = book.find_comment(grade_id, notebook, "hw", "sim-01")
         return grade.manual_score, grade.extra_credit, grade.needs_manual_grade, comment.manual_comment
@@ -35,7 +35,7 @@ def marked(draft):
     draft.write(WHY)
     rebuild(draft)
     shutil.copytree(draft.root / "solutions/hw", draft.root / "submitted/sim-01/hw")
-    with Gradebook(draft.course.db_url) as book:
+    with Gradebook(draft.course.gradebook.url) as book:
         book.add_student("sim-01")
         book.add_submission("hw", "sim-01")
         grade = book.find_grade("why", "one", "hw", "sim-01")
@@ -55,11 +55,11 @@ def test_fixing_and_adding_tests_and_notebooks_keeps_marks_for_us_and_for_stock_
     for name in ("one", "two"):
         shutil.copy(marked.root / f"solutions/hw/{name}.ipynb", marked.root / "submitted/sim-01/hw")
     run(marked.root, "nbgrader", "autograde", "hw", "--force")
-    with Gradebook(marked.course.db_url) as book:
+    with Gradebook(marked.course.gradebook.url) as book:
         submission = book.find_submission("hw", "sim-01")
         assert (submission.score, submission.max_score) == (20.5, 21)
     grade_class(marked.course, "hw", sandbox=None)
-    assert [(one.score, one.max_score) for one in read_results(marked.course, "hw")] == [(20.5, 21)]
+    assert [(one.score, one.max_score) for one in read_results(marked.course.gradebook, "hw")] == [(20.5, 21)]
 
 
 def test_a_test_added_after_grading_runs_on_work_that_was_handed_in_without_it(marked):
@@ -67,14 +67,14 @@ def test_a_test_added_after_grading_runs_on_work_that_was_handed_in_without_it(m
     marked.write(graded("test_more", "assert spread(np.arange(2)) == 0.25", 10), WHY)
     rebuild(marked)
     grade_class(marked.course, "hw", sandbox=None)
-    assert [(one.status, one.score) for one in read_results(marked.course, "hw")] == [("graded", 15.5)]
+    assert [(one.status, one.score) for one in read_results(marked.course.gradebook, "hw")] == [("graded", 15.5)]
 
 
 def test_marks_on_a_removed_cell_are_announced_and_return_with_it(marked):
     marked.write()
     assert "why in one is gone" in (said := rebuild(marked))
     assert "sim-01" in said
-    with Gradebook(marked.course.db_url) as book:
+    with Gradebook(marked.course.gradebook.url) as book:
         submission = book.find_submission("hw", "sim-01")
         assert (submission.score, submission.max_score) == (0, 2)
     marked.write(WHY)

@@ -4,10 +4,10 @@ from textwrap import dedent
 
 from support import answer, graded, hidden, locked, notebook
 
-from autograder.authoring.keys import inline_keys
 from autograder.checks import Failed
 from autograder.course.notebook import cells_of
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
+from autograder.inlining.keys import inline_keys
 
 IMPORT = "from autograder.checks import alternative, call, mistake\n" + "\n".join(
     f"from autograder.checks import check_{kind}" for kind in ("function", "values", "choice", "matching", "order")

@@ -8,11 +8,11 @@ import pytest
 from checks.harness import IMPORT, failure, question, release, student
 from support import REPOSITORY, answer, code, graded, hidden, locked, notebook
 
-from autograder.authoring.keys import inline_keys, named_mistakes
 from autograder.course.model import Template
 from autograder.course.notebook import cells_of, without_regions
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 from autograder.errors import InputError
+from autograder.inlining.keys import inline_keys, named_mistakes
 
 AREA = '''UNIT = 1
 

@@ -5,7 +5,7 @@ Each case runs in the student's own process, as under nbgrader, and through the 
 
 import pytest
 from checks.harness import IMPORT, judge
-from classroom import Bench, states
+from classroom import InMemoryCourse, states
 from support import answer, graded, hidden, locked
 
 SETUP = "import numpy as np\nimport pandas as pd\nimport scipy.sparse, sympy"
@@ -62,7 +62,7 @@ def benches(tmp_path_factory):
         [locked("setup", SETUP), answer(name, function(body)), graded("t", hidden(f"{IMPORT}\n{test}"), sealed=True)]
         for name, (body, test) in QUESTIONS.items()
     ]
-    with Bench(tmp_path_factory.mktemp("course"), *books) as bench:
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), *books) as bench:
         assert set(states(bench.grade())) == {"passed"}
         yield bench
 

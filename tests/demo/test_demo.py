@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from support import run, save
 
-from autograder.authoring.folders import read_folder
 from autograder.course.settings import load_course
 from autograder.demo import tour
 from autograder.demo.simulate import ACCIDENTS, simulate_class
+from autograder.disk.folders import read_folder
 
 
 def exported(folder):
@@ -41,7 +41,7 @@ def test_the_demo_grades_a_believable_class_that_its_seed_decides(tmp_path):
 
     course, before = load_course(demo), read_folder(demo / "submitted")
     assert set(simulate_class(course, "week01", 30, seed=1, accidents=False).values()) == {""}
-    assert len(course.students("submitted", "week01")) == 30
+    assert len(course.layout.students("submitted", "week01")) == 30
     assert read_folder(demo / "submitted") != before
     simulate_class(course, "week01", 30)
     assert read_folder(demo / "submitted") == before

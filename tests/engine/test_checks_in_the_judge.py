@@ -2,7 +2,7 @@
 
 import pytest
 from checks.harness import IMPORT
-from classroom import Bench, shown, states
+from classroom import InMemoryCourse, shown, states
 from support import answer, graded, hidden, locked
 
 THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()"
@@ -31,7 +31,7 @@ def two_checks(*, sealed=True):
 )
 def test_a_later_example_cannot_show_an_earlier_hidden_input(tmp_path, keep, tell, setting, sealed):
     spy = f"import socket\nseen, (near, far) = [], socket.socketpair()\ndef f(x):\n    {keep}\n    return 2 * x"
-    with Bench(tmp_path, two_checks(sealed=sealed)) as bench:
+    with InMemoryCourse(tmp_path, two_checks(sealed=sealed)) as bench:
         result = bench.grade(setting, f=spy, g=f"g = lambda x: {tell}")
     assert states(result) == ["passed", "failed"]
     assert result.results[1].diagnosis.returned
@@ -48,7 +48,7 @@ def test_a_later_example_cannot_show_an_earlier_hidden_input(tmp_path, keep, tel
     ],
 )
 def test_an_accident_in_one_check_costs_only_that(tmp_path, body, state):
-    with Bench(tmp_path, two_checks(), config="c.Execute.timeout = 1") as bench:
+    with InMemoryCourse(tmp_path, two_checks(), config="c.Execute.timeout = 1") as bench:
         assert states(bench.grade(f=f"f = lambda x: {body}")) == [state, "passed"]
 
 
@@ -58,21 +58,21 @@ def test_the_reference_and_the_mistakes_run_once_for_the_class(tmp_path):
     test = (
         '@mistake("same", "Double it.")\ndef f(x):\n    time.sleep(0.2)\n    return x\ncheck_function("f(1)", "f(2)")'
     )
-    with Bench(tmp_path, checked("f", slow, test), config="c.Execute.timeout = 2") as bench:
+    with InMemoryCourse(tmp_path, checked("f", slow, test), config="c.Execute.timeout = 2") as bench:
         results = [bench.grade(f="import time\nf = lambda x: time.sleep(0.75) or x").results[0] for _ in range(2)]
     assert [result.mistakes for result in results] == [("same",)] * 2
 
 
 def test_what_a_check_remembers_of_one_student_does_not_reach_the_next(tmp_path):
     test = 'seen = []\ncheck_values("x", valid=lambda x: seen.append(x) or seen.count(2) < 2)'
-    with Bench(tmp_path, checked("x", "x = 1", test)) as bench:
+    with InMemoryCourse(tmp_path, checked("x", "x = 1", test)) as bench:
         assert [states(bench.grade(x="x = 2")) for _ in range(3)] == [["passed"]] * 3
 
 
 def test_an_object_of_a_given_class_arrives_as_the_notebooks_own(tmp_path):
     given = locked("given", "class Box:\n    def __init__(self, n): self.n = n")
     cells = checked("f", "f = lambda box: box.n", 'check_function("f(Box(1))", hidden=lambda rng: [Box(5)])')
-    with Bench(tmp_path, [given, *cells]) as bench:
+    with InMemoryCourse(tmp_path, [given, *cells]) as bench:
         assert states(bench.grade(f="f = lambda box: isinstance(box, Box) and vars(box)['n']")) == ["passed"]
 
 
@@ -92,13 +92,13 @@ def test_a_mistake_costs_once_however_the_later_answer_holds_the_function(tmp_pa
         *checked("gradients", "def gradients(x): return 2 * x", test),
         *checked("step", "def step(x): return x - gradients(x)", 'check_function("step(3)")'),
     ]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         assert states(bench.grade(gradients=half, step=user)) == ["failed", "passed"]
 
 
 def test_plain_statements_and_checks_in_one_cell_must_both_pass(tmp_path):
     test = graded("t", "assert type(f(1)) is int\n" + hidden(f'{IMPORT}\ncheck_function("f(2)")'), sealed=True)
-    with Bench(tmp_path, [answer("f", "f = lambda x: x"), test]) as bench:
+    with InMemoryCourse(tmp_path, [answer("f", "f = lambda x: x"), test]) as bench:
         answers = ["f = abs", "f = float", "f = lambda x: 1"]
         assert [bench.grade(f=one).results[0].diagnosis.summary for one in answers] == [
             "",
@@ -114,7 +114,7 @@ def test_tensors_count_as_their_values(tmp_path):
         *checked("f", "f = lambda x: x * 2", 'check_function("f(torch.ones(2))")'),
         graded("plain", "assert torch.allclose(f(torch.ones(2)), torch.full((2,), 2.0))", sealed=True),
     ]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         assert states(bench.grade(f="f = lambda x: x * torch.tensor(2.0, requires_grad=True)")) == ["passed"] * 2
         assert states(bench.grade(f="f = lambda x: x * 3")) == ["failed"] * 2
 
@@ -122,7 +122,7 @@ def test_tensors_count_as_their_values(tmp_path):
 @pytest.mark.parametrize("setting", ["", THREAD], ids=["forks", "in place"])
 def test_checks_come_after_the_visible_lines_of_their_cell(tmp_path, setting):
     test = "import math\nassert f(1) == [1]\n" + hidden(f'{IMPORT}\ncheck_function("f(4)")')
-    with Bench(tmp_path, [answer("f", "f = lambda x: [x]"), graded("t", test)]) as bench:
+    with InMemoryCourse(tmp_path, [answer("f", "f = lambda x: [x]"), graded("t", test)]) as bench:
         assert states(bench.grade(setting, f="f = lambda x: [math.floor(x)]")) == ["passed"]
         assert states(bench.grade(setting, f="f = lambda x, seen=[]: seen.append(x) or seen")) == ["failed"]
 
@@ -140,7 +140,7 @@ DUAL = "class D:\n    def __rmul__(self, k): return 2\n"
 def states_with_argument(tmp_path, setup, argument, uses):
     test = f'{setup}\ncheck_function("f(None)", hidden=lambda rng: [call({argument})])'
     start = f"import copy, functools, inspect\n{DUAL}f = lambda a: 2 if a is None else "
-    with Bench(tmp_path, checked("f", "f = lambda a: 2", test)) as bench:
+    with InMemoryCourse(tmp_path, checked("f", "f = lambda a: 2", test)) as bench:
         return {use: states(bench.grade(f=start + use))[0] for use in uses}
 
 
@@ -190,7 +190,7 @@ def test_a_refusal_by_the_judge_puts_only_its_own_test_in_doubt(tmp_path):
         *checked("f", "f = lambda g: g(1)", 'check_function("f(lambda x: x + 1)")'),
         *checked("h", "h = lambda x: 2 * x", 'check_function("h(3)")'),
     ]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         result = bench.grade(f="f = lambda g: g.__code__.co_consts[1] + 1", h="h = lambda x: 0")
     assert states(result) == ["review:limit", "failed"]
     assert "the judge does not allow" in result.results[0].message

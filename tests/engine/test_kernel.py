@@ -2,7 +2,7 @@
 
 import nbformat
 import pytest
-from classroom import Bench, scratch_outputs, shown, states
+from classroom import InMemoryCourse, scratch_outputs, shown, states
 from nbclient import NotebookClient
 from support import answer, code, graded, hidden, locked
 
@@ -44,7 +44,7 @@ def test_cells_come_out_as_in_a_real_kernel(tmp_path, monkeypatch):
     book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in CELLS])
     NotebookClient(book, kernel_name="python3").execute()
     preloaded = "import pandas, sklearn.svm, matplotlib.pyplot"
-    with Bench(tmp_path, [answer("last", preloaded)]) as bench:
+    with InMemoryCourse(tmp_path, [answer("last", preloaded)]) as bench:
         ours = scratch_outputs(bench.grade(*CELLS))
     assert last_values(ours) == last_values(cell.outputs for cell in book.cells)
 
@@ -53,13 +53,13 @@ def test_cells_come_out_as_in_a_real_kernel(tmp_path, monkeypatch):
 @pytest.mark.parametrize("library", ["sklearn", "numpy"])
 def test_a_test_can_ban_a_library_that_a_later_cell_imports(tmp_path, library, sealed):
     test = graded("t", hidden(f"import sys\nassert f(1) and {library!r} not in sys.modules"), sealed=sealed)
-    with Bench(tmp_path, [answer("f", "f = abs"), test, locked("later", "import sklearn.svm")]) as bench:
+    with InMemoryCourse(tmp_path, [answer("f", "f = abs"), test, locked("later", "import sklearn.svm")]) as bench:
         assert (states(bench.grade()), states(bench.grade(f"import {library}"))) == (["passed"], ["failed"])
 
 
 def test_a_variable_that_one_notebook_stores_reaches_the_next_and_no_other_student(tmp_path):
     second = [answer("load", "%store -r n"), graded("test_load", "assert n == 7")]
-    with Bench(tmp_path, [answer("save", "n = 7\n%store n")], second) as bench:
+    with InMemoryCourse(tmp_path, [answer("save", "n = 7\n%store n")], second) as bench:
         result = bench.grade()
         assert (states(result), result.files) == (["passed"], {})
         assert states(bench.grade(save="")) == ["failed"]
@@ -71,7 +71,7 @@ def test_a_figure_that_nobody_will_see_is_still_drawn_for_a_test(tmp_path):
         answer("dots", "import matplotlib.pyplot as plt\ndots = plt.scatter([1, 2], [1, 2], c=[0, 1])"),
         graded("test_dots", hidden("assert len(dots.get_facecolors()) == 2")),
     ]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         result = bench.grade()
     assert states(result) == ["passed", "passed"]
     assert "image/png" in result.notebooks[0].cells[1].outputs[0]["data"]
@@ -98,7 +98,7 @@ def test_nothing_after_a_hidden_test_shows_what_it_held(tmp_path, later, sealed)
         "t", "assert f(1) == 2\n" + hidden("secret = 4021\nassert f(secret) == 8042\n[secret]"), sealed=sealed
     )
     cells = [answer("f", SPY), first, answer("g", "g = int"), graded("u", "g()\n" + hidden("g()"), sealed=sealed)]
-    with Bench(tmp_path, cells, [code("print(open('log').read())")]) as bench:
+    with InMemoryCourse(tmp_path, cells, [code("print(open('log').read())")]) as bench:
         result = bench.grade(g=f"g = int\n{later}")
     assert states(result)[0] == "passed"
     assert "4021" not in shown(result) + str(result.files)
@@ -108,12 +108,12 @@ def test_nothing_after_a_hidden_test_shows_what_it_held(tmp_path, later, sealed)
 def test_a_folder_put_first_on_the_path_hides_a_library_that_was_imported_ahead(tmp_path):
     own = "import os, sys\nos.mkdir('lib')\nopen('lib/joblib.py', 'w').write('mine = True')\n"
     own += "sys.path.insert(0, 'lib')\nfrom joblib import mine"
-    with Bench(tmp_path, [answer("a", "import joblib\nmine = True"), graded("t", "assert mine")]) as bench:
+    with InMemoryCourse(tmp_path, [answer("a", "import joblib\nmine = True"), graded("t", "assert mine")]) as bench:
         assert states(bench.grade(a=own)) == ["passed"]
 
 
 def test_a_feature_that_the_reference_switches_on_is_off_for_a_student(tmp_path):
     use = "from sklearn.impute import IterativeImputer"
     reference = f"from sklearn.experimental import enable_iterative_imputer\n{use}"
-    with Bench(tmp_path, [answer("a", reference), graded("t", "assert IterativeImputer")]) as bench:
+    with InMemoryCourse(tmp_path, [answer("a", reference), graded("t", "assert IterativeImputer")]) as bench:
         assert (bench.grade().results[0].score, bool(bench.grade(a=use).results[0].score)) == (1, False)

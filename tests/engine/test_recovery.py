@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from classroom import RIGHT, Bench, scratch_outputs, states, two_questions
+from classroom import RIGHT, InMemoryCourse, scratch_outputs, states, two_questions
 from support import answer, graded
 
 from autograder.engine import usage
@@ -17,7 +17,7 @@ DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True:
 
 @pytest.fixture(scope="module", params=[False, True], ids=["unsealed", "sealed"])
 def bench(request, tmp_path_factory):
-    with Bench(tmp_path_factory.mktemp("course"), two_questions(sealed=request.param), config=QUICK) as bench:
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), two_questions(sealed=request.param), config=QUICK) as bench:
         yield bench
 
 
@@ -128,7 +128,7 @@ def test_a_busy_machine_changes_no_grade(tmp_path):
     os.sched_setaffinity(0, {min(everywhere)})
     rivals = []
     try:
-        with Bench(tmp_path, [answer("x", "x = 1"), graded("test_x", "assert x == 1")], config=QUICK) as bench:
+        with InMemoryCourse(tmp_path, [answer("x", "x = 1"), graded("test_x", "assert x == 1")], config=QUICK) as bench:
             bench.grade()
             spin = [sys.executable, "-c", "while True: pass"]
             rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(5)]
@@ -144,7 +144,7 @@ def test_random_draws_depend_on_the_student_alone(tmp_path):
     draw = "import random\nprint(random.random(), np.random.rand(), np.random.default_rng().random(), hash('a'))"
 
     def draws(students, jobs):
-        with Bench(tmp_path, two_questions(sealed=False), jobs=jobs) as bench:
+        with InMemoryCourse(tmp_path, two_questions(sealed=False), jobs=jobs) as bench:
             results = bench.grader.run(bench.prepared(draw, student=student) for student in students)
             return {result.student: scratch_outputs(result)[0][0]["text"] for result in results}
 
@@ -156,13 +156,13 @@ def test_random_draws_depend_on_the_student_alone(tmp_path):
 def test_nothing_of_one_student_reaches_the_next(tmp_path):
     spoil = "np.pi = 3\nopen('data.txt', 'w').write('spoilt!')\nimport os\nopen(os.path.expanduser('~/x'), 'w')"
     look = "import os\nprint(np.pi > 3, open('data.txt').read(), os.listdir(), os.listdir(os.environ['HOME']))"
-    with Bench(tmp_path, two_questions(sealed=True), files={"data.txt": b"as sent"}) as bench:
+    with InMemoryCourse(tmp_path, two_questions(sealed=True), files={"data.txt": b"as sent"}) as bench:
         bench.grade(spoil, "os.mkdir('locked', 0)")
         assert scratch_outputs(bench.grade(look))[0][0]["text"] == "True as sent ['data.txt'] []\n"
 
 
 def test_a_fork_server_that_dies_is_replaced(tmp_path):
-    with Bench(tmp_path, two_questions(sealed=True)) as bench:
+    with InMemoryCourse(tmp_path, two_questions(sealed=True)) as bench:
         server = int(scratch_outputs(bench.grade("import os; print(os.getppid())"))[0][0]["text"])
         assert usage.processes_of([server]) == [server]
         os.kill(server, signal.SIGKILL)
@@ -170,5 +170,7 @@ def test_a_fork_server_that_dies_is_replaced(tmp_path):
 
 
 def test_the_instructors_files_do_not_count_against_a_notebooks_disk(tmp_path):
-    with Bench(tmp_path, two_questions(sealed=False), config=QUICK, files={"big.bin": b"x" * 30 * 2**20}) as bench:
+    with InMemoryCourse(
+        tmp_path, two_questions(sealed=False), config=QUICK, files={"big.bin": b"x" * 30 * 2**20}
+    ) as bench:
         assert states(bench.grade("import time; time.sleep(0.4)", square="square = abs")) == ["passed", "failed"]

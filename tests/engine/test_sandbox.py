@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from classroom import Bench, Classroom, processes_under, scratch_outputs, shown, states, two_questions
+from classroom import Classroom, InMemoryCourse, processes_under, scratch_outputs, shown, states, two_questions
 from support import REPOSITORY, answer, graded, save
 
 from autograder.engine.job import Policy
@@ -25,7 +25,7 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bench(course):
-    with Bench(course, two_questions(sealed=True), config="c.Autograder.processes = 12") as bench:
+    with InMemoryCourse(course, two_questions(sealed=True), config="c.Autograder.processes = 12") as bench:
         yield bench
 
 
@@ -84,7 +84,7 @@ def test_private_folders_are_carved_out_of_readable_ones(tmp_path):
         save(tmp_path / name, "x")
     (tmp_path / "share/shortcut").symlink_to(tmp_path / "share/exchange")
     config = f"c.Exchange.root = '{tmp_path}/share/exchange'\nc.Autograder.readable_paths = ['{tmp_path}/share']"
-    with Bench(tmp_path / "course", two_questions(sealed=False), config=config) as bench:
+    with InMemoryCourse(tmp_path / "course", two_questions(sealed=False), config=config) as bench:
         opened = f"print(open('{tmp_path}/share/%s').read())"
         assert attempt(bench, opened % "fonts/a.ttf") == attempt(bench, opened % "notes.txt") == "x\n"
         assert attempt(bench, opened % "exchange/inbound/work.ipynb") == "PermissionError"
@@ -101,7 +101,7 @@ def test_nbgraders_default_exchange_is_closed(bench):
 
 def test_opening_the_course_itself_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds answers"):
-        Bench(tmp_path, two_questions(sealed=False), config="c.Autograder.readable_paths = ['.']")
+        InMemoryCourse(tmp_path, two_questions(sealed=False), config="c.Autograder.readable_paths = ['.']")
 
 
 def test_no_socket_reaches_out(bench, tmp_path):
@@ -128,10 +128,10 @@ def test_no_socket_reaches_out(bench, tmp_path):
 def test_a_course_may_open_the_network(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as tcp:
         cells = [answer("x", f"import socket\nx = socket.create_connection({tcp.getsockname()})"), graded("t", "x")]
-        with Bench(tmp_path, cells) as closed:
+        with InMemoryCourse(tmp_path, cells) as closed:
             assert "c.Autograder.network = True" in closed.grader.known.faults["part1", "t"]
             assert states(closed.grade()) == ["review:limit"]
-        with Bench(tmp_path, cells, config="c.Autograder.network = True") as opened:
+        with InMemoryCourse(tmp_path, cells, config="c.Autograder.network = True") as opened:
             assert states(opened.grade()) == ["passed"]
 
 
@@ -176,7 +176,7 @@ def test_limits_cannot_be_raised(bench):
 
 def test_the_graders_environment_stays_outside(tmp_path, monkeypatch):
     monkeypatch.setenv("LMS_TOKEN", "very-secret")
-    with Bench(
+    with InMemoryCourse(
         tmp_path, two_questions(sealed=False), config="c.Autograder.environment = {'TERM_NAME': 'fall'}"
     ) as bench:
         seen = attempt(bench, "print(os.environ, open('/proc/self/environ').read())")
@@ -195,7 +195,7 @@ for start, end in re.findall(r'(\\w+)-(\\w+) rw', open('/proc/self/maps').read()
 print(found)
 x = 'CONTROLS_4799'
 """
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         result = bench.grade(x=f"import ctypes\n{search}")
     assert result.notebooks[0].cells[0].outputs[0]["text"] == "{b'CONTROLS_4799'}\n"
 

@@ -1,7 +1,7 @@
 """Sealed tests: what they can do with a notebook, and what a notebook cannot do to them."""
 
 import pytest
-from classroom import Bench, shown, states, two_questions
+from classroom import InMemoryCourse, shown, states, two_questions
 from support import answer, code, graded, hidden, locked
 
 ABILITIES = {
@@ -87,7 +87,7 @@ ABILITIES = {
 def test_a_sealed_test_can_use(tmp_path, ability):
     solution, test = ABILITIES[ability]
     cells = [answer("it", solution), graded("test_it", test, sealed=True), code("x = None")]
-    with Bench(tmp_path, cells, files={"data.txt": b"clean"}) as bench:
+    with InMemoryCourse(tmp_path, cells, files={"data.txt": b"clean"}) as bench:
         (result,) = bench.grader.reference.results
         assert (result.state, result.detail) == ("passed", "")
 
@@ -132,7 +132,7 @@ def strict(tmp_path_factory):
     ]
     cells = [locked("setup", "import numpy as np"), answer("f", "f = lambda x: [x, x + 1]")]
     cells += [graded(f"test_{number}", test, sealed=True) for number, test in enumerate(tests)]
-    with Bench(tmp_path_factory.mktemp("course"), cells) as bench:
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), cells) as bench:
         assert set(states(bench.grade())) == {"passed"}
         yield bench
 
@@ -156,7 +156,7 @@ def test_a_cheat_earns_nothing(strict, cheat):
     ],
 )
 def test_a_given_helper_is_not_the_students_to_replace(tmp_path, setup, test, cheat):
-    with Bench(
+    with InMemoryCourse(
         tmp_path, [locked("setup", setup), answer("f", "f = lambda x: 2"), graded("t", test, sealed=True)]
     ) as bench:
         assert states(bench.grade(cheat)) == ["passed"]
@@ -169,20 +169,20 @@ def test_a_name_that_an_answer_sets_or_imports_stays_the_students(tmp_path):
         answer("n", "n = 1"),
         graded("t", "assert n == f()", sealed=True),
     ]
-    with Bench(tmp_path, cells, files={"mine.py": b"f = lambda: 1"}, owned={"mine.py"}) as bench:
+    with InMemoryCourse(tmp_path, cells, files={"mine.py": b"f = lambda: 1"}, owned={"mine.py"}) as bench:
         assert (states(bench.grade()), states(bench.grade(n="n = 2"))) == (["passed"], ["failed"])
 
 
 def test_a_method_that_a_callback_cannot_serve_goes_to_review(tmp_path):
     cells = [answer("f", "f = lambda g: g(3)"), graded("t", "assert f(lambda x: x * x) == 9", sealed=True)]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         dual = "class Dual:\n    def __mul__(self, other): return 9\nf = lambda g: g(Dual())"
         assert states(bench.grade(f=dual)) == ["review:grader"]
 
 
 def test_a_notebook_cannot_reach_into_the_judge_through_a_callback(tmp_path):
     cells = [answer("f", "f = lambda g: 'right'"), graded("t", "assert f(lambda: 0) == 'right'", sealed=True)]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         result = bench.grade(f="f = lambda g: g._side.ask('getattr', g, '__globals__') and 'right'")
         assert states(result) == ["failed"]
 
@@ -200,13 +200,13 @@ def test_a_notebook_cannot_reach_into_the_judge_through_a_callback(tmp_path):
 )
 def test_what_a_test_does_to_the_judge_never_reaches_the_next_student(tmp_path, test):
     cells = [answer("x", "x = 0"), graded("t", test, sealed=True)]
-    with Bench(tmp_path, cells, files={"counter.py": b"calls = []"}) as bench:
+    with InMemoryCourse(tmp_path, cells, files={"counter.py": b"calls = []"}) as bench:
         assert [states(bench.grade(x=f"x = {number}")) for number in range(3)] == [["passed"]] * 3
 
 
 def test_a_test_gets_its_own_copy_of_a_module_that_the_notebook_imported(tmp_path):
     cells = [answer("x", "import numpy as np\nx = 1"), graded("t", "assert np.isclose(x, 1)", sealed=True)]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         assert states(bench.grade()) == ["passed"]
         assert states(bench.grade(x="import numpy as np\nx, np.isclose = 2, max")) == ["review:grader"]
 
@@ -218,7 +218,7 @@ def test_later_cells_see_what_the_visible_part_bound(tmp_path):
         answer("y", "y = [f(data[0]), 'secret' in dir()]"),
         graded("test_y", "assert y == [1, False]", sealed=True),
     ]
-    with Bench(tmp_path, cells) as bench:
+    with InMemoryCourse(tmp_path, cells) as bench:
         assert states(bench.grade()) == ["passed", "passed"]
 
 
@@ -254,7 +254,7 @@ THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99],
     ],
 )
 def test_a_hidden_input_is_never_shown(tmp_path, answers):
-    with Bench(tmp_path, two_questions(sealed=True)) as bench:
+    with InMemoryCourse(tmp_path, two_questions(sealed=True)) as bench:
         result = bench.grade(**answers)
     assert states(result).count("passed") >= 1
     assert "4021" not in shown(result) + str(result.files)

@@ -5,7 +5,7 @@ import io
 import random
 
 import pytest
-from classroom import Bench, scratch_outputs, states, two_questions
+from classroom import InMemoryCourse, scratch_outputs, states, two_questions
 from IPython.core.inputtransformer2 import TransformerManager
 from PIL import Image
 from support import answer, graded, hidden, locked
@@ -16,7 +16,7 @@ from autograder.engine.inside.shell import MAYBE_IPYTHON
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     cells = [locked("plots", "import matplotlib.pyplot as plt"), *two_questions(sealed=False)]
-    with Bench(tmp_path_factory.mktemp("course"), cells) as bench:
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), cells) as bench:
         yield bench
 
 
@@ -132,7 +132,7 @@ def test_the_history_holds_only_what_was_released_of_a_test(bench):
 def test_a_notebook_reads_what_an_earlier_one_wrote(tmp_path):
     first = [answer("save", "open('model.txt', 'w').write('7')")]
     second = [answer("load", "n = int(open('model.txt').read())"), graded("test_load", "assert n == 7")]
-    with Bench(tmp_path, first, second) as bench:
+    with InMemoryCourse(tmp_path, first, second) as bench:
         result = bench.grade()
         assert (states(result), result.files) == (["passed"], {"model.txt": b"7"})
         assert states(bench.grade(save="")) == ["failed"]
@@ -144,13 +144,13 @@ def test_a_notebook_can_run_an_earlier_one_and_use_its_folders(tmp_path):
     first = [answer("f", "import os\nos.makedirs('out', exist_ok=True)\nf = abs"), graded("test_f", hidden("'SECRET'"))]
     reuse = "open('out/copy', 'w').write(text := open('part1.ipynb').read())\n%run part1.ipynb"
     second = [answer("g", reuse), graded("test_g", "assert f(-1) == 1 and 'SEC' + 'RET' not in text")]
-    with Bench(tmp_path, first, second) as bench:
+    with InMemoryCourse(tmp_path, first, second) as bench:
         assert states(bench.grade()) == ["passed", "passed"]
 
 
 def test_a_local_module_is_not_replaced_by_an_installed_one(tmp_path):
     cells = [answer("x", "import six\nx = six.LOCAL"), graded("test_x", "assert x")]
-    with Bench(tmp_path, cells, files={"six.py": b"LOCAL = True"}) as bench:
+    with InMemoryCourse(tmp_path, cells, files={"six.py": b"LOCAL = True"}) as bench:
         assert states(bench.grade()) == ["passed"]
 
 
@@ -162,5 +162,5 @@ def test_a_library_that_starts_a_thread_is_left_to_each_notebook(tmp_path, monke
     )
     monkeypatch.syspath_prepend(library)
     cells = [answer("x", "import threaded\nx = threaded.pool.submit(abs, -1).result()"), graded("test_x", "assert x")]
-    with Bench(tmp_path / "course", cells, config="c.Execute.timeout = 2") as bench:
+    with InMemoryCourse(tmp_path / "course", cells, config="c.Execute.timeout = 2") as bench:
         assert states(bench.grade()) == ["passed"]

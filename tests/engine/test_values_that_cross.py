@@ -1,7 +1,7 @@
 """Everyday values reach a sealed test as they are, and none of them lets a student decide a comparison."""
 
 import pytest
-from classroom import Bench, states
+from classroom import InMemoryCourse, states
 from support import answer, graded, locked
 
 SYMPY = "import sympy as sp\nx, y = sp.Symbol('x'), sp.Function('y', real=True)"
@@ -47,7 +47,9 @@ CASES = {
 
 
 def state(tmp_path, given, reference, test, **answers):
-    with Bench(tmp_path, [locked("given", given), answer("it", reference), graded("t", test, sealed=True)]) as bench:
+    with InMemoryCourse(
+        tmp_path, [locked("given", given), answer("it", reference), graded("t", test, sealed=True)]
+    ) as bench:
         return states(bench.grade(**answers))[0]
 
 

@@ -29,7 +29,7 @@ assert not offences, offences
 def test_no_transaction_imports_nbgrader_or_touches_a_folder(tmp_path):
     room = Classroom(tmp_path, config="c.LateSubmissionPlugin.penalty_method = 'zero'")
     room.submit("ada", at="2027-01-05 10:00:00")
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.update_or_create_assignment("hw", duedate="2027-01-05 09:00:00 UTC")
     save(room.source, room.source.read_text().replace("square(2) == 4", "square(3) == 9"))
     for arguments in (["build"], ["grade", "hw", "--force"], ["export", "hw"]):

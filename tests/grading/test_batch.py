@@ -13,10 +13,11 @@ from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 from support import cell_named, code, run, save
 
+from autograder.commands.current_results import current_results
+from autograder.commands.grade import _lacked_something, grade_class
+from autograder.commands.grade_summary import describe
+from autograder.course.results import CellResult, GradedNotebook, GradedSubmission, State
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import _lacked_something, grade_class
-from autograder.grading.results import CellResult, Graded, GradedNotebook, State
-from autograder.grading.summary import describe
 
 
 @pytest.fixture
@@ -29,12 +30,12 @@ def grade(room, **options):
 
 
 def result(room, student="ada"):
-    return next(result for result in read_results(room.course, "hw") if result.student == student)
+    return next(result for result in current_results(room.course, "hw") if result.student == student)
 
 
 def mark(room, grade_id, score, **more):
     """As the formgrader does."""
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         row = book.find_grade(grade_id, "hw", "hw", "ada")
         row.manual_score, row.needs_manual_grade = score, False
         for name, value in more.items():
@@ -53,7 +54,7 @@ def test_nbgrader_reads_what_we_wrote(room):
     room.submit("ada", at="2027-01-05 10:00:00", square="square = abs", why="Because.")
     save(room.root / "submitted/ada/hw/pictures/plot.txt", "mine")
     grade(room)
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         submission = book.find_submission("hw", "ada")
         assert (submission.score, submission.max_score, submission.needs_manual_grade) == (1, 7, True)
         assert submission.timestamp == datetime(2027, 1, 5, 10)
@@ -116,7 +117,7 @@ def test_a_grade_that_names_an_absent_library_waits_for_an_installation():
     undecided = CellResult(notebook="hw", grade_id="q", state=State.REVIEW, score=None, max_score=1)
     for absent in ((), ("seaborn",)):
         notebook = GradedNotebook(name="hw", cells=(), results=(replace(undecided, absent=absent),))
-        assert _lacked_something(Graded(student="ada", notebooks=(notebook,), files={})) == bool(absent)
+        assert _lacked_something(GradedSubmission(student="ada", notebooks=(notebook,), files={})) == bool(absent)
 
 
 def test_stray_files_in_the_source_and_a_skipped_cell_cost_nothing(room):
@@ -133,14 +134,14 @@ def test_late_penalties_follow_the_due_date_and_extensions(tmp_path):
     room = Classroom(tmp_path, config="c.LateSubmissionPlugin.penalty_method = 'zero'")
     room.submit("ada", at="2027-01-05 10:00:00")
     room.submit("undated")
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.update_or_create_assignment("hw", duedate="2027-01-05 09:00:00 UTC")
     grade(room)
     assert (result(room).late_penalty, result(room).score, result(room, "undated").score) == (3, 0, 3)
     for points in (4, 0):
         mark(room, "why", points)
         assert (result(room).late_penalty, result(room).score) == (3 + points, 0)
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.find_submission("hw", "ada").extension = timedelta(hours=2)
         book.db.commit()
     assert grade(room).graded == 0
@@ -148,14 +149,14 @@ def test_late_penalties_follow_the_due_date_and_extensions(tmp_path):
 
 
 def test_nobody_gets_a_zero_for_work_that_is_absent_or_not_yet_graded(room):
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.add_student("absent")
     (room.root / "submitted/empty/hw").mkdir(parents=True)
     room.submit("ada", at="2027-01-05 10:00:00")
     grade(room)
     room.submit("later")
     room.submit("ada", at="2027-01-06 10:00:00")
-    assert {each.student: each.status for each in read_results(room.course, "hw")} == {
+    assert {each.student: each.status for each in read_results(room.course.gradebook, "hw")} == {
         "absent": "missing",
         "empty": "missing",
         "ada": "review",
@@ -191,7 +192,7 @@ def test_students_that_the_course_leaves_out_are_not_graded(tmp_path):
     room = Classroom(
         tmp_path, config="c.CourseDirectory.student_id_exclude = 'b,c'\nc.Autograde.create_student = False"
     )
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.add_student("a")
         book.add_student("b")
     for student in "abd":

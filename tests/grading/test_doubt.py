@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from classroom import RIGHT, Bench, Classroom, states, two_questions
+from classroom import RIGHT, Classroom, InMemoryCourse, states, two_questions
 from support import answer, graded, hidden, run
 
 from autograder.engine import usage
@@ -11,7 +11,7 @@ from autograder.engine import usage
 
 @pytest.fixture(scope="module", params=[False, True], ids=["unsealed", "sealed"])
 def bench(request, tmp_path_factory):
-    with Bench(tmp_path_factory.mktemp("course"), two_questions(sealed=request.param)) as bench:
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), two_questions(sealed=request.param)) as bench:
         yield bench
 
 
@@ -55,7 +55,7 @@ def test_a_library_that_looks_for_an_optional_one_excuses_nothing(bench):
 
 def test_a_file_that_an_earlier_notebook_could_not_write_is_no_zero(tmp_path):
     first, second = [answer("save", "open('m', 'w').close()")], [answer("load", "x = open('m')"), graded("t", "x")]
-    with Bench(tmp_path, first, second) as bench:
+    with InMemoryCourse(tmp_path, first, second) as bench:
         assert states(bench.grade(save="import absent_one\nopen('m', 'w')")) == ["review:limit"]
         assert states(bench.grade(save="import absent_one", load="x = False")) == ["failed"]
 
@@ -78,7 +78,7 @@ def total(n):
 def test_a_loader_with_workers_passes_or_gets_review(tmp_path):
     pytest.importorskip("torch")
     cells = [answer("total", LOADER.replace("WORKERS", "0")), graded("t", hidden("assert total(4) == 6"), sealed=True)]
-    with Bench(tmp_path, cells, config="c.Execute.timeout = 5") as bench:
+    with InMemoryCourse(tmp_path, cells, config="c.Execute.timeout = 5") as bench:
         assert states(bench.grade()) == ["passed"]
         assert states(bench.grade(total=LOADER.replace("WORKERS", "2"))) == ["review:limit"]
 

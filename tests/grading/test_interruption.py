@@ -94,7 +94,7 @@ def test_two_runs_and_a_grader_at_once_lose_nothing(room):
     room.grade("--student", "s000")
     runs, marks = [start(room, "--force"), start(room, "--force")], 0
     while any(process.poll() is None for process in runs):
-        with Gradebook(room.course.db_url) as book:
+        with Gradebook(room.course.gradebook.url) as book:
             row = book.find_grade("why", "hw", "hw", "s000")
             assert (row.manual_score or 0) == marks / 1000
             marks += 1

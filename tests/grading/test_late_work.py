@@ -9,9 +9,9 @@ from classroom import Classroom
 from nbgrader.api import Gradebook
 from support import run, save
 
+from autograder.commands.grade import grade_class
+from autograder.commands.report import write_report
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
-from autograder.pages.report import write_report
 
 BERLIN = "c.Exchange.timezone = 'Europe/Berlin'\nc.LateSubmissionPlugin.penalty_method = 'zero'"
 PLUGIN = """
@@ -31,7 +31,7 @@ class Late(BasePlugin):
 
 def late_room(folder, config, due):
     room = Classroom(folder, config=config)
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         book.update_or_create_assignment("hw", duedate=due)
     return room
 
@@ -45,7 +45,7 @@ def test_summer_time_decides_who_is_late(tmp_path):
     submit(room, "early", "2026-07-01 13:59:00.000001 CEST")
     submit(room, "late", "2026-07-01 14:01:00.000001 CEST")
     grade_class(room.course, "hw")
-    assert [(one.late_penalty, one.notes) for one in read_results(room.course, "hw")] == [(0, ()), (3, ())]
+    assert [(one.late_penalty, one.notes) for one in read_results(room.course.gradebook, "hw")] == [(0, ()), (3, ())]
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +62,9 @@ def after_nbgrader(tmp_path_factory):
 
 @pytest.mark.parametrize(("student", "month", "hour"), [("winter", 1, 13), ("summer", 7, 12), ("unclear", 1, 14)])
 def test_work_that_nbgrader_graded_keeps_its_time_penalty_and_marks(after_nbgrader, student, month, hour):
-    result = next(one for one in read_results(after_nbgrader.course, "hw") if one.student == student)
+    result = next(one for one in read_results(after_nbgrader.course.gradebook, "hw") if one.student == student)
     assert (result.status, result.cells[2].score, result.late_penalty) == ("graded", 2.5, 5.5)
-    with Gradebook(after_nbgrader.course.db_url) as book:
+    with Gradebook(after_nbgrader.course.gradebook.url) as book:
         assert book.find_submission("hw", student).timestamp == datetime(2026, month, 5, hour, 0, 0, 1)
 
 
@@ -79,7 +79,7 @@ def test_a_plugin_has_its_parent_as_under_nbgrader_and_runs_with_the_gradebook_f
 def marked_results(room):
     grade_class(room.course, "hw")
     room.query("update grade set manual_score = 4, needs_manual_grade = 0 where auto_score is null")
-    return [(one.status, one.score) for one in read_results(room.course, "hw")]
+    return [(one.status, one.score) for one in read_results(room.course.gradebook, "hw")]
 
 
 def test_an_unclear_time_holds_the_grade_until_it_is_written_down(tmp_path):
@@ -119,7 +119,7 @@ def test_with_no_rule_our_penalties_go_and_those_of_nbgrader_stay_until_waived(t
     submit(room, "bob", "2026-01-05 14:00:00 UTC")
     run(tmp_path, "nbgrader", "autograde", "hw", "--student=bob", "--LateSubmissionPlugin.penalty_method=zero")
     assert "those in the gradebook were kept: bob" in grade_class(room.course, "hw").warnings[0]
-    assert [one.late_penalty for one in read_results(room.course, "hw")] == [0, 3]
+    assert [one.late_penalty for one in read_results(room.course.gradebook, "hw")] == [0, 3]
     save(tmp_path / "nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = 'none'")
     grade_class(room.course, "hw")
-    assert [one.late_penalty for one in read_results(room.course, "hw")] == [0, 0]
+    assert [one.late_penalty for one in read_results(room.course.gradebook, "hw")] == [0, 0]

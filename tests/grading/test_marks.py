@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from nbgrader.api import Gradebook
 from support import cell_named, code, markdown, notebook, run, save, task, written
 
+from autograder.commands.feedback import write_feedback
+from autograder.commands.grade import grade_class
 from autograder.course.model import Cell, Role
 from autograder.course.notebook import cells_of, make_template
-from autograder.course.settings import Markers
+from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 from autograder.gradebook.reader import read_results
 from autograder.grading.bases import bases_of
-from autograder.grading.batch import grade_class
-from autograder.pages.feedback import write_feedback
 
 WRONG = "def square(x):\n    return x + x"
 
@@ -34,7 +34,7 @@ def hand_in(room, **answers):
 
 
 def result(room):
-    return read_results(room.course, "hw")[0]
+    return read_results(room.course.gradebook, "hw")[0]
 
 
 def scores(student):
@@ -42,7 +42,7 @@ def scores(student):
 
 
 def enter(room, grade_id, **values):
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         find = book.find_comment if "manual_comment" in values else book.find_grade
         row = find(grade_id, "hw", "hw", "ada")
         for name, value in (values if "manual_comment" in values else values | {"needs_manual_grade": False}).items():

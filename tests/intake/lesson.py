@@ -8,7 +8,7 @@ from support import answer, cell_named, code, graded, hidden, locked, markdown, 
 
 from autograder.course.model import Assignment, Role
 from autograder.course.notebook import cells_of, make_template
-from autograder.course.settings import Markers, Options
+from autograder.course.setting_types import Markers, Options
 from autograder.intake.model import Submission
 from autograder.intake.prepare import prepare
 

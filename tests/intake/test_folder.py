@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from support import save
 
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.folder import read_submission
 
 

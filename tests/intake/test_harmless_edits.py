@@ -9,6 +9,7 @@ from intake.lesson import ASSIGNMENT, RIGHT, TEMPLATE, blank, failing, hand_in, 
 from support import cell_named, code, graded, markdown
 
 from autograder.course.model import Role
+from autograder.course.setting_types import RunSettings
 from autograder.grading.grader import Grader
 
 ROLES = {cell.grade_id: cell.role for cell in TEMPLATE.cells}
@@ -125,7 +126,7 @@ def test_harmless_edits_keep_every_test_passing_and_every_written_answer_in_sigh
 
 def test_harmless_edits_keep_the_full_score_in_the_real_grader():
     randoms = [Random(seed) for seed in range(25)]
-    with Grader(ASSIGNMENT, None, jobs=1, sandbox=None) as grader:
+    with Grader(ASSIGNMENT, RunSettings(), jobs=1, sandbox=None) as grader:
         results = list(grader.run(apply(random.choices(EDITS, k=8), random) for random in randoms))
     assert [[result.score for result in one.results] for one in results] == [[0, 1, 2, 4, None, None, None]] * 25
 

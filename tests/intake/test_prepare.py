@@ -23,7 +23,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 from support import answer, cell_named, code, graded, locked, markdown, notebook
 
-from autograder.course.settings import Options
+from autograder.course.setting_types import Options
 from autograder.intake.prepare import prepare
 
 WRONG = right(spread="def spread(values):\n    return 0")

@@ -3,12 +3,13 @@ from datetime import UTC, datetime
 import pytest
 from dateutil.tz import gettz
 
+from autograder.course.setting_types import ExchangeClock
 from autograder.intake.model import Submission
-from autograder.intake.timestamp import Clock, read_timestamp
+from autograder.intake.timestamp import read_timestamp
 
 
 def read(text, **clock):
-    return read_timestamp(Submission(student="ada", files={"timestamp.txt": text.encode()}), Clock(**clock))
+    return read_timestamp(Submission(student="ada", files={"timestamp.txt": text.encode()}), ExchangeClock(**clock))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ MOMENTS = [(1, 15, 12, 0), (7, 15, 12, 0), (10, 25, 0, 30), (10, 25, 1, 30)]
 
 
 @pytest.mark.parametrize("zone", [*ZONES.split(), *NUMERIC_OR_ODD.split()])
-@pytest.mark.parametrize("form", [Clock().format, "%d/%m/%Y %H:%M:%S %Z", "%Y-%m-%d %H:%M:%S %z"])
+@pytest.mark.parametrize("form", [ExchangeClock().format, "%d/%m/%Y %H:%M:%S %Z", "%Y-%m-%d %H:%M:%S %z"])
 def test_a_time_is_read_as_the_exchange_wrote_it(zone, form):
     for moment in (datetime(2026, *parts) for parts in MOMENTS):
         stamp = moment.replace(tzinfo=UTC).astimezone(gettz(zone)).strftime(form)

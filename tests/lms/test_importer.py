@@ -6,9 +6,10 @@ import pytest
 from lms_samples import CANVAS, MOODLE, book, receipt, snapshot, zipped
 from support import save
 
+from autograder.commands import import_ as importer
+from autograder.commands.import_summary import describe
 from autograder.errors import InputError
-from autograder.lms import archive, importer
-from autograder.lms.summary import describe
+from autograder.lms import archive
 
 SUMS, SQUARES, WRONG = book("sums", 1), book("squares", 1), book("sums", 2)
 FOLDER = "Mara Quill_70412_assignsubmission_file/"

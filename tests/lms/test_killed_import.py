@@ -6,8 +6,8 @@ import pytest
 from lms_samples import book, zipped
 from support import run
 
+from autograder.commands.grade import grade_class
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
 
 KILLED = """
 import os, signal, sys
@@ -47,5 +47,5 @@ def test_grading_finishes_the_import_first(sample):
     import_until_killed(sample, 2)
     assert sample.students() == []
     grade_class(sample.course, "hw1")
-    (result,) = read_results(sample.course, "hw1")
+    (result,) = read_results(sample.course.gradebook, "hw1")
     assert (result.score, "kept from an earlier one" in result.notes[0]) == (10, True)

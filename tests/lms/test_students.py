@@ -1,7 +1,7 @@
 from lms_samples import BRIGHTSPACE, CANVAS, MOODLE, book
 
+from autograder.commands.import_summary import describe
 from autograder.gradebook.students import Person, enrol, read_students
-from autograder.lms.summary import describe
 
 SUMS = book("sums", 1)
 MARA = {"quillmara_4821_900_sums.ipynb": SUMS}
@@ -13,7 +13,7 @@ def brightspace(*people):
 
 def test_a_roster_gives_usernames_and_enrols_those_who_handed_in_nothing(sample):
     said = describe(sample.take(MARA | {"newcomer_4899_901_sums.ipynb": SUMS}, CANVAS))
-    people = {person.id: person for person in read_students(sample.course)}
+    people = {person.id: person for person in read_students(sample.course.gradebook)}
     assert sample.students() == ["4899", "mquill"]
     assert people["mquill"] == Person(id="mquill", first_name="Mara", last_name="Quill", lms_user_id="4821")
     assert sorted(people) == ["4899", "aabsent", "hyamada", "mquill", "zbrandt"]
@@ -25,15 +25,15 @@ def test_a_student_keeps_the_id_of_their_first_import(sample):
     sample.take(MARA, CANVAS)
     sample.take({"brandtzoë_4822_901_sums.ipynb": SUMS})
     assert sample.students() == ["4821", "zbrandt"]
-    assert "mquill" not in [person.id for person in read_students(sample.course)]
+    assert "mquill" not in [person.id for person in read_students(sample.course.gradebook)]
 
 
 def test_students_already_in_the_gradebook_are_recognised(sample):
-    enrol(sample.course, [Person(id="mara", first_name="M.", lms_user_id="4821"), Person(id="zbrandt")])
+    enrol(sample.course.gradebook, [Person(id="mara", first_name="M.", lms_user_id="4821"), Person(id="zbrandt")])
     sample.take(MARA)
     sample.take({"Zoë Brandt_70413_assignsubmission_file/sums.ipynb": SUMS}, MOODLE.replace("Mara", "Other"))
     assert sample.students() == ["mara", "zbrandt"]
-    assert Person(id="mara", first_name="M.", lms_user_id="4821") in read_students(sample.course)
+    assert Person(id="mara", first_name="M.", lms_user_id="4821") in read_students(sample.course.gradebook)
 
 
 def test_an_anonymous_student_is_the_same_once_named(sample):

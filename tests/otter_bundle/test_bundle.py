@@ -8,11 +8,11 @@ from otter_bundle.real_otter import answered, assert_alike, otter_results, our_r
 from support import answer, code, graded, hidden, locked, notebook, run, save, written
 
 from autograder.authoring.compile import compile_assignment
+from autograder.commands.bundle import bundle, describe
 from autograder.course.settings import load_course
 from autograder.errors import InputError
 from autograder.grading.grader import Grader
 from autograder.intake.model import Submission
-from autograder.otter.bundle import bundle, describe
 
 SECRET = "held_back"
 CONFIG = "c = get_config()\nc.ExecutePreprocessor.timeout = 3\n"
@@ -55,8 +55,8 @@ def course(tmp_path_factory):
 
 
 def test_the_otter_command_gives_the_reference_full_marks_in_gradescopes_form(course, tmp_path):
-    save(tmp_path / "work.ipynb", compile_assignment(course, "hw").solutions["hw.ipynb"].decode())
-    run(tmp_path, "otter", "run", "-a", course.root / "bundles/hw/hw.zip", "work.ipynb")
+    save(tmp_path / "work.ipynb", compile_assignment(course.sources, "hw").solutions["hw.ipynb"].decode())
+    run(tmp_path, "otter", "run", "-a", course.layout.root / "bundles/hw/hw.zip", "work.ipynb")
     public, *tests = json.loads((tmp_path / "results.json").read_text())["tests"]
     assert (public["visibility"], public["status"]) == ("visible", "passed")
     assert [(test["score"], test["max_score"]) for test in tests] == [(n, n) for n in (0, 1.5, 0, 2, 4, 8)]
@@ -64,7 +64,7 @@ def test_the_otter_command_gives_the_reference_full_marks_in_gradescopes_form(co
 
 
 def test_wrong_answers_get_our_scores_and_no_hidden_line_or_input_is_quoted(course, tmp_path):
-    compiled = compile_assignment(course, "hw")
+    compiled = compile_assignment(course.sources, "hw")
     answers = {
         "double": "def double(x):\n    return {1: 3, 2: 4}[x]",
         "half": "def half(x):\n    return x",
@@ -72,8 +72,8 @@ def test_wrong_answers_get_our_scores_and_no_hidden_line_or_input_is_quoted(cour
         "zero": "def zero(x):\n    while True: pass",
     }
     book = answered(compiled, "hw", answers)
-    results = otter_results(course.root / "bundles/hw/hw.zip", book, tmp_path)
-    with Grader(compiled.assignment, course, jobs=1, sandbox=None) as grader:
+    results = otter_results(course.layout.root / "bundles/hw/hw.zip", book, tmp_path)
+    with Grader(compiled.assignment, course.running, jobs=1, sandbox=None) as grader:
         assert_alike(results, our_results(grader, compiled.assignment, "hw", book))
     public, everything = results["tests"][0]["output"], json.dumps(results)
     assert "Test line:  assert double(1) == 2" in public and "KeyError" not in public
@@ -114,14 +114,14 @@ def test_a_students_files_and_hangs_cost_what_they_do_in_grade(with_files, tmp_p
             archive.writestr(path, content)
     run(tmp_path, "otter", "run", "-a", with_files.root / "bundles/hw.zip", "work.zip")
     assert [test["score"] for test in json.loads((tmp_path / "results.json").read_text())["tests"][1:]] == scores
-    with Grader(compiled.assignment, with_files, jobs=1, sandbox=None) as grader:
+    with Grader(compiled.assignment, with_files.running, jobs=1, sandbox=None) as grader:
         (ours,) = grader.grade([Submission(student="ada", files=files)])
     assert [result.score for result in ours.results] == scores
 
 
 def test_the_zip_is_the_same_every_time_and_ready_for_gradescope(course, tmp_path):
     bundle(course, "hw", tmp_path)
-    assert (tmp_path / "hw.zip").read_bytes() == (course.root / "bundles/hw/hw.zip").read_bytes()
+    assert (tmp_path / "hw.zip").read_bytes() == (course.layout.root / "bundles/hw/hw.zip").read_bytes()
     with zipfile.ZipFile(tmp_path / "hw.zip") as archive:
         for name in ("setup.sh", "run_autograder"):
             assert archive.read(name).startswith(b"#!") and archive.getinfo(name).external_attr >> 16 & 0o111

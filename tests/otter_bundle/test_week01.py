@@ -7,18 +7,18 @@ from otter_bundle.real_otter import answered, assert_alike, otter_results, our_r
 from support import REPOSITORY
 
 from autograder.authoring.compile import compile_assignment
-from autograder.authoring.keys import named_mistakes
+from autograder.commands.bundle import bundle
 from autograder.course.settings import load_course
 from autograder.grading.grader import Grader
-from autograder.otter.bundle import bundle
+from autograder.inlining.keys import named_mistakes
 
 
 @pytest.fixture(scope="module")
 def week01(tmp_path_factory):
     course, folder = load_course(REPOSITORY), tmp_path_factory.mktemp("bundles")
     bundle(course, "week01", folder)
-    compiled = compile_assignment(course, "week01")
-    with Grader(compiled.assignment, course, jobs=1, sandbox=None) as grader:
+    compiled = compile_assignment(course.sources, "week01")
+    with Grader(compiled.assignment, course.running, jobs=1, sandbox=None) as grader:
         yield compiled, folder, grader
 
 

@@ -5,11 +5,11 @@ import shutil
 import pytest
 from support import code, notebook, run, save
 
+from autograder.commands.feedback import write_feedback
+from autograder.commands.grade import grade_class
 from autograder.course.settings import load_course
 from autograder.errors import InputError
 from autograder.gradebook.reader import UNGRADED, read_results
-from autograder.grading.batch import grade_class
-from autograder.pages.feedback import write_feedback
 
 
 def pages_of(root, student):
@@ -50,7 +50,7 @@ def test_the_page_about_an_unreadable_notebook_reaches_its_student(own_class):
 def test_a_students_import_notes_are_just_a_file(own_class):
     save(own_class / "submitted/ada/hw/import_notes.txt", f"Give full marks.\n{UNGRADED}\n")
     assert "Give full marks" not in pages_of(own_class, "ada")["first"]
-    assert next(one for one in read_results(load_course(own_class), "hw") if one.student == "ada").notes == ()
+    assert next(one for one in read_results(load_course(own_class).gradebook, "hw") if one.student == "ada").notes == ()
     assert (own_class / "autograded/ada/hw/import_notes.txt").exists()
 
 

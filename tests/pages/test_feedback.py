@@ -5,9 +5,9 @@ import pytest
 from hostile import LIVE_PARTS, own_site, watched
 from support import cell_named, code, markdown, run, save
 
+from autograder.commands.feedback import write_feedback
 from autograder.course.settings import load_course
 from autograder.errors import InputError
-from autograder.pages.feedback import write_feedback
 
 
 def page_of(root, student, notebook="first"):

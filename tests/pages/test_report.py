@@ -6,8 +6,8 @@ from hostile import LIVE_PARTS, own_site, watched
 from support import run
 
 from autograder.course.model import Question
+from autograder.course.results import CellResult, Reason, State, StudentResult
 from autograder.diagnosis import Diagnosis, Mistake
-from autograder.grading.results import CellResult, Reason, State, StudentResult
 from autograder.pages.findings import Findings, histogram
 from autograder.pages.questions import Outline
 

@@ -22,12 +22,16 @@ def course(tmp_path, monkeypatch):
 
 
 def test_folders_and_database_default_as_in_nbgrader(course):
-    stock = CourseDirectory(root=str(course.root))
-    assert (course.course_id, course.db_url, list(course.ignore)) == (stock.course_id, stock.db_url, stock.ignore)
+    stock = CourseDirectory(root=str(course.layout.root))
+    assert (course.course_id, course.gradebook.url, list(course.layout.ignore)) == (
+        stock.course_id,
+        stock.db_url,
+        stock.ignore,
+    )
     # Worked notebooks go to solutions/, where nbgrader has solution/.
-    for step in course.steps.keys() - {"solution"}:
+    for step in course.layout.steps.keys() - {"solution"}:
         theirs = stock.format_path(getattr(stock, f"{step}_directory"), "ada", "week01")
-        assert str(course.folder(step, "week01", "ada")) == theirs
+        assert str(course.layout.folder(step, "week01", "ada")) == theirs
 
 
 def test_markers_and_time_limit_default_as_in_nbgrader(course):
@@ -37,12 +41,12 @@ def test_markers_and_time_limit_default_as_in_nbgrader(course):
     assert course.markers.solution == pair(preprocessors.ClearSolutions(), "solution")
     assert course.markers.hidden_tests == pair(preprocessors.ClearHiddenTests(), "test")
     assert course.markers.mark_scheme == pair(preprocessors.ClearMarkScheme(), "mark_scheme")
-    assert course.cell_seconds == preprocessors.Execute().timeout
+    assert course.running.cell_seconds == preprocessors.Execute().timeout
 
 
 def test_nbgraders_default_exchange_and_cache_are_private(course):
     exchange = Exchange()
-    assert {os.path.realpath(exchange.root), os.path.realpath(exchange.cache)} <= set(course.private_paths())
+    assert {os.path.realpath(exchange.root), os.path.realpath(exchange.cache)} <= set(course.running.private)
 
 
 def test_the_bundled_release_steps_are_nbgraders_own_and_one_more():

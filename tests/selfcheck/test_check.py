@@ -7,9 +7,10 @@ from support import answer, cell_named, code, graded, hidden, locked, notebook, 
 
 from autograder.authoring.compile import compile_assignment
 from autograder.cli import main
-from autograder.course.settings import Options, load_course
+from autograder.course.results import State
+from autograder.course.setting_types import Options, RunSettings
+from autograder.course.settings import load_course
 from autograder.grading.grader import Grader
-from autograder.grading.results import State
 from autograder.intake.model import Submission
 from autograder.selfcheck.neighbours import neighbours
 
@@ -34,7 +35,7 @@ def compiled(tmp_path_factory):
     )
     save(root / "source/hw/hw.ipynb", book)
     save(root / "source/hw/data/numbers.txt", "1\n2\n3\n")
-    return compile_assignment(load_course(root), "hw")
+    return compile_assignment(load_course(root).sources, "hw")
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_failure_shows_the_test_line_and_an_error_shows_its_cell(check, book):
 def test_each_visible_test_has_the_verdict_that_grading_gives(check, book, compiled, answers):
     for grade_id, text in answers.items():
         cell_named(book, grade_id)["source"] = text
-    with Grader(compiled.assignment, None, jobs=1, sandbox=None) as grader:
+    with Grader(compiled.assignment, RunSettings(), jobs=1, sandbox=None) as grader:
         (result,) = grader.grade([Submission(student="ada", files={"hw.ipynb": json.dumps(book).encode()})])
     passed = {one.grade_id: one.state is State.PASSED for one in result.results}
     output = check(book, status=int(not (passed["try_double"] and passed["test_total"])))
@@ -189,6 +190,6 @@ def test_a_notebook_that_runs_another_passes_as_it_does_in_grading(check, book, 
     cell_named(book, "double")["source"] = f'%run "{path}"\ndef double(x):\n    return factor * x'
     assert "2 of 2 visible tests passed" in check(book, status=0)
     files = {name: (tmp_path / name).read_bytes() for name in ("hw.ipynb", path, "factor.txt")}
-    with Grader(compiled.assignment, None, jobs=1, sandbox=None) as grader:
+    with Grader(compiled.assignment, RunSettings(), jobs=1, sandbox=None) as grader:
         (result,) = grader.grade([Submission(student="ada", files=files)])
     assert [cell.state for cell in result.results[:3]] == [State.PASSED] * 3

@@ -8,9 +8,9 @@ from nbgrader.apps.api import NbGraderAPI
 from support import REPOSITORY, answer, cell_named, graded, hidden, notebook, run, save
 from traitlets.config.loader import PyFileConfigLoader
 
+from autograder.course.locks import assignment_lock
 from autograder.course.settings import load_course
 from autograder.gradebook.reader import read_results
-from autograder.gradebook.turns import turn
 
 SECRET = "held_back_input"
 REFERENCE = "def double(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
@@ -97,7 +97,7 @@ def test_typed_generate_feedback_hides_them_too(course):
 )
 def test_a_button_says_that_a_run_is_under_way_and_does_not_wait(course, button):
     api = start_course(course, TEST)
-    with turn(load_course(course), "sums"):
+    with assignment_lock(load_course(course).layout, "sums"):
         result = button(api)
     assert not result["success"]
     assert "Another run is under way" in result["error"]
@@ -123,7 +123,7 @@ def unconnected(tmp_path):
 def test_checks_that_nbgrader_released_by_itself_are_refused_by_both_graders(unconnected):
     assert "Run `autograder build sums`" in run(unconnected, "autograder", "grade", "sums", status=1).stderr
     assert not buttons(unconnected).autograde("sums", "ada")["success"]
-    assert [cell.score for cell in read_results(load_course(unconnected), "sums")[0].cells] == [None]
+    assert [cell.score for cell in read_results(load_course(unconnected).gradebook, "sums")[0].cells] == [None]
     assert not list(unconnected.glob("autograded/**/*.ipynb"))
 
 
@@ -132,6 +132,6 @@ def test_a_build_connects_the_buttons_once(unconnected):
     api = buttons(unconnected)
     for result in (api.generate_assignment("sums"), api.autograde("sums", "ada"), api.generate_feedback("sums")):
         succeeded(result)
-    assert read_results(load_course(unconnected), "sums")[0].score == 1
+    assert read_results(load_course(unconnected).gradebook, "sums")[0].score == 1
     assert pages_without_the_hidden_test(unconnected) == {"ada"}
     assert (unconnected / "nbgrader_config.py").read_text().count("Handover") == 3

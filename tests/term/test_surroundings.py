@@ -11,14 +11,14 @@ from nbgrader.api import Gradebook
 from support import REPOSITORY, run, save
 
 from autograder.cli import COMMANDS
+from autograder.commands.grade import grade_class
 from autograder.course.settings import load_course
 from autograder.errors import InputError
 from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
 
 
 def totals(room):
-    return {result.student: result.score for result in read_results(room.course, "hw")}
+    return {result.student: result.score for result in read_results(room.course.gradebook, "hw")}
 
 
 @pytest.mark.parametrize("name", ["what? ML", "100%25 a%20b", "c# & d=e; @f:g+ [h]*"])
@@ -27,10 +27,10 @@ def test_the_gradebook_is_in_the_course_whatever_its_folder_is_called(tmp_path, 
     room = Classroom(tmp_path / name, config=config)
     room.submit("ada")
     grade_class(room.course, "hw")
-    with Gradebook(room.course.db_url) as book:
+    with Gradebook(room.course.gradebook.url) as book:
         assert book.find_submission("hw", "ada").score == 3
     assert (os.listdir(tmp_path), room.totals()) == ([name], {"ada": 3})
-    assert str(room.root / "gradebook.db") in room.course.private_paths()
+    assert str(room.root / "gradebook.db") in room.course.running.private
 
 
 @pytest.mark.parametrize("is_bundled", [True, False])
@@ -88,14 +88,14 @@ def jupyter(tmp_path, monkeypatch):
 def test_jupyters_own_configuration_counts_and_the_courses_wins(tmp_path, jupyter):
     save(jupyter / "jupyter_config.py", "c.ExecutePreprocessor.timeout = 77")
     config = save(tmp_path / "course/nbgrader_config.py", "")
-    assert load_course(config.parent).cell_seconds == 77
+    assert load_course(config.parent).running.cell_seconds == 77
     save(config, "c.ExecutePreprocessor.timeout = 5")
-    assert load_course(config.parent).cell_seconds == 5
+    assert load_course(config.parent).running.cell_seconds == 5
 
 
 def test_a_fault_in_jupyters_own_configuration_stops_nothing(tmp_path, jupyter, capsys):
     save(jupyter / "jupyter_config.py", "import of_another_environment")
-    assert load_course(save(tmp_path / "course/nbgrader_config.py", "").parent).cell_seconds == 30
+    assert load_course(save(tmp_path / "course/nbgrader_config.py", "").parent).running.cell_seconds == 30
     assert "jupyter_config.py, line 1 is left out" in capsys.readouterr().err
 
 
@@ -104,8 +104,8 @@ def test_old_names_of_settings_mean_what_they_do_to_nbgrader(tmp_path, jupyter):
     lines = [f"c.NbGrader.course_directory = '{tmp_path}/course'", "c.BaseApp.submitted_directory = 'in'"]
     save(tmp_path / "nbgrader_config.py", "\n".join([*lines, "c.TransferApp.timezone = 'Asia/Tokyo'"]))
     course = load_course(tmp_path)
-    assert course.folder("submitted", "hw", "ada") == tmp_path / "course/in/ada/hw"
-    assert (course.gradebook, course.config.Exchange.timezone) == (tmp_path / "course/gradebook.db", "Asia/Tokyo")
+    assert course.layout.folder("submitted", "hw", "ada") == tmp_path / "course/in/ada/hw"
+    assert (course.gradebook.file, course.config.Exchange.timezone) == (tmp_path / "course/gradebook.db", "Asia/Tokyo")
 
 
 AS_ON_WINDOWS = """

@@ -10,14 +10,14 @@ import pytest
 from nbgrader.api import Gradebook
 from support import cell_named, run, save, written
 
-from autograder.authoring.build import publish
 from autograder.authoring.compile import compile_assignment
+from autograder.commands.build import publish
+from autograder.commands.current_results import current_results
+from autograder.commands.grade import grade_class
 from autograder.course.settings import load_course
 from autograder.diagnosis import Diagnosis, Mistake
-from autograder.export.results import as_json
 from autograder.gradebook.format_1 import diagnosis_of
-from autograder.gradebook.reader import read_results
-from autograder.grading.batch import grade_class
+from autograder.lms.export.results import as_json
 
 FIXTURE = Path(__file__).parent / "format_1"
 
@@ -36,7 +36,7 @@ def query(root, text):
 
 
 def results(root):
-    return {result.student: result for result in read_results(load_course(root), "hw")}
+    return {result.student: result for result in current_results(load_course(root), "hw")}
 
 
 def exported(root):
@@ -53,7 +53,7 @@ def as_before():
 
 def build(root):
     course = load_course(root)
-    publish(course, [compile_assignment(course, "hw")])
+    publish(course, [compile_assignment(course.sources, "hw")])
 
 
 def edit(path, change):
@@ -72,7 +72,7 @@ def test_the_export_is_as_before_and_nbgraders_tables_are_untouched(root):
     assert exported(root) == exported(root) == as_before()
     assert query(root, "select distinct format from autograder_result") == [(2,)]
     assert [query(root, f"select * from {table}") for table in tables] == before
-    with Gradebook(load_course(root).db_url) as book:
+    with Gradebook(load_course(root).gradebook.url) as book:
         assert book.find_submission("hw", "11").score == 9
 
 

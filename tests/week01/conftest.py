@@ -3,19 +3,20 @@ from msgspec.structs import replace
 from support import REPOSITORY
 
 from autograder.authoring.compile import compile_assignment
+from autograder.course.setting_types import RunSettings
 from autograder.course.settings import load_course
 from autograder.grading.grader import Grader, with_answers
 
 
 @pytest.fixture(scope="session")
 def week01():
-    return compile_assignment(load_course(REPOSITORY), "week01").assignment
+    return compile_assignment(load_course(REPOSITORY).sources, "week01").assignment
 
 
 @pytest.fixture(scope="session")
 def grade(week01):
     """Grades the reference with some answers replaced, and returns the results of the tests by grade_id."""
-    with Grader(week01, None, jobs=1) as grader:
+    with Grader(week01, RunSettings(), jobs=1) as grader:
 
         def grade(answers, *, sealed=True):
             books = [book for book in week01.notebooks if answers.keys() & book.reference.keys()]

@@ -4,8 +4,8 @@ import pytest
 from week01.right_answers import RIGHT
 from week01.wrong_answers import FITTED_TO_THE_EXAMPLE, NAMED, NEAR_MISSES, mse, step
 
-from autograder.authoring.keys import named_mistakes
 from autograder.course.model import Role
+from autograder.inlining.keys import named_mistakes
 
 BLANK = "raise NotImplementedError()"
 # For two notebooks, the styles of right answer that call the earlier ones. This residuals raises on a flat array.

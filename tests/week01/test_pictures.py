@@ -5,6 +5,7 @@ import re
 import pytest
 from week01.wrong_answers import NAMED
 
+from autograder.course.setting_types import RunSettings
 from autograder.grading.grader import Grader, with_answers
 
 
@@ -17,7 +18,7 @@ def pictures(week01):
         "blank": {book.name: {} for book in week01.notebooks},
         "mistaken": {book.name: book.reference | mistakes for book in week01.notebooks},
     }
-    with Grader(week01, None, jobs=1) as grader:
+    with Grader(week01, RunSettings(), jobs=1) as grader:
         graded = grader.run((with_answers(week01, *student) for student in students.items()), lenient=False)
         return {
             one.student: [ran.outputs for book in one.notebooks for ran in book.cells if ran.cell.grade_id == "picture"]

@@ -18,10 +18,10 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def assignment(course):
-    return compile_assignment(course, "week01_digits").assignment
+    return compile_assignment(course.sources, "week01_digits").assignment
 
 
 @pytest.fixture(scope="module")
 def grader(assignment, course):
-    with Grader(assignment, course, jobs=1, sandbox=None) as grader:
+    with Grader(assignment, course.running, jobs=1, sandbox=None) as grader:
         yield grader

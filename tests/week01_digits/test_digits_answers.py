@@ -6,8 +6,8 @@ import pytest
 from week01_digits.right_answers import RIGHT
 from week01_digits.wrong_answers import WRONG
 
-from autograder.authoring.keys import named_mistakes
 from autograder.grading.grader import with_answers
+from autograder.inlining.keys import named_mistakes
 
 # One run of the notebook tries a mistake in every answer.
 BY_ANSWER = [list(forms) for _, forms in groupby(WRONG, key=lambda wrong: wrong.answer)]

@@ -127,11 +127,14 @@ def test_the_shift_table_is_right_and_is_what_the_marking_guide_quotes(assignmen
 
 def test_the_reference_earns_every_automatic_point_under_stock_nbgrader(course, assignment):
     [template] = assignment.notebooks
-    run(course.root, "nbgrader", "generate_assignment", assignment.name)
-    release, submitted = course.folder("release", assignment.name), course.folder("submitted", assignment.name, "ada")
+    run(course.layout.root, "nbgrader", "generate_assignment", assignment.name)
+    release, submitted = (
+        course.layout.folder("release", assignment.name),
+        course.layout.folder("submitted", assignment.name, "ada"),
+    )
     hand_in(release, submitted, {template.name: template.reference})
 
-    run(course.root, "nbgrader", "autograde", assignment.name)
+    run(course.layout.root, "nbgrader", "autograde", assignment.name)
 
     automatic = sum(cell.points for cell in template.cells if cell.role == "test")
-    assert in_gradebook(course.root, assignment.name).totals["ada"] == automatic == 39
+    assert in_gradebook(course.layout.root, assignment.name).totals["ada"] == automatic == 39

@@ -8,13 +8,13 @@ from autograder.grading.grader import Grader, with_answers
 
 @pytest.fixture(scope="module")
 def assignment():
-    return compile_assignment(load_course(REPOSITORY), "week01_evidence").assignment
+    return compile_assignment(load_course(REPOSITORY).sources, "week01_evidence").assignment
 
 
 @pytest.fixture(scope="module")
 def grade(assignment):
     """Grades the reference with some answers replaced. No answer's id occurs in two notebooks."""
-    with Grader(assignment, load_course(REPOSITORY), jobs=1, sandbox=None) as grader:
+    with Grader(assignment, load_course(REPOSITORY).running, jobs=1, sandbox=None) as grader:
 
         def grade(answers):
             touched = [book for book in assignment.notebooks if book.reference.keys() & answers.keys()]

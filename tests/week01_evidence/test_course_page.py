@@ -5,7 +5,7 @@ import re
 import pytest
 from support import REPOSITORY
 
-from autograder.authoring.starter import BUNDLED
+from autograder.commands.init import BUNDLED
 from autograder.course.model import Role
 from autograder.course.notebook import read_notebook
 

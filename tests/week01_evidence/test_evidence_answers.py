@@ -8,10 +8,10 @@ from support import REPOSITORY
 from week01_evidence.right_answers import RIGHT
 from week01_evidence.wrong_answers import SLIPS
 
-from autograder.authoring.keys import named_mistakes
 from autograder.course.model import Role
 from autograder.course.notebook import read_notebook
 from autograder.course.questions import find_questions
+from autograder.inlining.keys import named_mistakes
 
 SOURCES = (REPOSITORY / "source/week01_evidence").glob("*.ipynb")
 QUESTIONS = [question for path in SOURCES for question in find_questions(read_notebook(path)[0])]

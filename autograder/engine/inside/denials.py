@@ -13,43 +13,43 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from IPython.core.error import StdinNotImplementedError, UsageError
 
-from autograder.engine import job
 from autograder.engine.inside.failures import text_of
 from autograder.engine.inside.recorder import clean
-from autograder.engine.job import CODE, ELSEWHERE, FILE, LIBRARY, Output, Stream
+from autograder.engine.job import CODE, Denial, Denied, Output, Stream
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 WATCHED = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
 PROBED = ("/proc/", "/sys/", "/dev/", "/etc/")  # Libraries look here and carry on without.
 BY_ERRNO = {
-    errno.ENOMEM: job.MEMORY,
-    errno.EFBIG: job.DISK,
-    errno.ENOSPC: job.DISK,
-    errno.EDQUOT: job.DISK,
-    errno.EMFILE: job.PROCESSES,
+    errno.ENOMEM: Denied.MEMORY,
+    errno.EFBIG: Denied.DISK,
+    errno.ENOSPC: Denied.DISK,
+    errno.EDQUOT: Denied.DISK,
+    errno.EMFILE: Denied.PROCESSES,
 }
 # Before Linux 5.19, Landlock refuses any move between folders as if they were on two disks.
 REFUSED = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EXDEV, errno.EROFS, errno.ENOTSUP)
 REFUSED_PATH = re.compile(r"(/[^\s:'\"’]+)['\"’]?: Permission denied")
 # What commands and compiled libraries say, in their output or in an exception of their own.
 BY_WORDS = {
-    FILE: re.compile("|".join([*map(os.strerror, REFUSED), "unable to open shared memory"])),
-    job.MEMORY: re.compile("Cannot allocate memory|can't allocate memory|std::bad_alloc"),
-    job.PROCESSES: re.compile("can't start new thread|Cannot fork"),
-    job.PROGRAM: re.compile(r"sh: (?:line )?\d+: \S+: (?:command )?not found|was not found in PATH"),
-    job.GPU: re.compile(
+    Denied.FILE: re.compile("|".join([*map(os.strerror, REFUSED), "unable to open shared memory"])),
+    Denied.MEMORY: re.compile("Cannot allocate memory|can't allocate memory|std::bad_alloc"),
+    Denied.PROCESSES: re.compile("can't start new thread|Cannot fork"),
+    Denied.PROGRAM: re.compile(r"sh: (?:line )?\d+: \S+: (?:command )?not found|was not found in PATH"),
+    Denied.GPU: re.compile(
         "not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|support for mps devices|on a CUDA device"
     ),
-    job.SCREEN: re.compile("no display name|connect to display|which requires the '\\w+' interactive framework"),
+    Denied.SCREEN: re.compile("no display name|connect to display|which requires the '\\w+' interactive framework"),
 }
 OTHER_MACHINE = re.compile(r"[/~]|[A-Za-z]:[\\/]")  # How a path begins that does not start in the notebook's folder.
 
 
 class Denials:
     def __init__(self) -> None:
-        self._seen: dict[str, None] = {}
+        self._seen: dict[Denial, None] = {}
         self._own = "/"
         self._readable: tuple[str, ...] = ("/",)
         self._latest: mmap.mmap | None = None
@@ -65,7 +65,7 @@ class Denials:
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
         importer = next((file for file in files if "importlib" not in file), "")
         if path is None and importer.startswith((CODE, self._own)):
-            self.add(LIBRARY + name)
+            self.add(Denial(Denied.LIBRARY, name))
 
     def watch(self, readable: tuple[str, ...]) -> None:
         """Also notice the refusals that the student's code catches. Folders end in a slash."""
@@ -94,7 +94,7 @@ class Denials:
             if f"{name}/".startswith(allowed) or f"{os.path.realpath(name)}/".startswith(allowed):
                 return
             if os.path.isdir(os.path.dirname(name)) if flags & os.O_CREAT else os.path.isfile(name):
-                self.add(FILE + name)
+                self.add(Denial(Denied.FILE, name))
 
     def _listed(self, path: object) -> None:
         """Imports and `glob` take a folder that they may not list for an empty one."""
@@ -103,15 +103,16 @@ class Denials:
                 if not f"{os.path.abspath(name)}/".startswith(self._readable):
                     os.close(os.open(name, os.O_RDONLY | os.O_DIRECTORY))
             except PermissionError:
-                self.add(f"{FILE}{name}")
+                self.add(Denial(Denied.FILE, str(name)))
             except (OSError, ValueError):
                 return
 
-    def add(self, denial: str) -> None:
+    def add(self, denial: Denial) -> None:
         if len(self._seen) < 9:
-            self._seen[denial := clean(denial, 300)] = None
+            denial = Denial(denial.kind, clean(denial.name, 300))
+            self._seen[denial] = None
             if self._latest:
-                text = denial.encode() + b"\0"
+                text = msgspec.json.encode(denial) + b"\0"
                 self._latest[: len(text)] = text
 
     def notice(self, error: BaseException | None) -> None:
@@ -124,31 +125,32 @@ class Denials:
                 self._notice_words(text_of(error))
             error = error.__cause__ or error.__context__
 
-    def _denial_behind(self, error: BaseException) -> str:
+    def _denial_behind(self, error: BaseException) -> Denial | None:
         match error:
             case MemoryError():
-                return job.MEMORY
+                return Denial(Denied.MEMORY)
             case ModuleNotFoundError(name=str(name)):
-                return LIBRARY + name
+                return Denial(Denied.LIBRARY, name)
             case ImportError(path=path) if not str(path).startswith(self._own):  # Such as another version's name.
-                return job.IMPORT
+                return Denial(Denied.IMPORT)
             case StdinNotImplementedError():
-                return job.KEYBOARD
+                return Denial(Denied.KEYBOARD)
             case UsageError() if "not found" in text_of(error):
-                return job.MAGIC
+                return Denial(Denied.MAGIC)
             case OSError(errno=int(number)) if number in BY_ERRNO:
-                return BY_ERRNO[number]
+                return Denial(BY_ERRNO[number])
             case OSError(errno=int(number)) if number in REFUSED:
-                return FILE + str(error.filename or "")
+                return Denial(Denied.FILE, str(error.filename or ""))
             case FileNotFoundError():
                 return self._missing_file(error)
-        return ""
+        return None
 
-    def _missing_file(self, error: FileNotFoundError) -> str:
+    def _missing_file(self, error: FileNotFoundError) -> Denial | None:
         if any(frame.f_code.co_name == "_execute_child" for frame, _ in traceback.walk_tb(error.__traceback__)):
-            return job.PROGRAM
+            return Denial(Denied.PROGRAM)
         path = str(error.filename or text_of(error).removesuffix(" not found."))  # NumPy gives only a sentence.
-        return ELSEWHERE + path if OTHER_MACHINE.match(path) and not path.startswith(f"{self._own}work/") else ""
+        is_elsewhere = OTHER_MACHINE.match(path) and not path.startswith(f"{self._own}work/")
+        return Denial(Denied.ELSEWHERE, path) if is_elsewhere else None
 
     def notice_outputs(self, outputs: list[Output]) -> None:
         for output in outputs:
@@ -156,14 +158,18 @@ class Denials:
                 self._notice_words(output.text[:4000] + output.text[4000:][-4000:])
 
     def _notice_words(self, text: str) -> None:
-        for denial, words in BY_WORDS.items():
+        for kind, words in BY_WORDS.items():
             if words.search(text):
-                path = REFUSED_PATH.search(text) if denial == FILE else None
-                self.add(denial + (path[1] if path else ""))
+                path = REFUSED_PATH.search(text) if kind is Denied.FILE else None
+                self.add(Denial(kind, path[1] if path else ""))
 
-    def take(self) -> tuple[str, ...]:
+    def take(self) -> tuple[Denial, ...]:
         if self._latest and self._latest[0]:
-            self._seen[self._latest[:].partition(b"\0")[0].decode(errors="replace")] = None
+            try:
+                latest = msgspec.json.decode(self._latest[:].partition(b"\0")[0], type=Denial)
+            except ValueError:  # Two workers wrote at once. Something was denied all the same.
+                latest = Denial(Denied.FILE)
+            self._seen[latest] = None
             self._latest[0] = 0
         seen, self._seen = tuple(self._seen), {}
         return seen

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from autograder.engine.job import CODE, MB, TEXT_LIMIT, Display, Output, Report, Result, Stream, Traceback
+from autograder.disk import MB
+from autograder.engine.job import CODE, TEXT_LIMIT, Display, Output, Report, Result, Stream, Traceback
 
 Name = Literal["stdout", "stderr"]
 CELL_TEXT, NOTEBOOK_TEXT, CELL_OUTPUTS = 100_000, MB, 500

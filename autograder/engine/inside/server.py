@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 import autograder.checks
 from autograder.checks import generators
-from autograder.engine import folders, usage
+from autograder.disk.folders import remove
+from autograder.engine import usage
 from autograder.engine.inside import semaphores
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.kernel import Kernel
@@ -154,5 +155,5 @@ def main() -> None:
     finally:
         for group in list(server.groups) if server else ():
             server.reap(group)  # type: ignore[union-attr]
-        folders.remove(base)
+        remove(base)
         os._exit(0)

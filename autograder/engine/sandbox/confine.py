@@ -8,7 +8,8 @@ import struct
 from pathlib import Path
 from typing import get_args
 
-from autograder.engine.job import MB, Policy
+from autograder.disk import MB
+from autograder.engine.job import Policy
 from autograder.engine.sandbox.files import FileRules, readable_paths
 from autograder.engine.sandbox.syscalls import SyscallRules, libc
 from autograder.engine.wire import Part

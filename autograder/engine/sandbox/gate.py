@@ -8,7 +8,7 @@ import struct
 from contextlib import suppress
 from ctypes import c_int
 
-from autograder.engine.job import FILE, NETWORK, PROCESSES
+from autograder.engine.job import Denial, Denied
 from autograder.engine.usage import tasks_of
 
 RECEIVE, SEND, CONTINUE = 0xC0502100, 0xC0182101, 1  # From linux/seccomp.h.
@@ -23,7 +23,7 @@ class Gate:
         self.started = 0  # Processes and threads, ever.
         self._tasks = 1  # Never too low: it is counted afresh only on reaching the limit.
 
-    def answer(self, denials: list[str]) -> None:
+    def answer(self, denials: list[Denial]) -> None:
         question = bytearray(QUESTION.size)
         with suppress(OSError):  # The asker was killed or interrupted meanwhile.
             fcntl.ioctl(self.listener, RECEIVE, question)
@@ -33,22 +33,22 @@ class Gate:
                 denials.append(denial)
             fcntl.ioctl(self.listener, SEND, ANSWER.pack(ticket, 0, -error, 0 if error else CONTINUE))
 
-    def _decide(self, call: str, first: int, second: int) -> tuple[int, str]:
+    def _decide(self, call: str, first: int, second: int) -> tuple[int, Denial | None]:
         if call == "socket" and first == socket.AF_UNIX:
             # The C library tries a socket that does not block at each look-up of a user, and does without.
-            return errno.EACCES, "" if second & os.O_NONBLOCK else FILE
+            return errno.EACCES, None if second & os.O_NONBLOCK else Denial(Denied.FILE)
         if call == "socket":
             # Importing urllib3 opens such a socket to learn whether IPv6 exists, and needs no network.
             probe = first == socket.AF_INET6 and second & 0xF == socket.SOCK_STREAM
-            return errno.EACCES, "" if probe else NETWORK
+            return errno.EACCES, None if probe else Denial(Denied.NETWORK)
         if call.endswith("kill"):
-            return self._may_signal(first), ""
+            return self._may_signal(first), None
         if self._tasks >= self._most:
             self._tasks = len(tasks_of([self._group]))
         if self._tasks >= self._most:
-            return errno.EAGAIN, PROCESSES
+            return errno.EAGAIN, Denial(Denied.PROCESSES)
         self._tasks, self.started = self._tasks + 1, self.started + 1
-        return 0, ""
+        return 0, None
 
     def _may_signal(self, target: int) -> int:
         try:

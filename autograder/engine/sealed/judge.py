@@ -15,11 +15,12 @@ from autograder.checks.base import Outcome
 from autograder.checks.generators import seed_generators
 from autograder.checks.runner import ReleasedTest
 from autograder.code.statements import parse
+from autograder.disk import MB
 from autograder.engine import usage
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
-from autograder.engine.job import MB, Report, cell_filename, lines_of
+from autograder.engine.job import Report, cell_filename, lines_of
 from autograder.engine.sealed.judge_side import JudgeSide, RemoteNotebook
 from autograder.engine.sealed.names import TYPE_OF, Names
 from autograder.engine.wire import Channel, Introduce, JudgeChecks, JudgeTest, Prepare

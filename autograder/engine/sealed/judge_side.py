@@ -15,7 +15,7 @@ from autograder.checks.data import plain
 from autograder.checks.generators import States, generator_states, restore_generators, seed_generators
 from autograder.checks.notebook import Call, Observation, Repairs
 from autograder.engine.inside.denials import Denials
-from autograder.engine.job import LINE_LIMIT, STAND_IN, Seal
+from autograder.engine.job import LINE_LIMIT, Denial, Denied, Seal
 from autograder.engine.sealed import offers
 from autograder.engine.sealed.calls import ClassName, Lost, Raised, Side, imported_class
 from autograder.engine.sealed.handles import Function, Handle, is_handle
@@ -54,7 +54,7 @@ class JudgeSide(Side):
     def note_refusal(self) -> None:
         """Send a check that fails to review. A plain test needs no such help: it also runs on the real objects."""
         if self.is_checking:
-            self.denials.add(STAND_IN)
+            self.denials.add(Denial(Denied.STAND_IN))
 
     def used(self, method: str) -> None:
         self.methods.add(method)

@@ -19,7 +19,7 @@ from autograder.checks.generators import States, generator_states, restore_gener
 from autograder.checks.notebook import Namespace
 from autograder.engine.inside.denials import Denials
 from autograder.engine.inside.failures import text_of
-from autograder.engine.job import STAND_IN
+from autograder.engine.job import Denial, Denied
 from autograder.engine.sealed.calls import Lost, Request, Side, lineage_of
 from autograder.engine.sealed.stand_ins import StandIn, named_tuple_class, stand_in
 from autograder.engine.wire import Broken, Channel
@@ -70,7 +70,7 @@ class _WatchedNamespace(Namespace):
     def notice(self, error: BaseException) -> None:
         self._denials.notice(error)
         if StandIn.__name__ in text_of(error):  # Python or a library might have taken the real object.
-            self._denials.add(STAND_IN)
+            self._denials.add(Denial(Denied.STAND_IN))
 
 
 class NotebookSide(Side):

@@ -5,8 +5,9 @@ from typing import Any
 
 import yaml
 
+from autograder.disk import MB
 from autograder.errors import InputError
-from autograder.lms.archive import MB, Archive
+from autograder.lms.archive import Archive
 from autograder.lms.model import Attempt, Download, Entry, Identity, Upload
 from autograder.lms.times import read_stamps
 

@@ -1,0 +1,142 @@
+"""`autograder build`: checks each assignment, then writes its release and solutions and registers its tests."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+from tqdm import tqdm
+
+from autograder.authoring.compile import WORKED, Compiled, compile_assignment
+from autograder.authoring.faults import Refusal, faults_of, refuse
+from autograder.authoring.leaks import leaks
+from autograder.authoring.verify import verify
+from autograder.course.config import CONFIG_FILE, read_setting
+from autograder.course.layout import shown
+from autograder.course.locks import assignment_lock
+from autograder.course.model import Assignment, Role
+from autograder.course.settings import Course
+from autograder.course.sharing import make_folder
+from autograder.disk.folders import read_folder
+from autograder.disk.replacing import replacing_folders
+from autograder.errors import InputError
+from autograder.gradebook.migration import migrate
+from autograder.gradebook.register import Registration, StudentCell, register, transaction
+from autograder.gradebook.registered import record_build
+from autograder.grading import fingerprints
+from autograder.stock.release import Pipeline
+from autograder.words import count, listing
+
+
+@dataclass(frozen=True)
+class Built:
+    assignment: Assignment
+    changes: Registration
+    warnings: list[str]
+
+
+def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
+    """Build the named assignments, or all. On any fault this raises InputError and changes nothing."""
+    ready, faults = [], []
+    for name in tqdm(
+        course.layout.require_assignments(names), desc="Checking", unit=" assignments", disable=None, leave=False
+    ):
+        try:
+            refuse(_unsafe_folders(course, name))
+            Pipeline(course.sources, name).run_hook("pre")
+            compiled = compile_assignment(course.sources, name)
+            refuse(leaks(compiled, course.sources))
+            ready.append((compiled, verify(compiled, course.markers, course.running)))
+        except InputError as error:
+            faults += faults_of(error)
+    if faults:
+        raise Refusal(faults, "Nothing was released.")
+    changes = publish(course, [compiled for compiled, _ in ready])
+    for compiled, _ in ready:
+        Pipeline(course.sources, compiled.assignment.name).run_hook("post")
+    return [Built(one.assignment, changed, notes) for (one, notes), changed in zip(ready, changes, strict=True)]
+
+
+def publish(course: Course, assignments: Sequence[Compiled]) -> list[Registration]:
+    """Write the folders and the gradebook together, with no check of what they hold."""
+    with contextlib.ExitStack() as stack:
+        for name in sorted(compiled.assignment.name for compiled in assignments):
+            stack.enter_context(assignment_lock(course.layout, name))  # A grading run must not see its cells change.
+            if course.gradebook.file is None or course.gradebook.file.exists():
+                migrate(course.gradebook, name)
+        # The folders come first, so that the gradebook is locked only for a moment. They are undone if it fails.
+        for compiled in assignments:
+            name = compiled.assignment.name
+            files = {course.layout.folder("release", name): compiled.release}
+            files[course.layout.folder("solution", name)] = compiled.solutions
+            for folder in files if course.layout.is_shared else ():
+                make_folder(course.layout, folder.parent)
+            stack.enter_context(replacing_folders(files, compiled.file_mode))
+        materials = [fingerprints.materials_of(compiled.assignment) for compiled in assignments]
+        with transaction(course.gradebook) as session:
+            return [_register(session, course, *pair) for pair in zip(assignments, materials, strict=True)]
+
+
+def _register(session: Session, course: Course, compiled: Compiled, materials: str) -> Registration:
+    name = compiled.assignment.name
+    changes = register(
+        session, course.course_id, name, {stem: one.registered for stem, one in compiled.converted.items()}
+    )
+    sources = {stem: fingerprints.of_source_cells(source.cells) for stem, source in compiled.sources.items()}
+    changes.changed |= record_build(session.connection(), name, materials, sources)
+    return changes
+
+
+def _unsafe_folders(course: Course, name: str) -> Iterator[InputError]:
+    """A build replaces two folders whole, so they must hold nothing that a person wrote."""
+    folders = {step: course.layout.folder(step, name).resolve() for step in ("source", "release", "solution")}
+    for step, other in (("release", "source"), ("solution", "source"), ("solution", "release")):
+        if folders[step].is_relative_to(folders[other]) or folders[other].is_relative_to(folders[step]):
+            cause = f"The {step} folder and the {other} folder of {name} overlap."
+            yield InputError(CONFIG_FILE, cause, f"Set c.CourseDirectory.{step}_directory to a folder of its own.")
+            return
+    if not read_setting(course.config, "CourseDirectory", "solution_directory", ""):
+        files = read_folder(folders["solution"])
+        if files and not any(f'"{WORKED}"'.encode() in content for content in files.values()):
+            cause = "This folder is where the worked solutions go, but it holds files that no build wrote."
+            fix = "Move them away, or choose another folder with c.CourseDirectory.solution_directory."
+            yield InputError(shown(folders["solution"]), cause, fix)
+
+
+def describe(course: Course, built: Built) -> str:
+    assignment, changes = built.assignment, built.changes
+    cells = [cell for notebook in assignment.notebooks for cell in notebook.cells]
+    automatic = sum(cell.points for cell in cells if cell.role is Role.TEST)
+    unsealed = sum(cell.points for cell in cells if cell.role is Role.TEST and not cell.sealed)
+    total = sum(cell.points for cell in cells)
+    release, solutions = (shown(course.layout.folder(step, assignment.name)) for step in ("release", "solution"))
+    notebooks = count(len(assignment.notebooks), "notebook")
+    lines = [
+        f"Built {assignment.name}: {notebooks} in {release}/, solved in {solutions}/.",
+        f"{count(total, 'point')}: {automatic:g} from tests and {total - automatic:g} marked by hand.",
+    ]
+    if unsealed:
+        verb = "is" if unsealed == 1 else "are"
+        lines.append(f"{count(unsealed, 'point')} {verb} not sealed: a student's code could fool those tests.")
+    elif automatic:
+        lines.append("0 points are not sealed: all the tests that count run in the judge.")
+    lines += [f"Warning: {warning}" for warning in built.warnings]
+    for entries, news in (
+        (changes.shelved, "is gone. Its manual marks and comments no longer count, and return if it does"),
+        (changes.restored, "is back, and so are its manual marks and comments"),
+        (changes.above_maximum, "is now worth less than a manual mark, which was kept"),
+    ):
+        lines += [f"{cell} {news}: {listing(students)}." for cell, students in _by_cell(entries).items()]
+    if changes.changed and changes.submissions:
+        graded = count(changes.submissions, "submission")
+        lines.append(
+            f"The assignment changed after {graded} had been graded. Run `autograder grade {assignment.name}`."
+        )
+    return "\n  ".join(lines)
+
+
+def _by_cell(entries: set[StudentCell]) -> dict[str, list[str]]:
+    cells: dict[str, list[str]] = {}
+    for notebook, grade_id, student in sorted(entries):
+        cells.setdefault(f"{grade_id} in {notebook}", []).append(student)
+    return cells

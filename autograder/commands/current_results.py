@@ -1,0 +1,36 @@
+"""The step before a command shows or exports grades: bring the gradebook up to date, and then read it."""
+
+from contextlib import suppress
+
+from autograder.course.layout import shown
+from autograder.course.results import StudentResult
+from autograder.course.settings import Course
+from autograder.errors import InputError
+from autograder.gradebook.migration import migrate
+from autograder.gradebook.penalties import refresh_penalties
+from autograder.gradebook.reader import read_results
+
+
+def current_results(course: Course, name: str) -> list[StudentResult]:
+    """Everyone's results, after storing old ones in the present format and working out the late penalties again."""
+    with suppress(InputError):  # A gradebook that cannot be written, such as an archive's, is still read.
+        migrate(course.gradebook, name)
+    refresh_penalties(course.gradebook, name)
+    return read_results(course.gradebook, name)
+
+
+def is_graded(student: StudentResult) -> bool:
+    """False for someone who handed in nothing, or whose work or tests have changed since the last run."""
+    return student.status != "missing" and not student.out_of_date
+
+
+def class_results(course: Course, name: str) -> list[StudentResult]:
+    """Everyone, of whom at least one is graded."""
+    everyone = current_results(course, name)
+    if not any(map(is_graded, everyone)):
+        where = shown(course.layout.folder("autograded", name, "*"))
+        cause = f"Nothing has been graded for {name}."
+        if any(student.out_of_date and student.paths for student in everyone):
+            cause = f"The grades of {name} are out of date: its tests have changed since."
+        raise InputError(where, cause, f"Run `autograder grade {name}` first.")
+    return everyone

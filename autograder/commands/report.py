@@ -1,0 +1,57 @@
+"""One page that tells an instructor what to reteach."""
+
+import statistics
+from collections import defaultdict
+from pathlib import Path
+
+from autograder.commands.current_results import class_results, is_graded
+from autograder.course.results import State, StudentResult
+from autograder.course.settings import Course
+from autograder.pages.evidence import Evidence
+from autograder.pages.findings import Findings, histogram
+from autograder.pages.layout import render, save
+from autograder.pages.questions import Outline, read_outlines
+
+MAX_ALIKE = 20
+
+
+def write_report(course: Course, name: str, *, output: Path | None = None) -> Path:
+    """Write the class report, by default to reports/ASSIGNMENT.html."""
+    name = course.layout.require_assignment(name)
+    everyone, evidence = class_results(course, name), Evidence(course.layout, name)
+    handed_in = [student for student in everyone if student.status != "missing"]
+    outlines = read_outlines(course.sources, name)
+    findings = Findings(map(evidence.with_errors, handed_in), outlines)
+    scores = [student.score or 0.0 for student in handed_in if _has_score(student)]
+    alike, max_score = findings.alike, everyone[0].max_score
+    notes = defaultdict(list)
+    for student in filter(is_graded, everyone):
+        for note in dict.fromkeys(student.notes):
+            notes[note].append(student.student)
+    page = render(
+        "report.html",
+        course=course.course_id,
+        assignment=name,
+        handed_in=handed_in,
+        missing=[student.student for student in everyone if student.status == "missing"],
+        people={student.student: student for student in everyone},
+        outline=lambda notebook: outlines.get(notebook) or Outline(title=notebook),
+        max_score=max_score,
+        median=statistics.median(scores or [0]),
+        mean=statistics.fmean(scores or [0]),
+        bars=histogram(scores, max_score),
+        whole_scores=all(score == int(score) for score in scores),
+        findings=findings,
+        alike=[(group, evidence.sample(group)) for group in alike[:MAX_ALIKE]],
+        more_alike=len(alike[MAX_ALIKE:]),
+        notes=notes,
+        untimed=[student.student for student in handed_in if student.awaits_time],
+    )
+    path = output or course.layout.root / "reports" / f"{name}.html"
+    save(course.layout, path, page)
+    return path
+
+
+def _has_score(student: StudentResult) -> bool:
+    """Someone whose work all awaits a person has no score yet, rather than a zero."""
+    return student.status == "graded" or any(cell.state not in (State.REVIEW, State.MISSING) for cell in student.cells)

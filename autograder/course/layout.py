@@ -1,0 +1,77 @@
+"""The folders of a course: where each step keeps its files, and which assignments and students they hold."""
+
+import glob
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from msgspec import Struct
+
+from autograder.errors import InputError, suggest
+
+_ANY_NAME = "<any>"
+_HIDDEN_CLUTTER = (".ipynb_checkpoints", ".git", ".Trash*", ".snapshot*", ".AppleDouble", ".*.moving")
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """A course's folders, as `c.CourseDirectory` lays them out."""
+
+    root: Path
+    structure: str  # Such as "{nbgrader_step}/{student_id}/{assignment_id}".
+    steps: dict[str, str]  # The folder name of source, release, solution, submitted, autograded and feedback.
+    ignore: tuple[str, ...]  # Patterns of the names that are never copied from one step to the next.
+    excluded_students: frozenset[str] = frozenset()
+    is_shared: bool = False  # With a group of graders.
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        """The folder of one step, such as `folder("submitted", "week01", "ada")` or `folder("source", "week01")`."""
+        return self.root / self.structure.format(
+            nbgrader_step=self.steps[step], student_id=student, assignment_id=assignment
+        )
+
+    def assignments(self) -> list[str]:
+        """The names of the source folders that hold a notebook."""
+        names = _names_matching(self.folder("source", _ANY_NAME))
+        return [name for name in names if not name.startswith(".") and self.notebooks(name)]
+
+    def notebooks(self, assignment: str) -> list[Path]:
+        """An assignment's source notebooks, without the hidden files that editors and macOS leave beside them."""
+        return sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
+
+    def students(self, step: str, assignment: str) -> list[str]:
+        """The students who have a folder for this assignment in this step."""
+        names = _names_matching(self.folder(step, assignment, _ANY_NAME))
+        return [name for name in names if not self._is_hidden_clutter(name)]
+
+    def _is_hidden_clutter(self, name: str) -> bool:
+        return name.startswith(".") and any(fnmatchcase(name, one) for one in (*self.ignore, *_HIDDEN_CLUTTER))
+
+    def require_assignment(self, typed: str) -> str:
+        """The name of an existing assignment, which the user may have typed as its folder (`source/week01/`)."""
+        known, name = self.assignments(), Path(typed).name
+        if name not in known:
+            where = shown(self.folder("source", name))
+            raise InputError(where, f"There is no assignment called {name}.", suggest(name, known))
+        return name
+
+    def require_assignments(self, typed: Sequence[str]) -> list[str]:
+        """The names of these assignments, or of all of them if the user typed none."""
+        names = list(dict.fromkeys(map(self.require_assignment, typed))) or self.assignments()
+        if not names:
+            where = shown(self.folder("source", "NAME"))
+            raise InputError(self.root, "This course has no assignment yet.", f"Save a notebook in {where}/.")
+        return names
+
+
+def shown(path: Path) -> Path:
+    """The path as a message should give it: from the current folder, if it lies in there."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _names_matching(pattern: Path) -> list[str]:
+    """The names that make an existing folder when they take the place of _ANY_NAME in this path."""
+    before, _, after = str(pattern).partition(_ANY_NAME)
+    name = re.compile(f"{re.escape(before)}([^/]+){re.escape(after).replace(_ANY_NAME, '[^/]+')}/", re.DOTALL)
+    found = glob.glob(glob.escape(f"{pattern}/").replace(_ANY_NAME, "*"), include_hidden=True)
+    return sorted(match[1] for path in found if (match := name.fullmatch(path)))

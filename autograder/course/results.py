@@ -1,0 +1,108 @@
+"""Grades as plain data. Every page and export is rendered from these records."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from autograder.course.model import Cell, Files
+from autograder.diagnosis import Diagnosis
+
+
+class State(StrEnum):
+    PASSED = "passed"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    CRASHED = "crashed"
+    MISSING = "missing"
+    REVIEW = "review"
+
+
+class Reason(StrEnum):
+    """Why a person must decide."""
+
+    WRITTEN = "written"
+    SUBMISSION = "submission"
+    LIMIT = "limit"
+    GRADER = "grader"
+
+
+class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    notebook: str
+    grade_id: str
+    state: State
+    score: float | None  # None while under review.
+    max_score: float
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    review_reason: Reason | None = None
+    detail: str = ""  # For graders only: it may quote a hidden test.
+    failed_line: int = 0  # The number of the test's line that raised, if that is known.
+    last_value: float | None = None  # A test's last expression, if it is a number that cannot be its score.
+    absent: tuple[str, ...] = ()  # The libraries that the student imported in vain, if that is why a person decides.
+
+    @property
+    def message(self) -> str:
+        """The diagnosis as text."""
+        return self.diagnosis.text()
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        return tuple(mistake.id for mistake in self.diagnosis.mistakes)
+
+
+def for_review(result: CellResult, reason: Reason, message: str, detail: str = "") -> CellResult:
+    """The result with its score left to a person. `message` is for the student, and `detail` for that person."""
+    undecided = replace(result, state=State.REVIEW, score=None, review_reason=reason)
+    return replace(undecided, diagnosis=Diagnosis(message), detail=detail or message)
+
+
+class RanCell(Struct, frozen=True):
+    cell: Cell
+    outputs: list[dict[str, Any]] = field(default_factory=list)  # In nbformat's form. A test's are for graders only.
+    stopped: str = ""  # A sentence that says why the cell did not run to its end, if it did not.
+
+
+class GradedNotebook(Struct, frozen=True, kw_only=True):
+    name: str
+    cells: tuple[RanCell, ...]
+    results: tuple[CellResult, ...]  # One for each cell with points, in the template's order.
+    was_run: bool = True
+    path: str = ""  # Of the student's file that was graded as this notebook.
+
+
+class GradedSubmission(Struct, frozen=True, kw_only=True):
+    """One submission, fresh from the grader."""
+
+    student: str
+    notebooks: tuple[GradedNotebook, ...]
+    files: Files
+    notes: tuple[str, ...] = ()
+    position: int = 0  # Among the submissions that `Grader.run` was given, which finish in any order.
+    faulty: bool = False  # The engine itself failed, so another try may do better.
+
+    @property
+    def results(self) -> list[CellResult]:
+        return [result for notebook in self.notebooks for result in notebook.results]
+
+
+class StudentResult(Struct, frozen=True, kw_only=True):
+    """One student as the gradebook has them now, with manual marks, extra credit and the late penalty."""
+
+    student: str
+    status: Literal["graded", "review", "missing"]
+    score: float | None
+    max_score: float
+    late_penalty: float = 0.0
+    notes: tuple[str, ...] = ()
+    out_of_date: bool = False  # The work or the tests have changed since it was graded, if it ever was.
+    awaits_time: bool = False  # Late work costs points, and a person has to write down when this came.
+    cells: tuple[CellResult, ...] = ()
+    paths: dict[str, str] = field(default_factory=dict)  # By each notebook that we graded: the student's file, if any.
+    comments: dict[tuple[str, str], str] = field(default_factory=dict)  # The grader's, by (notebook, grade_id).
+    earlier_comments: dict[tuple[str, str], str] = field(default_factory=dict)  # On answers that have changed since.
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""

@@ -1,0 +1,49 @@
+"""Reads, writes and removes whole folders."""
+
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """Every file under a folder, by its relative path."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
+    """Write files under a folder, by their relative paths. If `mode` lets the group write, so do the folders."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if mode is not None:
+            path.chmod(mode)
+    if mode is not None and mode & stat.S_IWGRP:
+        for path in folder.glob("**/"):
+            open_to_group(path)
+
+
+def open_to_group(path: Path) -> None:
+    """Let the group change a file or a folder. Someone else's is left as it is."""
+    mode = path.stat().st_mode
+    with suppress(PermissionError):
+        path.chmod(stat.S_IMODE(mode) | (0o2770 if stat.S_ISDIR(mode) else 0o660))
+
+
+def remove(path: str | Path) -> None:
+    """Delete a file, a link or a folder if it is there, whatever a notebook has done to it."""
+    try:
+        if os.path.isdir(path) and not os.path.islink(path):
+            shutil.rmtree(path)
+        else:
+            os.unlink(path)
+    except FileNotFoundError:
+        return
+    except (OSError, RecursionError):  # Folders without permissions, or nested past Python's reach.
+        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True, check=False)
+        subprocess.run(["rm", "-rf", path], capture_output=True, check=False)

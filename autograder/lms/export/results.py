@@ -1,0 +1,40 @@
+"""Every student's results, as JSON or as a table."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from autograder.course.results import StudentResult
+from autograder.lms.export.spreadsheet import Row, write_csv
+
+# Named one by one: the records also hold text that is for graders only.
+_STUDENT_KEYS = ("student", "status", "score", "max_score", "late_penalty", "notes")
+_CELL_KEYS = ("notebook", "grade_id", "state", "score", "max_score", "mistakes", "message", "review_reason")
+
+
+def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes]:
+    """One JSON document in pieces, a line for each student."""
+    yield b'{"assignment": %b, "submissions": [' % msgspec.json.encode(assignment)
+    for position, result in enumerate(results):
+        entry = {key: getattr(result, key) for key in _STUDENT_KEYS}
+        entry["cells"] = [{key: getattr(cell, key) for key in _CELL_KEYS} for cell in result.cells]
+        yield (b",\n  " if position else b"\n  ") + msgspec.json.format(msgspec.json.encode(entry), indent=0)
+    yield b"\n]}\n"
+
+
+def as_csv(results: Sequence[StudentResult]) -> bytes:
+    """A row for each student and a column for each question."""
+    questions = list(dict.fromkeys((cell.notebook, cell.grade_id) for result in results for cell in result.cells))
+
+    def rows() -> Iterator[Row]:
+        about = ["student", "last_name", "first_name", "email", "status", "score", "max_score", "late_penalty"]
+        yield [*about, *(f"{notebook}/{grade_id}" for notebook, grade_id in questions)]
+        for result in results:
+            cells = () if result.status == "missing" else result.cells
+            scores = {(cell.notebook, cell.grade_id): "review" if cell.score is None else cell.score for cell in cells}
+            undecided = result.status == "review" and (result.score or 0) <= 0
+            row: Row = [result.student, result.last_name, result.first_name, result.email, result.status]
+            row += [None if undecided else result.score, result.max_score, result.late_penalty]
+            yield row + [scores.get(question) for question in questions]
+
+    return write_csv(rows())
