@@ -1,42 +1,41 @@
 """Unpacks a zip that a student handed in, in memory and within the submission's limits."""
 
 import io
-import stat
-import zipfile
-import zlib
 
 from autograder.course.model import Files
+from autograder.disk.zips import UnreadableZip, ZipMember, ZipReader, most_entries
 from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.reader import Unreadable
 
 _CLUTTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".git"}
+_MAX_NAME_BYTES = 255  # The longest name that a disk takes.
+_ENTRIES_PER_FILE = 10  # Folders and clutter are entries too, and don't count against the limit on files.
 
 
 def unpack(data: bytes, budget: Budget) -> Files:
-    """The ordinary files in the archive, less any whose path leads out of it."""
+    """The ordinary files in a zip, less clutter and any whose path leads out of it. Raises Unreadable."""
     files = {}
     try:
-        if data.count(b"PK\x01\x02") > 10 * max(
-            budget.entries, budget.options.max_files
-        ):  # Opening it would list them all.
+        if most_entries(data) > _ENTRIES_PER_FILE * max(budget.entries, budget.options.max_files):
             raise PastLimit(f"more than {budget.options.max_files} files (c.Autograder.max_files)")
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for member in archive.infolist():
-                parts = [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".")]
-                unsafe = ".." in parts or stat.S_ISLNK(member.external_attr >> 16)
-                if member.is_dir() or unsafe or not parts or _CLUTTER.intersection(parts):
-                    continue
-                if max(len(part.encode()) for part in parts) > 255:
-                    continue
-                # Only deflate is unpacked piece by piece: the other methods could explode within one read.
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise Unreadable("uses an unusual kind of compression")
-                budget.admit("/".join(parts))
-                budget.spend(member.file_size)
-                with archive.open(member) as stream:
-                    files["/".join(parts)] = stream.read(member.file_size)
+        archive = ZipReader(io.BytesIO(data))
+        for member in filter(_is_wanted, archive.members):
+            if not member.has_usual_compression:
+                raise Unreadable("uses an unusual kind of compression")
+            path = "/".join(member.parts)
+            budget.admit(path)
+            budget.spend(member.size)
+            files[path] = archive.read(member)
     except PastLimit as limit:
         raise Unreadable(f"unpacks to {limit}") from None
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, OverflowError):
+    except UnreadableZip:
         raise Unreadable("is a damaged or encrypted archive") from None
     return files
+
+
+def _is_wanted(member: ZipMember) -> bool:
+    """Whether a member is the student's work, and can be written safely."""
+    parts = member.parts
+    if member.is_link or member.climbs_out or not parts or _CLUTTER.intersection(parts):
+        return False
+    return all(len(part.encode()) <= _MAX_NAME_BYTES for part in parts)

@@ -1,13 +1,13 @@
 """How much one submission may hold. The assignment's own files, handed back, are not held against the student."""
 
 import io
-import zipfile
 from collections.abc import Iterable
 from functools import lru_cache
 
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.zips import DamagedZip, ZipReader
 
 MAX_DEPTH = 20
 MAX_PATH_BYTES = 1000
@@ -15,7 +15,7 @@ GIVEN_COPIES = 2  # The files as they were released, and a backup, a zip or an e
 
 
 class PastLimit(Exception):
-    """The text names the limit and the setting that raises it."""
+    """A submission holds too much. The text names the limit, and the setting that raises it."""
 
 
 class Budget:
@@ -25,16 +25,14 @@ class Budget:
     """
 
     def __init__(self, options: Options, given: Files | None = None) -> None:
-        self.options, self.entries, self.size = options, options.max_files, options.max_submission_mb * MB
-        sizes = {path: len(content) for path, content in (given or {}).items()}
-        for path, content in (given or {}).items():
-            if path.lower().endswith(".zip"):  # The notebook may have unpacked it.
-                sizes |= {f"{path}/{name}": size for name, size in _member_sizes(content).items()}
+        sizes = _sizes_when_unpacked(given or {})
         folders = {folder for path in sizes for folder in parents(path)}
-        self.entries += GIVEN_COPIES * len(folders.union(sizes))
-        self.size += GIVEN_COPIES * sum(sizes.values())
+        self.options = options
+        self.entries = options.max_files + GIVEN_COPIES * len(folders.union(sizes))
+        self.size = options.max_submission_mb * MB + GIVEN_COPIES * sum(sizes.values())
 
     def admit(self, path: str) -> None:
+        """Count one more file or folder. Raises PastLimit if it is one too many, or its path is too long."""
         self.entries -= 1
         if self.entries < 0:
             raise PastLimit(f"more than {self.options.max_files} files and folders (c.Autograder.max_files)")
@@ -42,6 +40,7 @@ class Budget:
             raise PastLimit(f"a path more than {MAX_DEPTH} folders deep or {MAX_PATH_BYTES} bytes long")
 
     def spend(self, size: int) -> None:
+        """Count this many more bytes. Raises PastLimit if they are too many."""
         self.size -= size
         if self.size < 0:
             raise PastLimit(f"more than {self.options.max_submission_mb} MB (c.Autograder.max_submission_mb)")
@@ -53,10 +52,18 @@ def parents(path: str) -> Iterable[str]:
         yield path
 
 
+def _sizes_when_unpacked(files: Files) -> dict[str, int]:
+    """The size of each file, and of each file in a zip among them, which the notebook may have unpacked."""
+    sizes = {path: len(content) for path, content in files.items()}
+    for path, content in files.items():
+        if path.lower().endswith(".zip"):
+            sizes |= {f"{path}/{name}": size for name, size in _member_sizes(content).items()}
+    return sizes
+
+
 @lru_cache(maxsize=16)
 def _member_sizes(archive: bytes) -> dict[str, int]:
     try:
-        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
-            return {member.filename: member.file_size for member in opened.infolist() if not member.is_dir()}
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return {member.path: member.size for member in ZipReader(io.BytesIO(archive)).members}
+    except DamagedZip:
         return {}

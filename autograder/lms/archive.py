@@ -1,90 +1,58 @@
-"""A zip whose names, sizes and contents are not trusted."""
+"""An LMS's zip, with the limits on its size and the messages for what can be wrong with it."""
 
 import os
 import re
-import stat
-import unicodedata
-import zipfile
-import zlib
-from contextlib import suppress
-from datetime import datetime
 from typing import IO
 
 from autograder.disk import MB
+from autograder.disk.zips import DamagedZip, EncryptedZip, UnusualCompression, ZipMember, ZipReader
 from autograder.errors import InputError
-from autograder.lms.model import Entry
 
 MAX_ENTRIES = 500_000
 MAX_PATH = 1000
+# A zip may unpack to MAX_RATIO times its own size, or to ANY_RATIO_BYTES if that is more, but never past MAX_BYTES.
 MAX_BYTES = 50_000 * MB
 MAX_RATIO = 100
 ANY_RATIO_BYTES = 500 * MB
 
-_UTF8_FLAG = 0x800
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.ipynb_checkpoints/|__pycache__/|\._[^/]*$|\.DS_Store$|Thumbs\.db$)")
-_ESCAPES = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
-_AGAIN = "Download the submissions from the LMS again. Nothing was imported."
-
-
-def _path(info: zipfile.ZipInfo) -> str:
-    name = info.filename
-    if not info.flag_bits & _UTF8_FLAG:
-        # Some systems write UTF-8 without saying so.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
-
-
-def _packed(info: zipfile.ZipInfo) -> datetime | None:
-    with suppress(ValueError):
-        if info.date_time[0] > 1980:  # The format's zero, which stands for no date.
-            return datetime(*info.date_time)
-    return None
+_DOWNLOAD_AGAIN = "Download the submissions from the LMS again. Nothing was imported."
 
 
 class Archive:
+    """A download's zip. Whatever is wrong with it is raised as an InputError that names it by `name`."""
+
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self.name = name
-        self.entries: list[Entry] = []
-        self.refused: list[str] = []
         try:
-            self._zip = zipfile.ZipFile(file)
-        except _DAMAGE:
-            raise InputError(name, "This is not a zip file, or its download was cut short.", _AGAIN) from None
-        self.allowance = min(MAX_BYTES, max(ANY_RATIO_BYTES, MAX_RATIO * file.seek(0, os.SEEK_END)))
-        self._infos = self._zip.infolist()
-        if len(self._infos) > MAX_ENTRIES:
-            cause = f"This zip has {len(self._infos):,} entries, and the limit is {MAX_ENTRIES:,}."
+            self._zip = ZipReader(file)
+        except DamagedZip:
+            raise InputError(name, "This is not a zip file, or its download was cut short.", _DOWNLOAD_AGAIN) from None
+        if self._zip.entry_count > MAX_ENTRIES:
+            cause = f"This zip has {self._zip.entry_count:,} entries, and the limit is {MAX_ENTRIES:,}."
             raise InputError(name, cause, "Download the class in parts. Nothing was imported.")
-        for index, info in enumerate(self._infos):
-            self._list(index, info)
+        self.name = name
+        zip_size = file.seek(0, os.SEEK_END)
+        self.allowance = min(MAX_BYTES, max(ANY_RATIO_BYTES, MAX_RATIO * zip_size))  # The bytes it may unpack to.
+        self.entries: list[ZipMember] = []  # Its files, less clutter and the refused.
+        self.refused: list[str] = []  # Each unsafe path, with the reason.
+        for entry in self._zip.members:
+            if _CLUTTER.search(entry.path):
+                continue
+            if len(entry.path) > MAX_PATH:
+                self.refused.append(f"{entry.path[:80]}...: its path is longer than {MAX_PATH:,} characters")
+            elif entry.is_absolute or entry.climbs_out:
+                self.refused.append(f"{entry.path}: its path leads out of the zip")
+            else:
+                self.entries.append(entry)
 
-    def _list(self, index: int, info: zipfile.ZipInfo) -> None:
-        path = _path(info)
-        if path.endswith("/") or _CLUTTER.search(path):
-            return
-        if len(path) > MAX_PATH:
-            self.refused.append(f"{path[:80]}...: its path is longer than {MAX_PATH:,} characters")
-        elif _ESCAPES.search(path):
-            self.refused.append(f"{path}: its path leads out of the zip")
-        else:
-            is_link = stat.S_ISLNK(info.external_attr >> 16)
-            size, packed = info.file_size, _packed(info)
-            self.entries.append(
-                Entry(path=path, index=index, size=size, checksum=info.CRC, packed=packed, is_link=is_link)
-            )
-
-    def read(self, entry: Entry, limit: int | None = None) -> bytes:
-        """The entry's bytes, or the first `limit` of them. Never more than its declared size is unpacked."""
-        info, where = self._infos[entry.index], f"{self.name}, {entry.path!r}"
-        if info.flag_bits & 1:
-            raise InputError(where, "This file is protected by a password.", _AGAIN)
-        # zipfile cannot bound what the other methods unpack to, and no LMS uses them.
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(where, "This file is compressed by a method other than Deflate.", _AGAIN)
+    def read(self, entry: ZipMember, limit: int | None = None) -> bytes:
+        """Unpack an entry, or its first `limit` bytes. Never more than its declared size is unpacked."""
         try:
-            with self._zip.open(info) as file:
-                return file.read(entry.size + 1 if limit is None else limit)
-        except (*_DAMAGE, OSError) as error:
-            raise InputError(where, f"This part of the zip is damaged ({error}).", _AGAIN) from None
+            return self._zip.read(entry, limit=limit)
+        except EncryptedZip:
+            cause = "This file is protected by a password."
+        except UnusualCompression:  # No LMS uses another method.
+            cause = "This file is compressed by a method other than Deflate."
+        except DamagedZip as error:
+            cause = f"This part of the zip is damaged ({error})."
+        raise InputError(f"{self.name}, {entry.path!r}", cause, _DOWNLOAD_AGAIN)

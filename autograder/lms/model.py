@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from autograder.disk.zips import ZipMember
+
 System = Literal["canvas", "moodle", "blackboard", "brightspace", "gradescope"]
 
 
@@ -35,20 +37,9 @@ class Stamp(Struct, frozen=True):
     zone: str = ""  # An offset, an abbreviation or nothing.
 
 
-class Entry(Struct, frozen=True, kw_only=True):
-    """One file in a zip."""
-
-    path: str
-    index: int
-    size: int
-    checksum: int
-    packed: datetime | None  # When the zip was made, as far as it says.
-    is_link: bool
-
-
 class Upload(Struct, frozen=True):
     name: str  # As the student named it.
-    entry: Entry
+    entry: ZipMember
     reply: str = ""  # How the name of a feedback file for it must begin.
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from autograder.disk import MB
+from autograder.disk.zips import ZIP_SIGNATURE
 from autograder.errors import InputError
 from autograder.lms.archive import Archive
 
 MAX_MB = 50
 _MAX_UNPACKED_MB = 500
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 FIX = "Give the gradebook or worksheet as the LMS saved it, or as a CSV file."
 
 Rows = list[list[str]]
@@ -23,7 +24,7 @@ def _sheets(path: Path, data: bytes) -> Iterator[Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        entries = Archive(io.BytesIO(data), str(path)).entries if data.startswith(_ZIP) else []
+        entries = Archive(io.BytesIO(data), str(path)).entries if data.startswith(ZIP_SIGNATURE) else []
         if sum(entry.size for entry in entries) > _MAX_UNPACKED_MB * MB:
             raise CalamineError(f"it unpacks to more than {_MAX_UNPACKED_MB} MB")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -42,7 +43,7 @@ def readings(path: Path) -> Iterator[Rows]:
     if len(data) > MAX_MB * MB:
         raise InputError(path, f"This file is larger than the limit of {MAX_MB} MB for a roster.", FIX)
     # Blackboard's .xls files are text, so the name says nothing.
-    if data.startswith((_ZIP, _OLD_EXCEL)):
+    if data.startswith((ZIP_SIGNATURE, _OLD_EXCEL_SIGNATURE)):
         yield from _sheets(path, data)
         return
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -5,10 +5,11 @@ Each module here has `NAME`, which matches an entry's path up to the part that t
 
 import re
 
+from autograder.disk.zips import ZipMember
 from autograder.errors import InputError
 from autograder.lms.archive import Archive
 from autograder.lms.layouts import blackboard, brightspace, canvas, gradescope, moodle
-from autograder.lms.model import Download, Entry
+from autograder.lms.model import Download
 
 _LAYOUTS = (moodle, brightspace, blackboard, gradescope, canvas)
 _EXTRAS = ("index.html", gradescope.METADATA)
@@ -22,7 +23,7 @@ def _match(pattern: re.Pattern[str], path: str) -> re.Match[str] | None:
 
 
 def read_download(archive: Archive) -> Download:
-    def matches(pattern: re.Pattern[str]) -> list[tuple[Entry, re.Match[str]]]:
+    def matches(pattern: re.Pattern[str]) -> list[tuple[ZipMember, re.Match[str]]]:
         return [(entry, match) for entry in archive.entries if (match := _match(pattern, entry.path))]
 
     # A student can name a file like another system's, but only their own files, and only after the real prefix.

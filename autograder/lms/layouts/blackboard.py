@@ -6,8 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
 
+from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Entry, Identity, Stamp, Upload
+from autograder.lms.model import Attempt, Download, Identity, Stamp, Upload
 from autograder.lms.times import as_order, read_stamps
 
 # The word "attempt" may be in the site's language.
@@ -41,9 +42,9 @@ def _title(receipts: dict[tuple[str, str], _Receipt]) -> str:
     return "_".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
 
 
-def read(archive: Archive, found: list[tuple[Entry, re.Match[str]]]) -> Download:
-    files: defaultdict[tuple[str, str], list[tuple[Entry, str]]] = defaultdict(list)
-    slips: dict[tuple[str, str], Entry] = {}
+def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
+    files: defaultdict[tuple[str, str], list[tuple[ZipMember, str]]] = defaultdict(list)
+    slips: dict[tuple[str, str], ZipMember] = {}
     for entry, match in found:
         uploads = files[match["who"], match["when"]]
         if entry.path[match.end("when") :] == ".txt":

@@ -2,8 +2,9 @@
 
 import re
 
+from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Entry, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, Upload
 from autograder.lms.times import as_order, read_stamps
 
 NAME = re.compile(
@@ -19,7 +20,7 @@ def _with_colon(when: str) -> str:
     return when if re.search(r"\d(:|\s?h\s?)\d", when) else _BARE_CLOCK.sub(r"\1\2:\3\4", when)
 
 
-def read(archive: Archive, found: list[tuple[Entry, re.Match[str]]]) -> Download:
+def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
     stamps = read_stamps(_with_colon(match["when"]) for _, match in found)
     undated = {match["id"] for _, match in found if not stamps[_with_colon(match["when"])]}
     attempts: dict[tuple[str, int | None], Attempt] = {}

@@ -2,8 +2,9 @@
 
 import re
 
+from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Entry, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, Upload
 
 NAME = re.compile(
     r"""(?:(?P<late_anonymous>LATE_)?(?P<anonymous>anon_[A-Za-z0-9]{5})
@@ -13,7 +14,7 @@ NAME = re.compile(
 )
 
 
-def read(archive: Archive, found: list[tuple[Entry, re.Match[str]]]) -> Download:
+def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
     attempts: dict[str, Attempt] = {}
     for entry, match in found:
         author = Identity(id=match["anonymous"] or match["user"], name=match["name"] or "")

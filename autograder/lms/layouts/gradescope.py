@@ -6,9 +6,10 @@ from typing import Any
 import yaml
 
 from autograder.disk import MB
+from autograder.disk.zips import ZipMember
 from autograder.errors import InputError
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Entry, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, Upload
 from autograder.lms.times import read_stamps
 
 NAME = re.compile(r"(?P<folder>submission_(?P<number>[0-9]{1,20}))/(?P<file>.+)", re.DOTALL)
@@ -58,7 +59,7 @@ def _authors(submission: Any) -> tuple[Identity, ...]:
     )
 
 
-def read(archive: Archive, found: list[tuple[Entry, re.Match[str]]]) -> Download:
+def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
     # Only the file beside the folders is Gradescope's. One inside a folder is a student's.
     metadata = _metadata(archive, min((entry.path[: match.start()] for entry, match in found), key=len) + METADATA)
     submissions = {match["folder"]: _get(metadata, match["folder"]) for _, match in found}

@@ -2,8 +2,9 @@
 
 import re
 
+from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Entry, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, Upload
 
 NAME = re.compile(
     r"(?P<name>[^/]+?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z0-9]+(?:_?/|_)(?P<file>.+)",
@@ -11,7 +12,7 @@ NAME = re.compile(
 )
 
 
-def read(archive: Archive, found: list[tuple[Entry, re.Match[str]]]) -> Download:
+def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
     attempts: dict[str, Attempt] = {}
     for entry, match in found:
         author = Identity(id=match["id"] or match["name"], name=match["name"])  # The default group has no id.
