@@ -1,7 +1,7 @@
 """What simulated students write: the reference, a named mistake, some other slip, or nothing."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from autograder.authoring.markers import unmarked
 from autograder.authoring.mutants import mutants
@@ -13,11 +13,21 @@ _ESSAY = "This is a simulated student's answer. A person would read and mark it 
 
 
 @dataclass(frozen=True)
-class _Question:
+class SimulatedStudent:
+    """How well one student does, over all the notebooks of an assignment."""
+
+    weakness: float  # From 0, who gets everything right, to 1.
+    habits: set[str] = field(default_factory=set)  # The ids of the mistakes made so far, which tend to be repeated.
+
+
+@dataclass(frozen=True)
+class _PossibleAnswers:
+    """What the class may write in one answer cell, and how hard the class finds that question."""
+
     cell: Cell
     right: str
     mistakes: list[NamedMistake]
-    slips: list[str]  # Only a couple, so that several students go wrong alike.
+    slips: list[str]  # Wrong answers that have no name. Only a couple, so that several students go wrong alike.
     difficulty: float
 
 
@@ -25,46 +35,58 @@ class Paper:
     """One notebook's questions, with the ways in which this class will get them wrong."""
 
     def __init__(self, template: Template, markers: Markers, rng: random.Random) -> None:
-        named = named_mistakes(template)
+        all_mistakes = named_mistakes(template)
         self._questions = []
         for cell in template.cells:
             if not cell.role.is_answer:
                 continue
             reference = template.reference.get(cell.grade_id, cell.source)
-            # A changed `while` loop may never end, and nobody should wait for that in a simulation.
-            changes = mutants(reference, markers) if cell.role is Role.ANSWER and "while " not in reference else []
-            plausible = [unmarked(one.source, markers) for one in changes if one.kind != "operator"]
-            mistakes = [mistake for mistake in named if mistake.answer == cell.grade_id]
+            mistakes = [mistake for mistake in all_mistakes if mistake.answer == cell.grade_id]
+            plausible = _plausible_slips(cell, reference, markers)
             slips = rng.sample(plausible, min(2, len(plausible)))
+            # A question for which the instructor foresaw many mistakes is a hard one.
             difficulty = rng.uniform(0.4, 1.0) + 0.15 * min(len({mistake.id for mistake in mistakes}), 4)
-            self._questions.append(_Question(cell, unmarked(reference, markers), mistakes, slips, difficulty))
+            self._questions.append(_PossibleAnswers(cell, unmarked(reference, markers), mistakes, slips, difficulty))
 
-    def answer(self, weakness: float, habits: set[str], rng: random.Random) -> dict[str, str]:
-        """One student's text by grade_id. `habits` gains their mistakes, which they then tend to repeat."""
+    def answer(self, student: SimulatedStudent, rng: random.Random) -> dict[str, str]:
+        """Make up one student's answers, by grade_id. A question that they leave blank has no entry."""
+        attempted = self._questions
+        gives_up = rng.random() < 0.4 * student.weakness
+        if gives_up:
+            attempted = attempted[: rng.randrange(len(attempted) + 1)]
         answers = {}
-        gives_up = rng.random() < 0.4 * weakness
-        attempted = rng.randrange(len(self._questions) + 1) if gives_up else None
-        for question in self._questions[:attempted]:
+        for question in attempted:
             if question.cell.role is Role.WRITTEN and question.cell.kind != "code":
-                text = _ESSAY if rng.random() > weakness / 2 else None
+                text = _ESSAY if rng.random() > student.weakness / 2 else None
             else:
-                text = _attempt(question, weakness, habits, rng)
+                text = _code_answer(question, student, rng)
             if text is not None:
                 answers[question.cell.grade_id] = text
         return answers
 
 
-def _attempt(question: _Question, weakness: float, habits: set[str], rng: random.Random) -> str | None:
-    usual = [mistake for mistake in question.mistakes if mistake.id in habits]
-    if usual and rng.random() < 0.7:
-        return usual[0].source
-    if rng.random() > weakness * question.difficulty:
+def _plausible_slips(cell: Cell, reference: str, markers: Markers) -> list[str]:
+    """The versions of a reference answer with one small change that a student might make."""
+    # A changed `while` loop may never end, and nobody should wait for that in a simulation.
+    if cell.role is not Role.ANSWER or "while " in reference:
+        return []
+    return [unmarked(mutant.source, markers) for mutant in mutants(reference, markers) if mutant.kind != "operator"]
+
+
+def _code_answer(question: _PossibleAnswers, student: SimulatedStudent, rng: random.Random) -> str | None:
+    """Draw the student's code for one question, or None for a blank. A named mistake joins their habits."""
+    habitual = [mistake for mistake in question.mistakes if mistake.id in student.habits]
+    if habitual and rng.random() < 0.7:
+        return habitual[0].source
+    if rng.random() > student.weakness * question.difficulty:
         return question.right
     roll = rng.random()
     if question.mistakes and roll < 0.8:
         # An instructor thinks of the commonest mistake first.
         weights = [1 / rank for rank in range(1, len(question.mistakes) + 1)]
         mistake = rng.choices(question.mistakes, weights)[0]
-        habits.add(mistake.id)
+        student.habits.add(mistake.id)
         return mistake.source
-    return rng.choice(question.slips) if question.slips and roll < 0.95 else None
+    if question.slips and roll < 0.95:
+        return rng.choice(question.slips)
+    return None

@@ -3,16 +3,18 @@
 import json
 import random
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from autograder.course.model import Files
 from autograder.course.settings import Course
-from autograder.demo.answers import Paper
+from autograder.demo.answers import Paper, SimulatedStudent
 from autograder.disk.folders import write_folder
 from autograder.errors import InputError
 from autograder.gradebook.registered import load_assignment
@@ -24,16 +26,18 @@ DUE = datetime(2026, 1, 16, 17)  # In UTC. Simulated work arrives in the days be
 
 
 @dataclass
-class _Work:
+class _SimulatedWork:
+    """What one simulated student is about to hand in, and when."""
+
     notebooks: dict[str, Any]  # By file name: a notebook, or the bytes that are left of one.
     time: datetime
 
 
-def _rename(work: _Work, name: str) -> None:
+def _rename_notebook(work: _SimulatedWork, name: str) -> None:
     work.notebooks[name.replace(".ipynb", " (1).ipynb")] = work.notebooks.pop(name)
 
 
-def _crash(work: _Work, name: str) -> None:
+def _add_crashing_cell(work: _SimulatedWork, name: str) -> None:
     cells = work.notebooks[name]["cells"]
     source = "# A scratch cell that takes the kernel down.\nimport os\nos._exit(1)"
     scratch: dict[str, Any] = {"id": "scratch"} if "id" in cells[0] else {}
@@ -41,31 +45,32 @@ def _crash(work: _Work, name: str) -> None:
     cells.insert(len(cells) // 2, scratch)
 
 
-def _lose_metadata(work: _Work, name: str) -> None:
+def _lose_metadata(work: _SimulatedWork, name: str) -> None:
     for cell in work.notebooks[name]["cells"]:
         cell["metadata"] = {}
 
 
-def _truncate(work: _Work, name: str) -> None:
-    whole = _saved(work.notebooks[name])
+def _cut_file_in_half(work: _SimulatedWork, name: str) -> None:
+    whole = _file_content(work.notebooks[name])
     work.notebooks[name] = whole[: len(whole) // 2]
 
 
-def _delay(work: _Work, name: str) -> None:
+def _hand_in_late(work: _SimulatedWork, name: str) -> None:
     work.time = DUE + timedelta(hours=5, minutes=12)
 
 
-def _forget(work: _Work, name: str) -> None:
+def _hand_in_nothing(work: _SimulatedWork, name: str) -> None:
     work.notebooks.clear()
 
 
-ACCIDENTS: dict[str, Callable[[_Work, str], None]] = {
-    "renamed a notebook": _rename,
-    "crashed the kernel in a scratch cell": _crash,
+# By the words that the demo prints. Each function changes the work, and is given the file name of one of its notebooks.
+ACCIDENTS: dict[str, Callable[[_SimulatedWork, str], None]] = {
+    "renamed a notebook": _rename_notebook,
+    "crashed the kernel in a scratch cell": _add_crashing_cell,
     "lost all cell metadata": _lose_metadata,
-    "uploaded half a file": _truncate,
-    "was late": _delay,
-    "handed in nothing": _forget,
+    "uploaded half a file": _cut_file_in_half,
+    "was late": _hand_in_late,
+    "handed in nothing": _hand_in_nothing,
 }
 
 
@@ -74,44 +79,64 @@ def simulate_class(
 ) -> dict[str, str]:
     """Enrol sim-01, sim-02 and so on, and write their work on a built assignment into submitted/.
 
-    The same seed gives the same files. One student in five has an accident. Returns each student's, or "".
+    The same seed gives the same files. One student in five has an accident, unless `accidents` is false. Returns each
+    student's accident as a key of ACCIDENTS, or "" for none.
     """
-    assignment, rng = load_assignment(course.gradebook, course.sources, name), random.Random(seed)
-    papers = {f"{one.name}.ipynb": Paper(one, course.markers, rng) for one in assignment.notebooks}
-    release = course.layout.folder("release", assignment.name)
-    try:
-        blanks = {file: (release / file).read_bytes() for file in papers}
-    except FileNotFoundError as error:
-        raise InputError(error.filename, "This notebook has not been released.", "Run `autograder build`.") from None
-    owned: Files = {path: content for path, content in assignment.files.items() if path in assignment.student_owned}
-    ids = [f"sim-{number:0{max(2, len(str(students)))}}" for number in range(1, students + 1)]
+    assignment = load_assignment(course.gradebook, course.sources, name)
+    rng = random.Random(seed)
+    papers = {f"{template.name}.ipynb": Paper(template, course.markers, rng) for template in assignment.notebooks}
+    blanks = _read_released(course.layout.folder("release", assignment.name), papers)
+    student_files = {path: content for path, content in assignment.files.items() if path in assignment.student_owned}
+    digits = max(2, len(str(students)))
+    ids = [f"sim-{number:0{digits}}" for number in range(1, students + 1)]
     unlucky = rng.sample(ids, students // 5 if accidents else 0)
-    fates = dict.fromkeys(ids, "") | {one: list(ACCIDENTS)[n % len(ACCIDENTS)] for n, one in enumerate(unlucky)}
-    for student, fate in fates.items():
-        weakness, habits = rng.betavariate(1.1, 3.6), set[str]()
-        work = _Work({}, DUE - timedelta(seconds=round(60 + rng.expovariate(1 / 50_000))))
-        for file, paper in papers.items():
-            work.notebooks[file] = _filled(blanks[file], paper.answer(weakness, habits, rng))
-        if fate:
-            ACCIDENTS[fate](work, rng.choice(list(papers)))
+    accident_of = dict.fromkeys(ids, "") | dict(zip(unlucky, cycle(ACCIDENTS)))
+    for student, accident in accident_of.items():
+        work = _do_assignment(papers, blanks, rng)
+        if accident:
+            ACCIDENTS[accident](work, rng.choice(list(papers)))
         folder = course.layout.folder("submitted", assignment.name, student)
         shutil.rmtree(folder, ignore_errors=True)
         if work.notebooks:
-            receipts = {
-                TIMESTAMP: f"{work.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode(),
-                SECRET: rng.randbytes(64).hex().encode(),
-            }
-            write_folder(folder, {file: _saved(book) for file, book in work.notebooks.items()} | owned | receipts)
+            notebooks = {file: _file_content(notebook) for file, notebook in work.notebooks.items()}
+            write_folder(folder, notebooks | student_files | _exchange_files(work.time, rng))
     enrol(course.gradebook, map(Person, ids))
-    return fates
+    return accident_of
 
 
-def _filled(blank: bytes, answers: dict[str, str]) -> dict[str, Any]:
+def _read_released(release: Path, file_names: Iterable[str]) -> Files:
+    """Read the notebooks as students get them."""
+    try:
+        return {name: (release / name).read_bytes() for name in file_names}
+    except FileNotFoundError as error:
+        raise InputError(error.filename, "This notebook has not been released.", "Run `autograder build`.") from None
+
+
+def _do_assignment(papers: dict[str, Paper], blanks: Files, rng: random.Random) -> _SimulatedWork:
+    """Make up one student, and their work on every notebook. Most students are strong, and finish on the last day."""
+    student = SimulatedStudent(weakness=rng.betavariate(1.1, 3.6))
+    time_to_spare = timedelta(seconds=round(60 + rng.expovariate(1 / 50_000)))
+    notebooks = {file: _fill_in(blanks[file], paper.answer(student, rng)) for file, paper in papers.items()}
+    return _SimulatedWork(notebooks, DUE - time_to_spare)
+
+
+def _fill_in(blank: bytes, answers: dict[str, str]) -> dict[str, Any]:
+    """Parse a released notebook, and put each answer in the cell that has its grade_id."""
     notebook: dict[str, Any] = json.loads(blank)
     for cell in notebook["cells"]:
-        cell["source"] = answers.get(cell["metadata"].get("nbgrader", {}).get("grade_id"), cell["source"])
+        grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id")
+        if grade_id in answers:
+            cell["source"] = answers[grade_id]
     return notebook
 
 
-def _saved(notebook: Any) -> bytes:
-    return notebook if isinstance(notebook, bytes) else msgspec.json.format(msgspec.json.encode(notebook), indent=1)
+def _exchange_files(time: datetime, rng: random.Random) -> Files:
+    """The two files that `nbgrader submit` adds to a submission."""
+    return {TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode(), SECRET: rng.randbytes(64).hex().encode()}
+
+
+def _file_content(notebook: Any) -> bytes:
+    """A notebook as JSON. One that an accident has already turned into bytes stays as it is."""
+    if isinstance(notebook, bytes):
+        return notebook
+    return msgspec.json.format(msgspec.json.encode(notebook), indent=1)

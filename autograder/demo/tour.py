@@ -15,16 +15,18 @@ from autograder.disk.folders import write_folder
 from autograder.errors import InputError
 from autograder.words import listing
 
-ASSIGNMENT, STUDENTS = "week01", 30
+ASSIGNMENT = "week01"
+STUDENTS = 30
 _MANIFEST = ".autograder-demo.json"  # Marks the folder as ours, and holds a digest of each file as it was copied.
 
 
 def run_demo(folder: Path) -> Iterator[str]:
-    """Yields what to tell the user, step by step."""
+    """Copy the bundled course to a folder, build it, and grade a simulated class. Yields a message after each step."""
     kept = _copy_course(folder)
     yield f"Copied the bundled course to {folder}." + (f" Kept your edits to {listing(kept)}." if kept else "")
     course = load_course(folder)
 
+    # These imports are slow, so they wait until the folder is accepted and the first message is shown.
     from autograder.commands import build
     from autograder.commands import grade_summary as summary
     from autograder.commands.feedback import write_feedback
@@ -35,45 +37,50 @@ def run_demo(folder: Path) -> Iterator[str]:
 
     yield "\n" + build.describe(course, *build.build(course, [ASSIGNMENT]))
     set_due_date(course.gradebook, ASSIGNMENT, DUE)
-    fates = simulate_class(course, ASSIGNMENT, STUDENTS)
-    accidents = [f"  {student} {fate}" for student, fate in fates.items() if fate]
+    accident_of = simulate_class(course, ASSIGNMENT, STUDENTS)
+    accidents = [f"  {student} {accident}" for student, accident in accident_of.items() if accident]
     yield "\n".join([f"\nSimulated {STUDENTS} students. Some made mistakes, and these had an accident:", *accidents])
     graded = grade_class(course, ASSIGNMENT, force=True, sandbox=None)
     yield "\n" + summary.describe(graded)
     if not graded.sandboxed:
         yield "This machine has no sandbox. That is safe for the demo's own code, but not for real submissions."
-    pages, report = write_feedback(course, ASSIGNMENT), write_report(course, ASSIGNMENT)
+    pages = write_feedback(course, ASSIGNMENT)
+    report = write_report(course, ASSIGNMENT)
     yield (
         f"\nWrote {len(pages)} feedback pages and the class report. Open these in a browser:\n"
         f"  {shown(report)}\n      what the class got wrong, and what to teach again\n"
-        f"  {shown(_most_telling(course, pages))}\n      what one student is told\n"
+        f"  {shown(_page_with_most_mistakes(course, pages))}\n      what one student is told\n"
         f"Then do the assignment yourself, or mark the written answers (Nbgrader > Formgrader):\n"
-        f"  cd {shlex.quote(str(folder))} && {_program('jupyter')} lab"
+        f"  cd {shlex.quote(str(folder))} && {_command_to_type('jupyter')} lab"
     )
 
 
-def _program(name: str) -> str:
-    """The command as it must be typed: this environment may not be the active one."""
-    ours = Path(sys.executable).parent / name
-    return name if shutil.which(name) == str(ours) or not ours.exists() else shlex.quote(str(ours))
+def _command_to_type(name: str) -> str:
+    """What the user must type to run a program of this Python environment, which may not be the active one."""
+    program = Path(sys.executable).parent / name
+    is_on_path = shutil.which(name) == str(program)
+    if is_on_path or not program.exists():
+        return name
+    return shlex.quote(str(program))
 
 
 def _copy_course(folder: Path) -> list[str]:
-    """Write the bundled files, apart from any that were edited since an earlier demo. Returns those."""
+    """Write the bundled course into a folder. Returns the files that were edited since an earlier demo, and so kept."""
     manifest = folder / _MANIFEST
-    if folder.exists() and not manifest.is_file() and (not folder.is_dir() or any(folder.iterdir())):
+    is_earlier_demo = manifest.is_file()
+    if not is_earlier_demo and not _is_new_or_empty(folder):
         cause = "This already exists and is not an earlier demo, so it was left as it is."
         raise InputError(folder, cause, "Name a new or empty folder: `autograder demo DIR`.")
     try:
-        copied = dict(json.loads(manifest.read_bytes()))
+        earlier_digests = dict(json.loads(manifest.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        copied = {}
-    files, kept = bundled_files(), []
+        earlier_digests = {}
+    files = bundled_files()
+    kept = []
     for name, content in files.items():
-        if (folder / name).exists() and _digest((folder / name).read_bytes()) not in (
-            copied.get(name),
-            _digest(content),
-        ):
+        path = folder / name
+        unedited_digests = (earlier_digests.get(name), _digest(content))
+        if path.exists() and _digest(path.read_bytes()) not in unedited_digests:
             kept.append(name)
     fresh = {name: content for name, content in files.items() if name not in kept}
     digests = json.dumps({name: _digest(content) for name, content in files.items()}, indent=1)
@@ -82,17 +89,22 @@ def _copy_course(folder: Path) -> list[str]:
     return kept
 
 
+def _is_new_or_empty(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _most_telling(course: Course, pages: list[Path]) -> Path:
-    """The page that names the most mistakes."""
+def _page_with_most_mistakes(course: Course, pages: list[Path]) -> Path:
+    """The feedback page that names the most mistakes, and so shows best what a student is told."""
     from autograder.gradebook.reader import read_results
 
-    named: dict[Path, set[str]] = {page: set() for page in pages}
+    mistakes_on: dict[Path, set[str]] = {page: set() for page in pages}
     for result in read_results(course.gradebook, ASSIGNMENT):
         for cell in result.cells:
             page = course.layout.folder("feedback", ASSIGNMENT, result.student) / f"{cell.notebook}.html"
-            named.get(page, set()).update(cell.mistakes)
-    return max(pages, key=lambda page: len(named[page]))
+            if page in mistakes_on:
+                mistakes_on[page].update(cell.mistakes)
+    return max(pages, key=lambda page: len(mistakes_on[page]))
