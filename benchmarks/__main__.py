@@ -1,3 +1,5 @@
+"""The command `python -m benchmarks`, which prints the tables of docs/speed.md and draws its chart."""
+
 import json
 import tempfile
 from itertools import chain
@@ -10,20 +12,27 @@ from benchmarks import chart, commands, grading
 from benchmarks.timing import compile_everything
 from benchmarks.workloads import NAMES, SMALL, Workload
 
-SIZES, MANY = (1, 30, 200, 1000), 10_000
+SIZES = (1, 30, 200, 1000)
+MANY = 10_000  # The class that shows how time and memory grow.
 
 
-def _row(*cells: object) -> None:
-    def shown(cell: object) -> str:
-        return f"{cell:,.{0 if cell >= 100 else 1 if cell >= 1 else 2}f}" if isinstance(cell, float) else str(cell)
+def _formatted(cell: object) -> str:
+    """A table cell as text. A larger float gets fewer decimals."""
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell >= 100:
+        return f"{cell:,.0f}"
+    return f"{cell:.1f}" if cell >= 1 else f"{cell:.2f}"
 
-    click.echo(f"| {' | '.join(map(shown, cells))} |")
+
+def _print_row(*cells: object) -> None:
+    click.echo(f"| {' | '.join(map(_formatted, cells))} |")
 
 
-def _heading(*titles: str) -> None:
+def _print_heading(*titles: str) -> None:
     click.echo()
-    _row(*titles)
-    _row(*["---"] * len(titles))
+    _print_row(*titles)
+    _print_row(*["---"] * len(titles))
 
 
 @click.command()
@@ -41,9 +50,12 @@ def main(
     output.mkdir(exist_ok=True)
     results = {}
     with tempfile.TemporaryDirectory() as temporary:
-        folder, workloads = Path(temporary), {}
+        folder = Path(temporary)
+        workloads = {}
         click.echo(f"Seconds, on {cores()} cores.")
-        _heading("workload", "students", "autograder", "floor", "nbgrader", "split", "otter run", "nbgrader / ours")
+        _print_heading(
+            "workload", "students", "autograder", "floor", "nbgrader", "split", "otter run", "nbgrader / ours"
+        )
         for name in names:
             most = peer_students or (16 if name in SMALL else 4)
             wanted = sorted(size for size in sizes if name in SMALL or size <= bundled)
@@ -52,17 +64,18 @@ def main(
             results[name] = grading.measure(workloads[name], wanted, most)
             for size, row in results[name].items():
                 figures = (row[key] for key in ("autograder", "floor", "nbgrader", "split", "otter"))
-                _row(name, f"{size:,}", *figures, f"{row['nbgrader'] / row['autograder']:.1f}x")
+                _print_row(name, f"{size:,}", *figures, f"{row['nbgrader'] / row['autograder']:.1f}x")
             (output / "speed.json").write_text(json.dumps(results, indent=1))
         chart.draw(results, output / "speed.png")
         if others:
-            _heading("command", "ours", "against", "its figure", "its figure / ours")
+            _print_heading("command", "ours", "against", "its figure", "its figure / ours")
             rows = [commands.help_page(folder)]
             rows += [commands.small_jobs(workloads[name]) for name in ("plain", "week01") if name in workloads]
-            if plain := workloads.get("plain"):
+            if "plain" in workloads:
+                plain = workloads["plain"]
                 rows += [commands.feedback(plain, 200), commands.scale(plain, 1000, MANY)]
             for what, ours, yardstick, theirs in chain(*rows):
-                _row(what, ours, yardstick, theirs, f"{theirs / ours:.2f}")
+                _print_row(what, ours, yardstick, theirs, f"{theirs / ours:.2f}")
 
 
 main()

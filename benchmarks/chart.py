@@ -14,6 +14,7 @@ LINES = {
 
 
 def draw(results: dict[str, dict[int, dict[str, float]]], path: Path) -> None:
+    """Save a chart with a panel for each workload. `results` holds seconds by workload, class size and grader."""
     figure = Figure(figsize=(1 + 2.3 * len(results), 3.8), layout="constrained")
     panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
     for axes, (workload, rows) in zip(panels, results.items(), strict=True):

@@ -19,13 +19,13 @@ BIN = Path(sys.executable).parent
 
 
 def compile_everything() -> None:
-    """Without bytecode the peers run several times slower, which would flatter us."""
+    """Compile every installed package. Without bytecode the peers run several times slower, which would flatter us."""
     for folder in (sysconfig.get_path("purelib"), autograder.__path__[0]):
         compileall.compile_dir(folder, quiet=2, workers=0)
 
 
 def together(folder: Path, commands: Sequence[Sequence[object]], *, statuses: Sequence[int] = (0,)) -> float:
-    """The seconds until all of these commands, started at once, have ended."""
+    """Start these commands at once, and return the seconds until all have ended. Exits if one fails."""
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryFile("w+") as log:
@@ -43,27 +43,34 @@ def together(folder: Path, commands: Sequence[Sequence[object]], *, statuses: Se
 
 
 def timed(folder: Path, *command: object) -> float:
+    """Run one command in a folder, and return its seconds."""
     return together(folder, [command])
 
 
 def timed_with_memory(folder: Path, *command: object) -> tuple[float, float]:
-    """Also the peak, in MB, of all the command's processes together, with shared pages counted once."""
-    peak, done = [0], Event()
+    """Run one command, and return its seconds and its peak memory in MB.
 
-    def share(process: psutil.Process) -> int:
+    The memory is that of all its processes together, with shared pages counted once.
+    """
+    peak = 0
+    done = Event()
+
+    def bytes_used(process: psutil.Process) -> int:
         try:
             return process.memory_full_info().pss
         except psutil.Error:
             return 0
 
     def sample() -> None:
+        nonlocal peak
         while not done.wait(0.25):
-            peak[0] = max(peak[0], sum(map(share, psutil.Process().children(recursive=True))))
+            peak = max(peak, sum(map(bytes_used, psutil.Process().children(recursive=True))))
 
-    (sampler := Thread(target=sample)).start()
+    sampler = Thread(target=sample)
+    sampler.start()
     try:
         seconds = timed(folder, *command)
     finally:
         done.set()
         sampler.join()
-    return seconds, peak[0] / 2**20
+    return seconds, peak / 2**20

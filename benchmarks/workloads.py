@@ -15,6 +15,8 @@ from benchmarks.timing import timed
 
 @dataclass(frozen=True)
 class Question:
+    """A function to write: its name and parameters, the expression that it should return, and its hidden test."""
+
     head: str
     right: str
     test: str
@@ -42,6 +44,7 @@ points = np.loadtxt('table.txt')
 plt.scatter(*points.T)
 plt.plot(*centre(points).T)
 plt.show()"""
+# By workload: its imports, its questions, and the code of a last cell, if any.
 SMALL = {
     "plain": ("import numpy as np", NUMPY, ""),
     "sealed": ("import numpy as np", NUMPY, ""),
@@ -53,11 +56,14 @@ NAMES = (*SMALL, "week01", "week01_digits")
 
 def _cell(source: str, grade_id: str, *, solution: bool = False, points: int = 0) -> nbformat.NotebookNode:
     marks = {"schema_version": 3, "grade_id": grade_id, "grade": points > 0, "solution": solution}
-    marks |= {"locked": not solution, "task": False} | ({"points": points} if points else {})
+    marks |= {"locked": not solution, "task": False}
+    if points:
+        marks["points"] = points
     return new_code_cell(source, metadata={"nbgrader": marks})
 
 
 def _write_source(root: Path, name: str) -> None:
+    """Write a course whose one assignment is the small workload of this name."""
     imports, questions, ending = SMALL[name]
     cells = [_cell(imports, "imports")]
     for number, question in enumerate(questions):
@@ -65,25 +71,29 @@ def _write_source(root: Path, name: str) -> None:
         test = f"### BEGIN HIDDEN TESTS\n{question.test}\n### END HIDDEN TESTS"
         cells.append(_cell(test, f"test_{number}", points=2**number))
         cells[-1].metadata["tags"] = ["sealed"] if name == "sealed" else []
-    cells += [_cell(ending, "picture")] if ending else []
+    if ending:
+        cells.append(_cell(ending, "picture"))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    (folder := root / "source" / name).mkdir(parents=True)
+    folder = root / "source" / name
+    folder.mkdir(parents=True)
     nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / f"{name}.ipynb")
     (folder / "table.txt").write_text("0 1\n1 3\n2 5\n3 7\n")
     (root / "nbgrader_config.py").write_text("c = get_config()\n")
 
 
 def _submit(root: Path, name: str, students: int) -> None:
-    """No two notebooks are the same, and a quarter of the answers are wrong."""
-    rng, notebook = random.Random(0), nbformat.read(root / "release" / name / f"{name}.ipynb", as_version=4)
+    """Hand in a class's work on a small workload. No two notebooks are alike, and a quarter of answers are wrong."""
+    rng = random.Random(0)
+    notebook = nbformat.read(root / "release" / name / f"{name}.ipynb", as_version=4)
     answers = [cell for cell in notebook.cells if cell.metadata.nbgrader.solution]
     for student in range(1, students + 1):
         for cell, question in zip(answers, SMALL[name][1], strict=True):
-            slip = f" + {student}" * (rng.random() < 0.25)
+            slip = f" + {student}" if rng.random() < 0.25 else ""
             cell.source = (
                 f"def {question.head}:\n    mine_{student} = {question.right}\n    return mine_{student}{slip}"
             )
-        (folder := root / "submitted" / f"sim-{student:05}" / name).mkdir(parents=True)
+        folder = root / "submitted" / f"sim-{student:05}" / name
+        folder.mkdir(parents=True)
         (folder / f"{name}.ipynb").write_text(nbformat.v4.writes(notebook))
 
 
@@ -91,14 +101,16 @@ class Workload:
     """A built course with a large simulated class, from which smaller classes are cut."""
 
     def __init__(self, name: str, folder: Path, students: int) -> None:
-        self.name, self.root = name, folder / name
+        self.name = name
+        self.root = folder / name
         if name in SMALL:
             _write_source(self.root, name)
         else:
             timed(folder, "autograder", "init", name)
         timed(self.root, "autograder", "build", name)
         timed(self.root, "autograder", "bundle", name, "--output", "bundles")
-        shutil.copytree(self.root, everyone := self.root.with_name(f"{name}-everyone"))
+        everyone = self.root.with_name(f"{name}-everyone")
+        shutil.copytree(self.root, everyone)
         if name in SMALL:
             _submit(everyone, name, students)
         else:

@@ -44,15 +44,17 @@ def draw_splits() -> dict[str, tuple[Images, NDArray[np.int64]]]:
 
 
 def moved_right(images: Images, pixels: int) -> Images:
+    """Shift each image to the right, filling in with black on the left."""
     return np.pad(images, ((0, 0), (0, 0), (pixels, 0)))[:, :, : images.shape[2]]
 
 
 def unit_length(vectors: torch.Tensor) -> NDArray[np.float16]:
-    """Half precision halves the file, which is copied for every student."""
+    """Scale each row to length 1, in half precision. That halves the file, which is copied for every student."""
     return torch.nn.functional.normalize(vectors).numpy().astype(np.float16)
 
 
 def embed(images: Images, transform: Transform, encode: Encoder) -> NDArray[np.float16]:
+    """Give each image's features under a model, as a vector of length 1."""
     batches = (
         torch.stack([transform(Image.fromarray(image).convert("RGB")) for image in images[start : start + BATCH]])
         for start in range(0, len(images), BATCH)
@@ -61,6 +63,7 @@ def embed(images: Images, transform: Transform, encode: Encoder) -> NDArray[np.f
 
 
 def load_cnn() -> tuple[Transform, Encoder]:
+    """Load MobileNetV3-Small. Returns the step that prepares an image, and the one that gives a batch's features."""
     model = timm.create_model(CNN, pretrained=True).eval()
     # The model's usual centre crop would cut ink from a shifted digit.
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model) | {"crop_pct": 1.0})
@@ -69,6 +72,7 @@ def load_cnn() -> tuple[Transform, Encoder]:
 
 
 def save_digits(path: Path) -> None:
+    """Write each split's images, labels and CNN features, and the features of the shifted test images."""
     transform, encode = load_cnn()
     arrays = {}
     for name, (images, labels) in draw_splits().items():
@@ -80,6 +84,7 @@ def save_digits(path: Path) -> None:
 
 
 def save_image_text(path: Path, model_name: str) -> None:
+    """Write an image-text model's vectors for each split and for the two descriptions."""
     import open_clip
 
     model, transform = open_clip.create_model_from_pretrained(model_name)
@@ -90,6 +95,7 @@ def save_image_text(path: Path, model_name: str) -> None:
 
 
 def main() -> None:
+    """Write the files that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("output", type=Path, help="the .npz file of images, labels and CNN features")
     parser.add_argument("--image-text", type=Path, metavar="FILE", help="an .npz file for the image-text vectors")

@@ -13,6 +13,7 @@ DEFAULT = Path(__file__).parent.parent / "source" / "week01_evidence" / "iris.cs
 
 
 def write_iris(path: Path) -> None:
+    """Write a CSV file with each flower's four measurements and its species."""
     iris = load_iris()
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
