@@ -73,7 +73,7 @@ def test_init_starts_a_course_in_a_fresh_repository_and_keeps_grades_out_of_it(t
     save(tmp_path / "README.md", "Mine.")
     save(tmp_path / ".gitignore", "*.log")
     assert "autograder build" in run(tmp_path, "autograder", "init", ".").stdout
-    assert load_course(tmp_path).assignments() == ["week01", "week01_digits", "week01_evidence"]
+    assert load_course(tmp_path).layout.assignments() == ["week01", "week01_digits", "week01_evidence"]
     assert (tmp_path / "README.md").read_text() == "Mine."
     ignored = (tmp_path / ".gitignore").read_text().split("\n")
     assert {"*.log", "/gradebook.db*", "/submitted/", "/autograded/", "/feedback/", "/reports/"} <= set(ignored)
