@@ -13,27 +13,27 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Why a test gave what it gave. Every field is safe to show to the student, and most are usually empty."""
+    """Why a test passed or failed. Every field is safe to show to the student, and most are usually empty."""
 
     summary: str = ""
-    test_line: str = ""  # The visible line of a plain test that failed,
-    error: str = ""  # and its exception.
-    called: str = ""  # The public example that a check called,
-    raised: str = ""  # what came of it,
-    returned: str = ""
-    expected: str = ""  # and what should have.
-    student_line: str = ""
+    test_line: str = ""  # The visible line at which a plain test failed.
+    error: str = ""  # The exception with which a plain test failed.
+    called: str = ""  # The public example that a check called.
+    raised: str = ""  # The exception that the example raised.
+    returned: str = ""  # The value that the example returned.
+    expected: str = ""  # The value that the example should have returned.
+    student_line: str = ""  # The student's own line that an exception came from.
     given: str = ""  # The value that the student set.
     about: tuple[tuple[str, str], ...] = ()  # An option or an item that they got wrong, and why.
     mistakes: tuple[Mistake, ...] = ()
     hint: str = ""  # The test's own, where no named mistake fits.
     note: str = ""  # On an earlier answer that this one uses.
-    unanswered: bool = False
+    unanswered: bool = False  # The answer is not written yet.
     behaviour: str = ""  # A digest that is equal for equal wrong results, and empty if they are not known.
 
     @property
     def evidence(self) -> list[tuple[str, str]]:
-        """The code and the values, each with its label."""
+        """The lines of code and the values to show, each with its label. Empty fields are left out."""
         rows = [
             ("Test line", self.test_line),
             ("Error", self.error),
@@ -48,25 +48,26 @@ class Diagnosis:
 
     @property
     def advice(self) -> list[tuple[str, str]]:
-        """The sentences, each with its label."""
+        """The hints and remarks to show, each with its label. Empty fields are left out."""
         rows = [(f"About {subject}", reason) for subject, reason in self.about]
         rows += [("Hint", mistake.hint) for mistake in self.mistakes]
         rows += [("Hint", self.hint), ("Note", self.note)]
         return [(label, sentence) for label, sentence in rows if sentence]
 
     def without_results(self) -> "Diagnosis":
-        """The diagnosis less all that the student's code gave, for when that may have seen something hidden."""
+        """A copy without anything that the student's code produced, for when that code may have seen a hidden input."""
         return replace(self, raised="", returned="", given="", student_line="")
 
     def gist(self, mistake_id: str = "") -> str:
-        """The hint of a named mistake, the first by default, or else the summary's first line."""
+        """The diagnosis in one line: a named mistake's hint (by default the first's), or the summary's first line."""
         hints = (mistake.hint for mistake in self.mistakes if mistake_id in ("", mistake.id))
         return next(hints, "") or self.summary.partition("\n")[0]
 
     def text(self) -> str:
-        """The summary, with the evidence and the advice in a column beneath it."""
+        """The diagnosis as plain text: the summary, with the evidence and the advice in a column beneath it."""
         is_of_plain_test = bool(self.test_line or (self.student_line and not self.called))
         width = 11 if is_of_plain_test else 10
-        evidence = [(label, value.replace("\n", "\n" + " " * (width + 3))) for label, value in self.evidence]
+        indent = " " * (width + 3)  # The later lines of a value start beneath its first.
+        evidence = [(label, value.replace("\n", f"\n{indent}")) for label, value in self.evidence]
         rows = (f"  {label + ':':<{width}} {value}" for label, value in evidence + self.advice)
         return "\n".join([self.summary, *rows])

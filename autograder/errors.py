@@ -1,10 +1,10 @@
-"""The error that a user can fix."""
+"""The error for faults that a user can fix, and help with wording the fix."""
 
 from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """The course or the input is at fault. The text names the file, the cause and the fix."""
+    """A fault in the course or in the input. Its text names the file, the cause and the fix."""
 
     def __init__(self, where: object, cause: str, fix: str) -> None:
         super().__init__(str(where), cause, fix)
@@ -14,7 +14,7 @@ class InputError(Exception):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or lists them."""
+    """Write a sentence that offers the known name nearest to a misspelt one, or else lists the known names."""
     from difflib import get_close_matches
 
     names = sorted(known)

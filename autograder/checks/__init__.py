@@ -8,13 +8,30 @@
 
     check_function("mse(np.array([1.0, -3.0]))", hidden=lambda rng: [rng.normal(size=n) for n in (1, 4, 9)])
 
-docs/checks.md describes it all. This folder needs only NumPy and Python 3.10, so that an Otter zip can carry it.
+docs/checks.md describes them for instructors. This folder needs only NumPy and Python 3.10, so that an Otter zip can
+carry it.
+
+A build turns each hidden region into a call of `run_test` that holds the region's text, the reference answers and
+their variants (see `autograder.inlining`). That text is stored in gradebooks, so `run_test` keeps its arguments.
+Grading it takes these steps:
+
+1. `runner.py` unpacks the call, and leads the other steps.
+2. `key.py` runs the reference answers, and then the region. Its `check_*` calls (`declare.py`) each make a `Check`
+   (`check.py`), of a function (`function_check.py`) or of variables (`value_checks.py`).
+3. `observe.py` calls the functions or reads the variables, with the random generators seeded alike (`generators.py`),
+   and copies the results as plain data (`plain_data.py`, `tables.py`).
+4. `verdict.py` compares the student's results with the reference's and with each variant's (`compare.py`).
+5. `earlier_mistakes.py` tries a failed check again with the student's earlier mistakes put right, so that a mistake
+   costs once. `history.py` tells which answers rest on which.
+6. The check explains a failure, with values written out by `display.py`, and `runner.py` raises it as `Failed`.
+
+Under our engine, only the observing of the student's answers (step 3) happens in the student's process, and all the
+rest in the judge (see `autograder.engine.sealed`). Under nbgrader or Otter, every step runs in the notebook's kernel.
 """
 
 from .declare import alternative, check_choice, check_function, check_matching, check_order, check_values, mistake
-from .failed import Failed
-from .functions import call
-from .runner import run_test
+from .function_check import call
+from .runner import Failed, run_test
 
 __all__ = [
     "Failed",

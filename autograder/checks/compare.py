@@ -1,4 +1,4 @@
-"""The first real difference between two pieces of plain data, from coarse to fine."""
+"""Compares two pieces of plain data, and finds the first real difference, from coarse to fine."""
 
 import math
 from collections.abc import Set
@@ -9,29 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from .data import NUMERIC, Opaque, as_array, kind_of, plain, plain_cells, show, without_labels
+from .display import kind_of, show
+from .plain_data import NUMERIC, Opaque, as_array, plain, plain_cells, without_labels
 from .tables import cells_of, columns_of, is_frame, is_table
 
-_EXACT_IN_A_FLOAT = 2**53
+_EXACT_IN_A_FLOAT = 2**53  # A float holds every whole number below this.
 
 
 class Level(IntEnum):
+    """The kind of a difference. A lower level is coarser, and is reported first."""
+
     TYPE = 1
-    SHAPE = 2
-    LABEL = 3
-    FINITE = 4
+    SHAPE = 2  # Also a length, or a dict's keys.
+    LABEL = 3  # A table's columns or index.
+    FINITE = 4  # nan or inf in place of a number.
     VALUE = 5
 
 
 @dataclass(frozen=True)
 class Difference:
+    """Where and how two values differ. `actual` and `expected` are the parts at the end of `path`."""
+
     level: Level
     actual: Any
     expected: Any
     path: tuple[Any, ...] = ()  # The keys and positions that lead to the part that differs.
 
     def describe(self, subject: str) -> str:
-        """What is wrong with `subject`. It names the right keys and shape, so it is only for public examples."""
+        """Say what is wrong with `subject`. This names the right keys and shape, so it is only for public examples."""
         if self.level is Level.VALUE:
             return f"{subject} is not right"
         if self.level is Level.FINITE:
@@ -47,58 +52,82 @@ class Difference:
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Numbers agree within `atol + rtol * abs(expected)`; whole numbers within `atol` alone."""
+    """How near is near enough. Numbers agree within `atol + rtol * abs(expected)`, whole ones within `atol`."""
 
     rtol: float = 1e-6
     atol: float = 1e-8
     any_shape: bool = False  # Axes of length 1 don't count.
 
     def difference(self, actual: Any, expected: Any) -> Difference | None:
+        """Find the coarsest difference between two pieces of plain data. Returns None if they agree."""
         if is_table(expected):
             return self._tables(actual, expected)
         if is_table(actual):  # Labels that the question doesn't ask for do no harm.
-            found = self.difference(without_labels(actual), expected)
-            return replace(found, actual=actual) if found and not found.path else found
+            difference = self.difference(without_labels(actual), expected)
+            return replace(difference, actual=actual) if difference and not difference.path else difference
         if isinstance(expected, dict):
-            if not isinstance(actual, dict):
-                return Difference(Level.TYPE, actual, expected)
-            if (partners := self._partners(actual.keys(), expected.keys())) is None:
-                return Difference(Level.SHAPE, actual, expected)
-            return self._coarsest({key: actual[partners.get(key, key)] for key in expected}, expected, list(expected))
+            return self._dicts(actual, expected)
         if isinstance(expected, (set, frozenset)) and type(actual) is type(expected):
             return Difference(Level.VALUE, actual, expected) if self._partners(actual, expected) is None else None
+        # With `% 2`, isfinite does not overflow on an integer that is too large for a float.
         if isinstance(expected, int) and isinstance(actual, (int, float)) and math.isfinite(actual % 2):
             return None if self._is_near(actual, expected) else Difference(Level.VALUE, actual, expected)
         if isinstance(expected, (np.ndarray, int, float, complex)):
-            return self._numbers(actual, expected)
-        if isinstance(expected, list) and (array := as_array(expected)) is not None and array.dtype.kind in NUMERIC:
-            return self._numbers(actual, expected)
+            return self._arrays(actual, expected)
+        if _is_list_of_numbers(expected):
+            return self._arrays(actual, expected)
         if isinstance(expected, (list, tuple)):
-            if not isinstance(actual, (list, tuple)) and not (isinstance(actual, np.ndarray) and actual.ndim == 1):
-                return Difference(Level.TYPE, actual, expected)
-            if len(actual) != len(expected):
-                return Difference(Level.SHAPE, actual, expected)
-            items = actual.tolist() if isinstance(actual, np.ndarray) else actual
-            return self._coarsest(items, expected, list(range(len(expected))))
+            return self._sequences(actual, expected)
         if type(actual) is not type(expected) or isinstance(expected, Opaque):
             return Difference(Level.TYPE, actual, expected)
         return None if actual == expected else Difference(Level.VALUE, actual, expected)
 
+    def _dicts(self, actual: Any, expected: dict[Any, Any]) -> Difference | None:
+        """Compare with a dict. Its keys may be numbers, so they too need only be near."""
+        if not isinstance(actual, dict):
+            return Difference(Level.TYPE, actual, expected)
+        partners = self._partners(actual.keys(), expected.keys())
+        if partners is None:
+            return Difference(Level.SHAPE, actual, expected)
+        by_expected_key = {key: actual[partners.get(key, key)] for key in expected}
+        return self._coarsest(by_expected_key, expected, list(expected))
+
+    def _sequences(self, actual: Any, expected: list[Any] | tuple[Any, ...]) -> Difference | None:
+        """Compare with a list or a tuple, item by item. A list, a tuple or a flat array will do for either."""
+        if isinstance(actual, np.ndarray) and actual.ndim == 1:
+            items = actual.tolist()
+        elif isinstance(actual, (list, tuple)):
+            items = actual
+        else:
+            return Difference(Level.TYPE, actual, expected)
+        if len(items) != len(expected):
+            return Difference(Level.SHAPE, actual, expected)
+        return self._coarsest(items, expected, list(range(len(expected))))
+
     def _partners(self, actual: Set[Any], expected: Set[Any]) -> dict[Any, Any] | None:
-        """A near member of `actual` for each member of `expected` that it lacks, or None if the two don't pair off."""
+        """Pair each member of `expected` that `actual` lacks with a near member of `actual`.
+
+        For `{0.1 + 0.2, 1}` and `{0.3, 1}` it gives `{0.3: 0.1 + 0.2}`. Returns None if the two don't pair off.
+        """
         if len(actual) != len(expected):
             return None
         # Sorted alike, so that a partner is nearly always the first one tried.
-        spare, partners = sorted(actual - expected, key=show), {}
+        spare = sorted(actual - expected, key=show)
+        partners = {}
         for member in sorted(expected - actual, key=show):
-            place = next((place for place, one in enumerate(spare) if not self.difference(one, member)), None)
+            near_places = (place for place, candidate in enumerate(spare) if not self.difference(candidate, member))
+            place = next(near_places, None)
             if place is None:
                 return None
             partners[member] = spare.pop(place)
         return partners
 
     def _misses_an_integer(self, actual: Any, expected: Any) -> bool:
-        """Whether a list's integer is off by a half or more. Beside floats, `rtol` would allow that of a large one."""
+        """Whether an integer in an expected list is missed by a half or more.
+
+        A list that also holds floats becomes an array of floats, where `rtol` would let a large integer be that far
+        off.
+        """
         if not isinstance(expected, list):
             return False
         pairs = zip(np.array(actual, object).flat, np.array(expected, object).flat, strict=True)
@@ -106,11 +135,13 @@ class Tolerance:
         return any(gap >= 0.5 and gap > self.atol for gap in gaps)
 
     def _coarsest(self, actual: Any, expected: Any, keys: list[Any]) -> Difference | None:
+        """Compare the items under these keys, and give the first difference of the lowest level."""
         parts = ((key, self.difference(actual[key], expected[key])) for key in keys)
-        found = [replace(part, path=(key, *part.path)) for key, part in parts if part]
-        return min(found, key=lambda part: part.level, default=None)
+        differences = [replace(part, path=(key, *part.path)) for key, part in parts if part]
+        return min(differences, key=lambda part: part.level, default=None)
 
     def _tables(self, actual: Any, expected: Any) -> Difference | None:
+        """Compare with a frame or a series: its columns, its shape, its index, and then its cells."""
         if not is_table(actual) or actual.ndim != expected.ndim:
             return Difference(Level.TYPE, actual, expected)
         if is_frame(expected) and _labels_differ(actual.columns, expected.columns):
@@ -121,8 +152,8 @@ class Tolerance:
             return Difference(Level.LABEL, actual, expected)
         labels = plain_cells(expected.columns) if is_frame(expected) else []
         for position, columns in enumerate(zip(columns_of(actual), columns_of(expected), strict=True)):
-            if found := self.difference(*(plain(cells_of(column)) for column in columns)):
-                level = Level.FINITE if found.level is Level.FINITE else Level.VALUE
+            if difference := self.difference(*(plain(cells_of(column)) for column in columns)):
+                level = Level.FINITE if difference.level is Level.FINITE else Level.VALUE
                 return Difference(level, actual, expected, tuple(labels[position : position + 1]))
         return None
 
@@ -130,7 +161,8 @@ class Tolerance:
         """Compare with a whole number exactly: as floats, large ones that differ would be equal."""
         return abs(Fraction(actual) - expected) <= self.atol
 
-    def _numbers(self, actual: Any, expected: Any) -> Difference | None:
+    def _arrays(self, actual: Any, expected: Any) -> Difference | None:
+        """Compare with a number, an array or a list of numbers, as arrays."""
         have, want = as_array(actual), np.asarray(expected)
         if have is None or (have.dtype.kind in NUMERIC) != (want.dtype.kind in NUMERIC):
             return Difference(Level.TYPE, actual, expected)
@@ -143,18 +175,23 @@ class Tolerance:
         if is_whole and np.abs(want.astype(float)).max(initial=0) >= _EXACT_IN_A_FLOAT:
             near = map(self._is_near, have.ravel().tolist(), want.ravel().tolist())
             return None if all(near) else Difference(Level.VALUE, actual, expected)
-        if want.dtype.kind not in NUMERIC and np.array_equal(have, want):
-            return None
-        if want.dtype.kind in NUMERIC:
-            rtol = self.rtol if want.dtype.kind in "fc" else 0.0
-            if np.array_equal(have, want) or np.isclose(have, want, rtol=rtol, atol=self.atol, equal_nan=True).all():
-                return Difference(Level.VALUE, actual, expected) if self._misses_an_integer(actual, expected) else None
-            if (np.isfinite(want) & ~np.isfinite(have)).any():
-                return Difference(Level.FINITE, actual, expected)
-        return Difference(Level.VALUE, actual, expected)
+        if want.dtype.kind not in NUMERIC:
+            return None if np.array_equal(have, want) else Difference(Level.VALUE, actual, expected)
+        rtol = self.rtol if want.dtype.kind in "fc" else 0.0
+        if np.array_equal(have, want) or np.isclose(have, want, rtol=rtol, atol=self.atol, equal_nan=True).all():
+            return Difference(Level.VALUE, actual, expected) if self._misses_an_integer(actual, expected) else None
+        is_not_finite = (np.isfinite(want) & ~np.isfinite(have)).any()
+        return Difference(Level.FINITE if is_not_finite else Level.VALUE, actual, expected)
+
+
+def _is_list_of_numbers(value: Any) -> bool:
+    """Whether this is a list, perhaps of lists, that makes a rectangular array of numbers."""
+    array = as_array(value) if isinstance(value, list) else None
+    return array is not None and array.dtype.kind in NUMERIC
 
 
 def _labels_differ(actual: Any, expected: Any) -> bool:
+    """Whether two indexes of tables differ, by the default tolerance."""
     return Tolerance().difference(plain(cells_of(actual)), plain(cells_of(expected))) is not None
 
 

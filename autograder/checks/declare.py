@@ -1,4 +1,4 @@
-"""What an instructor writes in a hidden region.
+"""The functions that an instructor calls in a hidden region: `check_function`, `mistake` and the others.
 
 In a released test these calls only declare checks, which the runner then makes. In the source notebook there is no
 student, so they try the test on the reference at once.
@@ -8,17 +8,17 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from .base import Check
+from .check import Check
 from .compare import Tolerance
-from .data import plain
-from .functions import FunctionCheck, call
+from .function_check import FunctionCheck, call
 from .key import DECLARED
-from .notebook import Call, Namespace
-from .values import ChoiceCheck, MatchingCheck, ValueCheck, labels
+from .observe import Call, Namespace
+from .plain_data import plain
+from .value_checks import ChoiceCheck, MatchingCheck, ValueCheck, labels
 
 
 def check_function(
@@ -42,13 +42,13 @@ def check_function(
     """
     scope = sys._getframe(1).f_globals
     name = examples[0].partition("(")[0].strip()
-    shown = [(text, eval(f"__call__({text.partition('(')[2]}", {**scope, "__call__": call})) for text in examples]
-    cases = hidden(np.random.default_rng([seed, zlib.crc32(name.encode())])) if hidden else ()
+    public_cases = [(text, _call_in(text, scope)) for text in examples]
+    hidden_cases = hidden(np.random.default_rng([seed, zlib.crc32(name.encode())])) if hidden else ()
     check = FunctionCheck(
         names=(name,),
         reference=scope[name],
-        examples=shown,
-        cases=[case if isinstance(case, Call) else Call(case if type(case) is tuple else (case,)) for case in cases],
+        examples=public_cases,
+        cases=[_as_call(case) for case in hidden_cases],
         parts=tuple(parts),
         raises=raises,
         view=view,
@@ -81,13 +81,13 @@ def check_choice(name: str, *, why: Mapping[Any, str] | None = None, hint: str =
     """Check one chosen label or, where the reference is a collection, several. `why` explains each wrong option."""
     scope = sys._getframe(1).f_globals
     reference = plain(scope[name])
-    right, several = labels(reference), isinstance(reference, (set, list, tuple))
+    right = labels(reference)
+    several = isinstance(reference, (set, list, tuple))
     wrong = {labels(label)[0]: text for label, text in (why or {}).items()}
     if both := wrong.keys() & set(right):
         raise RuntimeError(f"This test is at fault. why= explains {min(both)!r}, which the reference {name} chooses.")
-    _declare(
-        ChoiceCheck(names=(name,), right=right, several=several, why=wrong, tolerance=Tolerance(), hint=hint), scope
-    )
+    check = ChoiceCheck(names=(name,), right=right, several=several, why=wrong, tolerance=Tolerance(), hint=hint)
+    _declare(check, scope)
 
 
 def check_matching(
@@ -127,27 +127,51 @@ def mistake(id: str, explanation: str = "", /, **values: Any) -> Callable[[Any],
     Another form of the same mistake repeats the id and may leave out the explanation. The release reads these from
     the test's text, so the call itself does nothing.
     """
-    return alternative
+    return alternative  # As a decorator, it keeps the wrong function from replacing the reference.
 
 
 def alternative(function: Any = None, /, **values: Any) -> Any:
     """Accept another right answer, written like a mistake. Decorating leaves the reference's name as it was."""
-    return function and sys._getframe(1).f_globals.get(function.__name__, function)
+    if not function:
+        return function
+    return sys._getframe(1).f_globals.get(function.__name__, function)
 
 
 def _ids(forgive: str | Sequence[str]) -> tuple[str, ...]:
+    """The ids of the forgiven mistakes, which may be given as one or as several."""
     return (forgive,) if isinstance(forgive, str) else tuple(forgive)
 
 
+def _call_in(example: str, scope: dict[str, Any]) -> Call:
+    """Evaluate the arguments of an example such as `"mse(r, axis=0)"`, without calling its function."""
+    after_bracket = example.partition("(")[2]
+    case: Call = eval(f"__call__({after_bracket}", {**scope, "__call__": call})
+    return case
+
+
+def _as_call(case: Any) -> Call:
+    """Read a hidden case: a `call(...)`, a tuple of arguments or a lone argument."""
+    if isinstance(case, Call):
+        return case
+    return Call(case if type(case) is tuple else (case,))
+
+
 def _declare(check: Check, scope: dict[str, Any]) -> None:
+    """Hand a check to the released test that is running, or else try it on the source notebook's own answers."""
     if DECLARED in scope:
         scope[DECLARED].append(check)
     elif os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        # Going on would compare the student with themselves, and pass everyone.
-        fault = "This test was released without its reference answers. Release the assignment with `autograder build`."
-        if "ipykernel_launcher" in sys.orig_argv:  # nbgrader scores an error as 0, and a dead kernel not at all.
-            os.write(getattr(sys.stderr, "_original_stdstream_copy", None) or 2, f"{fault}\n".encode())
-            os._exit(1)
-        raise RuntimeError(fault)
+        _refuse_to_grade()
     else:
         check.require_sound(check.observe(Namespace(scope)))
+
+
+def _refuse_to_grade() -> NoReturn:
+    """Stop a test that lacks its reference answers. It would compare the student with themselves, and pass everyone."""
+    fault = "This test was released without its reference answers. Release the assignment with `autograder build`."
+    if "ipykernel_launcher" in sys.orig_argv:  # nbgrader scores an error as 0, and a dead kernel not at all.
+        # ipykernel captures descriptor 2, and keeps a copy of the one that leads to the instructor's terminal.
+        terminal = getattr(sys.stderr, "_original_stdstream_copy", None) or 2
+        os.write(terminal, f"{fault}\n".encode())
+        os._exit(1)
+    raise RuntimeError(fault)

@@ -1,4 +1,4 @@
-"""pandas' frames and series, which count with their labels. pandas is used only once a notebook has imported it."""
+"""Reads pandas' frames and series, which are both called tables here. It never imports pandas itself."""
 
 import sys
 from typing import Any
@@ -11,11 +11,12 @@ def is_table(value: Any) -> bool:
 
 
 def is_frame(table: Any) -> bool:
+    """Whether a table is a frame, and not a series."""
     return bool(table.ndim == 2)
 
 
 def columns_of(table: Any) -> list[Any]:
-    """Each column as a series. Unlike indexing by label, this copes with two columns of one name."""
+    """Each column of a table, as a series. Unlike indexing by label, this copes with two columns of one name."""
     return [column for _, column in table.items()] if is_frame(table) else [table]
 
 

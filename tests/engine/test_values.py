@@ -16,7 +16,7 @@ from autograder.engine.inside.denials import Denials
 from autograder.engine.job import Report
 from autograder.engine.sealed.calls import Lost
 from autograder.engine.sealed.judge_side import JudgeSide
-from autograder.engine.sealed.libraries import BUILDERS
+from autograder.engine.sealed.library_values import BUILDERS
 from autograder.engine.sealed.shared import Shared
 from autograder.engine.sealed.values import CONTAINERS, RECORDS, Decoder, Encoder
 from autograder.engine.wire import Broken, Channel

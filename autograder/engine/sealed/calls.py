@@ -1,4 +1,7 @@
-"""Calls in both directions between the judge and a notebook, which may nest."""
+"""Requests and replies between the judge and a notebook. They go in both directions, and may nest.
+
+For example, a test calls the student's `minimise(f)`, which calls the test's `f` many times before it returns.
+"""
 
 import sys
 from contextlib import suppress
@@ -16,34 +19,46 @@ from autograder.engine.sealed.values import Decoder, Encoder
 from autograder.engine.wire import Broken, Channel
 
 ClassName = tuple[str, str]  # A module's name and a qualified name.
-MOST_BASES = 30
+MOST_BASES = 30  # How much of a class's lineage is sent or believed.
 ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+# Classes that claim to be in `builtins`, but have no name there.
 _UNNAMED = {("builtins", kind.__name__): kind for kind in (FunctionType, MethodType, CodeType, GeneratorType)}
 
 
 class Raised(Struct, array_like=True):
-    lineage: list[tuple[Text, Text]]
+    """An exception, as plain data."""
+
+    lineage: list[tuple[Text, Text]]  # Of its class.
     text: Text
-    line: Text
+    line: Text  # The student's own, where it came from.
 
 
 class Message(Struct, tag=True, array_like=True):
+    """What requests and replies both carry: values, and the news that keeps the two sides in step."""
+
     changes: list[tuple[int, list[Any]]] = field(default_factory=list)  # The new content of shared objects.
     values: list[Any] = field(default_factory=list)  # The arguments, or the result.
-    generators: States | None = None  # If they have moved on since the last message.
+    generators: States | None = None  # Sent if they have moved on since the last message.
 
 
 class Request(Message):
+    """Asks the other side to do `action` with the values."""
+
     action: str = ""
-    forget: list[int] = field(default_factory=list)
+    forget: list[int] = field(default_factory=list)  # The shared objects that the sender has stopped keeping in step.
 
 
 class Reply(Message):
+    """The answer to a request. Its values are the one result or, if it raised, the exception's attributes."""
+
     raised: Raised | None = None
 
 
 class Lost(BaseException):
-    """The other side ended or spoke nonsense. Not an Exception, so that a test does not take it for an answer."""
+    """The other side has ended, or has sent nonsense.
+
+    It is not an `Exception`, so that a test does not catch it and take it for the student's own error.
+    """
 
 
 def lineage_of(kind: type, root: type = object) -> list[ClassName]:
@@ -53,31 +68,41 @@ def lineage_of(kind: type, root: type = object) -> list[ClassName]:
 
 def imported_class(name: ClassName) -> type | None:
     """The class of this name, if this process has imported it. Nothing is imported or run to find out."""
-    found = getattr(sys.modules.get(name[0]), "__dict__", {}).get(name[1], _UNNAMED.get(name))
-    return found if type.__instancecheck__(type, found) else None
+    module, title = name
+    candidate = getattr(sys.modules.get(module), "__dict__", {}).get(title, _UNNAMED.get(name))
+    return candidate if type.__instancecheck__(type, candidate) else None  # No `__class__` can steer this test.
 
 
 def _add_attributes(error: BaseException, attributes: list[Any]) -> None:
-    """Give a rebuilt exception its public data. An assertion gets none, as a test's own report is one."""
-    for name, value in () if isinstance(error, AssertionError) else attributes:
-        if type(name) is str and not name.startswith("_") and not callable(value) and not hasattr(error, name):
+    """Give a rebuilt exception its public data. An assertion gets none, so it can't pass for a test's own report."""
+    if isinstance(error, AssertionError):
+        return
+    for name, value in attributes:
+        is_public = type(name) is str and not name.startswith("_")
+        if is_public and not callable(value) and not hasattr(error, name):
             vars(error)[name] = value
 
 
 class Side:
-    """One end of the calls. What it has lent lasts from one connection to the next."""
+    """One end of the connection: the base class of `JudgeSide` and `NotebookSide`.
+
+    The objects that it has lent stay lent from one connection to the next.
+    """
 
     def __init__(self, denials: Denials) -> None:
         self.denials = denials
-        self.lent: list[Any] = []  # What the other side holds handles to.
-        self._numbers: dict[int, int] = {}  # By id.
-        self._mirrors: dict[ClassName, type[BaseException]] = {}
-        self.lost = True
+        self.lent: list[Any] = []  # The objects that the other side refers to, each by its position here.
+        self._numbers: dict[int, int] = {}  # The position in `lent` of each object, by its id.
+        self._mirrors: dict[ClassName, type[BaseException]] = {}  # For the classes that this side lacks.
+        self.lost = True  # There is no connection, or it has broken.
 
     def connect(self, channel: Channel) -> None:
-        self._channel, self.lost, self.shared = channel, False, Shared()
-        self._forgotten: list[int] = []
-        self._answering = 0
+        """Start to talk over a new channel, with no objects shared yet."""
+        self._channel = channel
+        self.lost = False
+        self.shared = Shared()
+        self._forgotten: list[int] = []  # For the `forget` of the next request.
+        self._answering = 0  # How many of the other side's requests are under way.
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
         """Do what the other side asks."""
@@ -88,14 +113,15 @@ class Side:
         raise NotImplementedError
 
     def decode_object(self, data: list[Any]) -> Any:
+        """Decode what the other side's `encode_object` made."""
         raise NotImplementedError
 
     def known_class(self, name: ClassName) -> type | None:
-        """This side's class for the name that the other side gave."""
+        """This side's class for a name that the other side gave, or None if it has none to use."""
         return imported_class(name)
 
     def rebuild(self, raised: Raised) -> BaseException:
-        """An exception that passes for the one which the other side raised."""
+        """Make an exception that passes for the one which the other side raised."""
         kind = self.exception_class(raised.lineage)
         if issubclass(kind, StopIteration | StopAsyncIteration):  # It would end a test's loop as if all were well.
             kind = RuntimeError
@@ -107,7 +133,7 @@ class Side:
         return error
 
     def exception_class(self, lineage: list[ClassName]) -> type[BaseException]:
-        """The known class of that lineage, or one made once to stand for it."""
+        """This side's class for an exception of this lineage. If it knows none, one is made, once, to stand for it."""
         kind: type[BaseException] = Exception
         for name in reversed(lineage[:MOST_BASES]):
             known = self.known_class(name)
@@ -122,22 +148,27 @@ class Side:
         return ()
 
     def generators_to_send(self) -> States | None:
+        """The state of the random generators, if the other side needs to hear of it. Otherwise None."""
         raise NotImplementedError
 
     def receive_generators(self, states: States) -> None:
+        """Take the news that the other side's random generators have moved on to this state."""
         raise NotImplementedError
 
     def lend(self, value: Any) -> int:
-        """The number by which the other side may refer to this object."""
+        """Keep an object for the other side to refer to, and return its number."""
         number = self._numbers.setdefault(id(value), len(self.lent))
         if number == len(self.lent):
             self.lent.append(value)
         return number
 
     def _send(self, message: Request | Reply, values: tuple[Any, ...]) -> None:
-        shared, first_new = self.shared, self.shared.count
+        """Send a message with these values, and with the content of each shared object that has changed."""
+        shared = self.shared
+        first_new = shared.count
         try:
-            encoder, changed = Encoder(self.encode_object, shared), shared.changed()
+            encoder = Encoder(self.encode_object, shared)
+            changed = shared.changed()
             message.changes = [(number, encoder.content(shared.objects[number])) for number in changed]
             message.values = [encoder.encode(value) for value in values]
             message.generators = self.generators_to_send()
@@ -148,7 +179,9 @@ class Side:
         shared.agree(changed, first_new)
 
     def _unpack(self, message: Request | Reply) -> list[Any]:
-        decoder, first_new = Decoder(self.decode_object, self.shared), self.shared.count
+        """Apply a message's news of shared objects and of generators, and return its values."""
+        decoder = Decoder(self.decode_object, self.shared)
+        first_new = self.shared.count
         for number, content in message.changes:
             decoder.refill(self.shared.objects[number], content)
         values = [decoder.decode(value) for value in message.values]
@@ -158,11 +191,15 @@ class Side:
         return values
 
     def ask(self, action: str, *arguments: Any) -> Any:
+        """Have the other side do something, and return its result or raise its exception.
+
+        Requests that it makes meanwhile are answered. Raises `Lost` if it ends, or sends nonsense.
+        """
         if self.lost:
             raise Lost
         if not self._answering:
             self._forgotten += self.shared.prune()
-        with suppress(Broken):  # Waiting for the reply finds that out.
+        with suppress(Broken):  # A broken channel shows again below, in the wait for the reply.
             self._send(Request(action=action, forget=self._forgotten), arguments)
         self._forgotten = []
         try:
@@ -180,6 +217,7 @@ class Side:
         raise error
 
     def answer(self, request: Request) -> None:
+        """Do what a request asks, and send back the result or the exception."""
         self.shared.forget(request.forget)
         arguments = self._unpack(request)
         self._answering += 1

@@ -15,17 +15,23 @@ from autograder.engine.sealed.calls import ARITHMETIC, ClassName, Lost, imported
 if TYPE_CHECKING:
     from autograder.engine.sealed.judge_side import JudgeSide
 
-NO_VALUE: Any = object()
-# Libraries obey other special names: NumPy would read memory at whatever address __array_interface__ gave.
-READABLE = "name qualname doc module code defaults kwdefaults annotations dict bases mro init closure func"
-_READABLE = {f"__{name}__" for name in READABLE.split()}
+NO_VALUE: Any = object()  # What `value_of` gives for an object that is like neither a number nor an array.
+# The only special attributes that are fetched from the notebook. Libraries obey others: NumPy would read memory at
+# whatever address __array_interface__ gave.
+_READABLE_WORDS = "name qualname doc module code defaults kwdefaults annotations dict bases mro init closure func"
+_READABLE = {f"__{name}__" for name in _READABLE_WORDS.split()}
 
 
 class Handle:
+    """Stands, in the judge, for an object that stays in the notebook. Using it asks the notebook.
+
+    It has no public attribute of its own, as that would hide the object's. Its helpers are this module's functions.
+    """
+
     __slots__ = ("_method", "_number", "_side")
     _side: "JudgeSide"
-    _number: int
-    _method: str  # The name of the attribute that it was found under, if it was.
+    _number: int  # By which the notebook lent the object.
+    _method: str  # For a function that was fetched as an attribute, the attribute's name.
 
     def __init__(self, side: "JudgeSide", number: int, method: str = "") -> None:
         for name, value in (("_side", side), ("_number", number), ("_method", method)):
@@ -34,16 +40,23 @@ class Handle:
     def __getattribute__(self, name: str) -> Any:
         if name == "__class__":
             # Libraries call what they find here, so it is only ever a class that the reference's object had too.
-            return next(filter(None, map(self._side.known_class, lineage(self))), type(self))
+            for class_name in lineage(self):
+                if known := self._side.known_class(class_name):
+                    return known
+            return type(self)
         return self.__getattr__(name) if name in _READABLE else object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name not in _READABLE:
             raise AttributeError(name)
-        if not self._side.may(name) and not name.startswith("_") and hasattr(own := value_of(self), name):
-            return getattr(own, name)
+        # The test did not ask this of the reference's object, which may well have been plain data.
+        is_unexpected = not name.startswith("_") and not self._side.may(name)
+        if is_unexpected:
+            plain_value = value_of(self)
+            if hasattr(plain_value, name):
+                return getattr(plain_value, name)
         value = self._side.ask("getattr", self, name)
-        if callable(value) and not is_handle(value) and not name.startswith("_") and not self._side.may(name):
+        if is_unexpected and callable(value) and not is_handle(value):
             raise AttributeError(name)  # With `equals = ValueError`, any call of `equals` would come out true.
         self._side.used(name)
         return Function(self._side, value._number, name) if type(value) is Function else value
@@ -68,7 +81,7 @@ class Handle:
 
     def __exit__(self, kind: Any, error: BaseException | None, _: Any) -> bool:
         is_verdict = error is not None and (isinstance(error, AssertionError) or not isinstance(error, Exception))
-        if is_verdict:  # Its text may hold the expected value.
+        if is_verdict:  # The text of the test's own failure may hold the expected value.
             kind, error = AssertionError, AssertionError()
         swallows = self._side.ask("getattr", self, "__exit__")(kind, error, None)
         # The object may swallow an exception only where the reference's did, and never a failed assertion.
@@ -101,7 +114,9 @@ class Handle:
 
     def __iter__(self) -> Iterator[Any]:
         iterator = self._side.ask("iter", self)
-        return (items[0] for items in iter(lambda: self._side.ask("next", iterator) or None, None))
+        # Each reply is a tuple of one item, or an empty one at the end.
+        replies = iter(lambda: self._side.ask("next", iterator) or None, None)
+        return (reply[0] for reply in replies)
 
     def __next__(self) -> Any:
         return next(iter(self._side.ask("next", self)))
@@ -115,7 +130,7 @@ class Handle:
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         if (value := value_of(self)) is NO_VALUE:
             value = np.empty((), object)
-            value.fill(object())
+            value.fill(object())  # It equals nothing.
         return np.asarray(value, dtype)
 
     @classmethod
@@ -124,16 +139,19 @@ class Handle:
 
 
 class Function(Handle):
+    """A handle to something that can be called: a function, a method or a class."""
+
     __slots__ = ()
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call the real function, in the notebook."""
         # Where the reference gave plain data, `result.equals(expected)` must not become the student's to answer.
         if self._method and (arguments or keywords) and not self._side.may(self._method):
             raise TypeError(f"this test expects plain data, and cannot call {self._method}() on another object")
         return self._side.call(self, arguments, keywords)
 
     def _as_method(self, name: str) -> "Function":
-        """This function, as found under an attribute's name."""
+        """A handle to the same function, marked as fetched under this attribute's name."""
         self._side.used(name)
         return Function(self._side, self._number, name)
 
@@ -145,11 +163,12 @@ class Function(Handle):
 
 
 def is_handle(value: Any) -> bool:
+    """Whether a value is a handle. `isinstance` would ask the notebook for the object's class."""
     return type(value) in (Handle, Function)
 
 
 def value_of(handle: Handle) -> Any:
-    """The number or the array that the object stands for, or NO_VALUE."""
+    """Fetch the number or the array that the object stands for. Returns NO_VALUE if there is none."""
     values = () if type(handle) is Function else handle._side.ask("value", handle)
     return next((value for value in values if not is_handle(value)), NO_VALUE)
 
@@ -163,31 +182,43 @@ def lineage(handle: Handle) -> list[ClassName]:
 
 
 def is_instance(value: Any, kinds: Any) -> bool:
-    """`isinstance`, for a test."""
-    classes = [kind for name in lineage(value) if (kind := imported_class(name))] if is_handle(value) else []
-    return any(issubclass(kind, kinds) for kind in classes[:-1] if not is_handle(kinds)) or isinstance(value, kinds)
+    """The `isinstance` that a test gets. For a handle, it goes by the classes that the notebook claims."""
+    if is_handle(value):
+        classes = list(filter(None, map(imported_class, lineage(value))))[:-1]  # The last one is `object`.
+        if not is_handle(kinds) and any(issubclass(kind, kinds) for kind in classes):
+            return True
+    return isinstance(value, kinds)
 
 
 def is_subclass(kind: Any, bases: Any) -> bool:
-    """`issubclass`, for a test."""
-    return kind._side.ask("issubclass", kind, bases) is True if is_handle(kind) else issubclass(kind, bases)
+    """The `issubclass` that a test gets. For a handle to a class, it asks the notebook."""
+    if is_handle(kind):
+        return kind._side.ask("issubclass", kind, bases) is True
+    return issubclass(kind, bases)
 
 
 def type_of(value: Any) -> Any:
-    """`type(value)`, for a test."""
+    """The `type(value)` that a test gets. For a handle, it is the object's class or a handle to that class."""
     if not is_handle(value):
         return type(value)
     return value._side.known_class(lineage(value)[0]) or value._side.ask("type", value)
 
 
 def _text(handle: Handle, action: str) -> Any:
+    """Fetch the object's "str" or "repr"."""
     try:
         return handle._side.ask(action, handle)
-    except Lost:  # An exception's text is wanted even then.
+    except Lost:  # An exception that holds the handle must still be able to give its text.
         return "<an object of the notebook's>"
 
 
 def _comparison(name: str) -> Callable[[Handle, Any], Any]:
+    """Make a handle's method for a comparison such as "eq" or "lt".
+
+    The notebook compares two of its own objects of one class. Otherwise the judge compares the object's value, and an
+    object that has no value equals only itself.
+    """
+
     def compare(handle: Handle, other: Any) -> Any:
         if is_handle(other) and lineage(handle) == lineage(other) and _notebook_decides(handle, name):
             return handle._side.ask("operator", name, handle, other)
@@ -200,22 +231,29 @@ def _comparison(name: str) -> Callable[[Handle, Any], Any]:
         is_same = is_handle(other) and other._number == handle._number
         if type(other) is type and type(handle) is Function:  # A class that both sides have imported.
             is_same = handle._side.ask("is", handle, other) is True
-        return is_same == (name == "eq")
+        return is_same if name == "eq" else not is_same
 
     return compare
 
 
 def _arithmetic(name: str, *, reflected: bool = False) -> Callable[..., Any]:
+    """Make a handle's method for an operator such as "add". With `reflected`, the handle is the right operand."""
+
     def compute(handle: Handle, *others: Any) -> Any:
-        order = slice(None, None, -1 if reflected else 1)
-        if _notebook_decides(handle, name) or handle._side.is_checking:
-            return handle._side.ask("operator", name, *(handle, *others)[order])
-        return getattr(operator, f"__{name}__")(*(_required_value(handle), *others)[order])
+        in_notebook = _notebook_decides(handle, name) or handle._side.is_checking
+        operands = [handle if in_notebook else _required_value(handle), *others]
+        if reflected:
+            operands.reverse()
+        if in_notebook:
+            return handle._side.ask("operator", name, *operands)
+        return getattr(operator, f"__{name}__")(*operands)
 
     return compute
 
 
 def _in_place(name: str) -> Callable[[Handle, Any], Any]:
+    """Make a handle's method for an operator such as "iadd"."""
+
     def update(handle: Handle, other: Any) -> Any:
         if _notebook_decides(handle, name) or handle._side.is_checking:
             return handle._side.ask("operator", name, handle, other)
@@ -225,23 +263,32 @@ def _in_place(name: str) -> Callable[[Handle, Any], Any]:
 
 
 def _conversion(convert: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a handle's method for a conversion such as `float`, which the judge applies to the object's value."""
     return lambda handle, *arguments: convert(_required_value(handle), *arguments)
 
 
 def _notebook_decides(handle: Handle, name: str) -> bool:
-    """Whether an operator is the object's own business, as it is where the question is to write that class."""
-    if handle._side.may(name) and (lineage(handle)[0][0] == "__main__" or value_of(handle) is NO_VALUE):
+    """Whether the object may work out an operator itself, as where the question is to write its class.
+
+    If it may, the operator is recorded as used.
+    """
+    if not handle._side.may(name):
+        return False
+    module, _ = lineage(handle)[0]
+    if module == "__main__" or value_of(handle) is NO_VALUE:
         handle._side.used(name)
         return True
     return False
 
 
 def _required_value(handle: Handle) -> Any:
+    """Like `value_of`, but raises TypeError if the object has no value."""
     if (value := value_of(handle)) is NO_VALUE:
         raise TypeError("this test expects a number or an array, and got another kind of object")
     return value
 
 
+# The operators and conversions of a handle, by their names in the `operator` module.
 _METHODS = {
     **{name: _comparison(name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
     **{name: _arithmetic(name) for name in (*ARITHMETIC, "neg", "pos", "abs", "invert")},

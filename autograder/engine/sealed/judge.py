@@ -1,4 +1,7 @@
-"""The child that runs sealed tests and checks. It never runs a student's code or reads a student's file."""
+"""The judge: the child process that runs sealed tests and checks.
+
+It never runs a student's code or reads a student's file.
+"""
 
 import ast
 import linecache
@@ -6,12 +9,13 @@ import os
 import re
 import signal
 import socket
+import warnings
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 from autograder.checks import Failed
-from autograder.checks.base import Outcome
+from autograder.checks.check import CaseOutcome
 from autograder.checks.generators import seed_generators
 from autograder.checks.runner import ReleasedTest
 from autograder.code.statements import parse
@@ -21,30 +25,39 @@ from autograder.engine.inside.child import Child
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.job import Report, cell_filename, lines_of
-from autograder.engine.sealed.judge_side import JudgeSide, RemoteNotebook
-from autograder.engine.sealed.names import TYPE_OF, Names
+from autograder.engine.sealed.judge_globals import TYPE_OF, JudgeGlobals
+from autograder.engine.sealed.judge_side import JudgeSide
+from autograder.engine.sealed.remote_notebook import RemoteNotebook
 from autograder.engine.wire import Channel, Introduce, JudgeChecks, JudgeTest, Prepare
-
-_CLASS = re.compile(r"^\s*class\s+(\w+)", re.MULTILINE)
 
 
 class Judge(Child):
+    """Runs each sealed test against a notebook in another process, and reports how it ended.
+
+    A parent judge prepares the checks once. Each job gets a new fork of that parent, so nothing that one submission
+    does to a judge can reach the next.
+    """
+
     def __init__(self, recorder: Recorder, memory_mb: int) -> None:
         super().__init__(recorder)
-        self._room = memory_mb * MB // 4  # For what is prepared. Past that, checks are made afresh for each job.
-        self._prepared: dict[str, ReleasedTest] = {}
-        self._references: dict[Any, Any] = {}
-        self._examples: dict[tuple[int, str], list[list[Outcome]]] = {}
+        self._room = memory_mb * MB // 4  # For prepared checks. Any more are made afresh for each job.
+        self._prepared: dict[str, ReleasedTest] = {}  # By the text of their arguments.
+        self._references: dict[Any, Any] = {}  # The cache that prepared checks share.
+        # The outcomes of public examples that await a verdict, by the cell's number and the text of the arguments.
+        self._examples: dict[tuple[int, str], list[list[CaseOutcome]]] = {}
 
     def settle(self, folder: str) -> None:
+        """Move into the judge's own folder, and fix how far prepared checks may grow its memory."""
         super().settle(folder)
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for its forks.
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for the forks, so let the system reap them.
         self._most_memory = self._room + _memory()
 
     def forked(self) -> None:
+        """Begin as a job's judge, whose tests may wait for processes of their own."""
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
     def handle(self, order: Prepare | Introduce | JudgeTest | JudgeChecks, fds: list[int]) -> Report | None:
+        """Carry out one of the runner's orders. With a test, `fds` holds the socket to the notebook."""
         self.recorder.forget()
         if isinstance(order, Introduce):
             self._introduce(order.cells)
@@ -53,18 +66,26 @@ class Judge(Child):
             return self._attempt(lambda: self._prepare(order.checks))
         with socket.socket(fileno=fds[0]) as link:
             if isinstance(order, JudgeTest):
-                report = self._attempt(
-                    lambda: self._test(order, Channel(link)), cell_filename(order.number, is_test=True)
-                )
-                report.methods, report.borrowed = tuple(sorted(self._side.methods)), tuple(sorted(self._names.borrowed))
-                report.drew = not self._connected or self._side.drew or bool(self._side.generators_to_send())
+                report = self._report_on_test(order, Channel(link))
             else:
-                report = self._attempt(lambda: self._check(order, Channel(link)))
-            report.lost, self._side.lost = self._side.lost and self._connected, True
+                report = self._attempt(lambda: self._run_checks(order, Channel(link)))
+            report.lost = self._connected and self._side.lost
+            self._side.lost = True  # The socket is about to close.
+        return report
+
+    def _report_on_test(self, order: JudgeTest, channel: Channel) -> Report:
+        """Run a plain test, and report its outcome with what it used of the notebook."""
+        report = self._attempt(lambda: self._run_test(order, channel), cell_filename(order.number, is_test=True))
+        report.methods = tuple(sorted(self._side.methods))
+        report.borrowed = tuple(sorted(self._names.borrowed))
+        report.drew = not self._connected or self._side.drew or bool(self._side.generators_to_send())
         return report
 
     def _attempt(self, work: Callable[[], bool | float | None], filename: str = "") -> Report:
-        error, value, self._connected = None, None, False
+        """Do some work that the runner may interrupt, and report its value or its exception."""
+        error = None
+        value = None
+        self._connected = False  # Until the work has come as far as talking to the notebook.
         try:
             with self.interruptible():
                 value = work()
@@ -74,19 +95,24 @@ class Judge(Child):
         return self.report(error, filename, value)
 
     def _introduce(self, cells: dict[str, str]) -> None:
+        """Begin a notebook that has this code, by file name. Its tests share one set of global names."""
         for filename, source in cells.items():  # For `inspect.getsource`, which thus reads the submission itself.
-            _offer_source(filename, re.sub(r"\A\s*\n", "", source))
-        lines = lines_of(cells.values())
-        self._side = JudgeSide(self.denials, lines=lines, classes=frozenset(_CLASS.findall("\n".join(cells.values()))))
-        self._side.test_names = self._names = Names(self._side)
+            _offer_source(filename, re.sub(r"\A\s*\n", "", source))  # IPython drops a cell's leading blank lines.
+        classes = frozenset(name for source in cells.values() for name in _classes_in(source))
+        self._side = JudgeSide(self.denials, lines=lines_of(cells.values()), classes=classes)
+        self._side.test_names = self._names = JudgeGlobals(self._side)
         self._side.methods = set()
 
     def _prepare(self, checks: tuple[str, ...]) -> None:
-        for arguments in checks if _memory() < self._most_memory else ():
+        """Observe the reference for these checks, for all later jobs, unless the memory for that is used up."""
+        if _memory() >= self._most_memory:
+            return
+        for arguments in checks:
             self._prepared[arguments] = test = _released_test(arguments, self._references)
             test.prepare()
 
-    def _check(self, order: JudgeChecks, channel: Channel) -> None:
+    def _run_checks(self, order: JudgeChecks, channel: Channel) -> None:
+        """Observe a test's public examples for later, or else give its verdict by raising `Failed` if it fails."""
         self._side.begin_test(channel, None)
         self._connected = True
         notebook = RemoteNotebook(self._side)
@@ -97,13 +123,16 @@ class Judge(Child):
                 continue
             examples = self._examples.pop((order.number, arguments), None)
             failure = test.failure(notebook, test.examples(notebook) if examples is None else examples)
-            if failure and examples is None:  # They went with an earlier judge, and hidden inputs have come since.
+            if failure and examples is None:
+                # The examples were lost with an earlier judge, and the notebook has seen hidden inputs since.
                 failure = Failed(failure.diagnosis.without_results())
             if failure:
                 raise failure
 
-    def _test(self, order: JudgeTest, channel: Channel) -> bool | float | None:
-        filename, names = cell_filename(order.number, is_test=True), self._names
+    def _run_test(self, order: JudgeTest, channel: Channel) -> bool | float | None:
+        """Run a plain test, and return its last expression if that is a truth value or a score."""
+        names = self._names
+        filename = cell_filename(order.number, is_test=True)
         _offer_source(filename, order.source)
         statements, last = _compile(order.source, filename)
         names.become_main()
@@ -119,14 +148,29 @@ class Judge(Child):
 
 
 def _memory() -> int:
+    """The bytes of memory that this process uses, by the quick measure."""
     return usage.memory_bytes([os.getpid()], exact_above=2**62)
 
 
+def _classes_in(source: str) -> list[str]:
+    """The names of the classes that a cell defines, at any depth. A cell that is not Python defines none."""
+    if "class" not in source:  # Most cells need no parsing, for which every job's new judge would pay.
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _, body = parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    return [node.name for statement in body for node in ast.walk(statement) if isinstance(node, ast.ClassDef)]
+
+
 def _released_test(arguments: str, references: dict[Any, Any]) -> ReleasedTest:
+    """Make a released test from the text of the arguments of its `run_test`."""
     return ReleasedTest(references, **eval(f"dict({arguments})"))
 
 
 def _offer_source(filename: str, source: str) -> None:
+    """Let tracebacks and `inspect` find this source under a file name that is on no disk."""
     linecache.cache[filename] = (len(source), None, [f"{line}\n" for line in source.split("\n")], filename)
 
 
@@ -134,18 +178,28 @@ class _TypeOf(ast.NodeTransformer):
     """Makes `type(x)` see through a handle, and leaves `type` itself as it is."""
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        """Rename the function in a call of `type` with one argument."""
         if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
             node.func.id = TYPE_OF
         return self.generic_visit(node)
 
 
 def _compile(source: str, filename: str) -> tuple[CodeType, CodeType]:
-    """The statements less any magics, and the last expression if a notebook would show it."""
+    """Compile a test, less any magics, in two parts: its statements, and its last expression.
+
+    The second part is `None` unless a notebook would show the last expression.
+    """
     source, body = parse(source)
-    module, last = _TypeOf().visit(ast.Module(body, [])), ast.parse("None", mode="eval")
-    if body and isinstance(final := body[-1], ast.Expr):
-        rest = source.split("\n")[(final.end_lineno or 1) - 1].encode()[final.end_col_offset :]
-        if not rest.lstrip().startswith(b";"):
-            last.body = final.value
-            module.body.pop()
+    module = _TypeOf().visit(ast.Module(body, []))
+    last = ast.parse("None", mode="eval")
+    final = body[-1] if body else None
+    if isinstance(final, ast.Expr) and not _ends_in_semicolon(source, final):
+        last.body = final.value
+        module.body.pop()
     return compile(module, filename, "exec"), compile(last, filename, "eval")
+
+
+def _ends_in_semicolon(source: str, statement: ast.stmt) -> bool:
+    """Whether a semicolon follows a statement, so that a notebook would not show its value."""
+    line = source.split("\n")[(statement.end_lineno or 1) - 1]
+    return line.encode()[statement.end_col_offset :].lstrip().startswith(b";")  # The offset counts bytes.

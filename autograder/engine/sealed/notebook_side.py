@@ -1,4 +1,7 @@
-"""How a notebook answers the judge. The student may replace all of this, and the judge assumes that they have."""
+"""The notebook's end of the connection, which answers the judge from inside the student's process.
+
+The student may replace all of this code, and the judge assumes that they have.
+"""
 
 import builtins
 import io
@@ -14,9 +17,9 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
-from autograder.checks.data import as_value
 from autograder.checks.generators import States, generator_states, restore_generators
-from autograder.checks.notebook import Namespace
+from autograder.checks.observe import Namespace
+from autograder.checks.plain_data import as_value
 from autograder.engine.inside.denials import Denials
 from autograder.engine.inside.failures import text_of
 from autograder.engine.job import Denial, Denied
@@ -25,13 +28,15 @@ from autograder.engine.sealed.stand_ins import StandIn, named_tuple_class, stand
 from autograder.engine.wire import Broken, Channel
 
 
-def _value(thing: Any) -> tuple[Any, ...]:
+def _value_of(thing: Any) -> tuple[Any, ...]:
+    """The number, array or detached tensor that an object stands for, in a tuple. That is empty if there is none."""
     try:
         return (thing.detach() if hasattr(type(thing), "detach") else as_value(thing),)
     except Exception:
         return ()
 
 
+# What the judge's handles can ask for. `NotebookSide.perform` has the actions that need the notebook's names.
 ACTIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (getattr, setattr, isinstance, issubclass, len, hash, format)},
     **{function.__name__: function for function in (bool, str, repr, type, dir, iter)},
@@ -44,47 +49,57 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "next": lambda iterator: tuple(islice(iterator, 1)),
     "defines": lambda thing, name: hasattr(type(thing), name),
     "lineage": lambda thing: tuple(lineage_of(type(thing))),
-    "value": _value,
+    "value": _value_of,
     "module": import_module,
     "import": lambda name, members: __import__(name, fromlist=members),
 }
 
 
 class _Unpickler(pickle.Unpickler):
+    """Loads a pickle from the judge, and has `referred_to` look up each reference in it."""
+
     def __init__(self, data: bytes, referred_to: Callable[[Any], Any]) -> None:
         super().__init__(io.BytesIO(data))
         self._referred_to = referred_to
 
     def persistent_load(self, reference: Any) -> Any:
+        """The object that a reference stands for."""
         return self._referred_to(reference)
 
 
 class _WatchedNamespace(Namespace):
+    """Observes the notebook for a check, and notes the exceptions that the sandbox or a stand-in may have caused."""
+
     def __init__(self, names: dict[str, Any], denials: Denials, cells: list[str]) -> None:
         super().__init__(names)
-        self._denials, self._cells = denials, cells
+        self._denials = denials
+        self._cells = cells
 
     def cells(self) -> list[str]:
+        """The code that has run, as the kernel recorded it."""
         return self._cells
 
     def notice(self, error: BaseException) -> None:
+        """Record any denial behind an exception that a call raised."""
         self._denials.notice(error)
         if StandIn.__name__ in text_of(error):  # Python or a library might have taken the real object.
             self._denials.add(Denial(Denied.STAND_IN))
 
 
 class NotebookSide(Side):
+    """Does what the judge asks, on the real objects among a notebook's global names."""
+
     def __init__(self, names: dict[str, Any], denials: Denials) -> None:
         super().__init__(denials)
         self._names = names
-        self.cells: list[str] = []  # The code that has run, less the tests: their names link unrelated answers.
+        self.cells: list[str] = []  # The code that has run, less the tests, which would link unrelated answers.
         self._stand_ins: dict[int, object] = {}
 
     def serve(self, channel: Channel) -> None:
-        """Answer until the judge hangs up."""
+        """Answer the judge's requests for one test, until the judge hangs up."""
         self.connect(channel)
         self._generators: States | None = generator_states()
-        self._draws_are_wanted = True
+        self._draws_are_wanted = True  # A plain test hears how the random generators move on. A check has no need to.
         self._as_test_began = dict(self._names)
         with suppress(Broken, Lost):
             while True:
@@ -92,12 +107,13 @@ class NotebookSide(Side):
         self.lost = True
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
+        """Do one thing that the judge asks, and return the result."""
         names = self._names
         match action, arguments:
-            case "get", [name] if type(names.get(name)) is ModuleType and not _is_local(names[name]):
+            case "get", [name] if type(names.get(name)) is ModuleType and not _is_beside_notebook(names[name]):
                 raise NameError(f"{name} is a module, and a sealed test must import it for itself")
             case "generators", []:
-                self._generators = None  # So the reply brings them.
+                self._generators = None  # The state then counts as new, so the reply carries it.
                 return None
             case "get", [name]:
                 return (names[name],) if name in names else ()
@@ -106,7 +122,9 @@ class NotebookSide(Side):
             case "set", [name, value]:
                 return names.update({name: value})
             case "delete", [name]:
-                return names.pop(name, names) is not names
+                was_set = name in names
+                names.pop(name, None)
+                return was_set
             case "call", [function, positional, keywords, patched]:
                 with ExitStack() as undo:
                     for name, replacement in patched:
@@ -114,24 +132,33 @@ class NotebookSide(Side):
                     return function(*positional, **dict(keywords))
             case "observe", [(method, *rest)]:
                 self._draws_are_wanted = False
-                found = getattr(_WatchedNamespace(names, self.denials, self.cells), method)(*rest)
-                return tuple(item if method == "cells" else tuple(item) for item in found)
+                notebook = _WatchedNamespace(names, self.denials, self.cells)
+                if method == "cells":
+                    return tuple(notebook.cells())
+                return tuple(tuple(observation) for observation in getattr(notebook, method)(*rest))
         return ACTIONS[action](*arguments)
 
     def attributes_to_send(self, error: BaseException) -> tuple[tuple[str, Any], ...]:
+        """The attributes of an exception whose class the notebook defines. Those of any other are not sent."""
         return tuple(vars(error).items()) if type(error).__module__ == "__main__" else ()
 
     def generators_to_send(self) -> States | None:
-        if not self._draws_are_wanted or (states := generator_states()) == self._generators:
+        """The state of the random generators, if they have moved on since a plain test last heard of them."""
+        if not self._draws_are_wanted:
+            return None
+        states = generator_states()
+        if states == self._generators:
             return None
         self._generators = states
         return states
 
     def receive_generators(self, states: States) -> None:
+        """Follow the judge's random generators, so that a test's seed holds for the student's code too."""
         restore_generators(states)
         self._generators = generator_states()
 
     def encode_object(self, value: Any) -> list[Any]:
+        """Encode a reference: to the test's object behind a stand-in, to an exception class, or to any other object."""
         if issubclass(type(value), StandIn):
             return ["yours", value._number]
         if isinstance(value, type) and issubclass(value, BaseException):
@@ -139,29 +166,31 @@ class NotebookSide(Side):
         return ["mine", self.lend(value), callable(value)]
 
     def decode_object(self, data: list[Any]) -> Any:
+        """Load an object that the judge has pickled."""
         return _Unpickler(data[1], self._referred_to).load()
 
     def _referred_to(self, reference: tuple[str, Any]) -> Any:
+        """The object for a reference that `JudgeSide._reference_to` made."""
         match reference:
             case "yours", number:
                 return self.lent[number]
             case "named", name:
-                return self._as_test_began.get(name)  # The test may have put it aside since.
+                return self._as_test_began.get(name)  # The test may have replaced or deleted the name since.
             case "module", name:
                 return import_module(name)
             case "named tuple", (title, fields):
                 return named_tuple_class(self._as_test_began, title, fields)
-        number, methods = reference[1]
+        _, (number, methods) = reference  # The only kind that is left is "stand-in".
         return self._stand_ins.setdefault(number, stand_in(self, number, methods))
 
 
-def _is_local(module: ModuleType) -> bool:
-    """Whether it is one of the files beside the notebook."""
+def _is_beside_notebook(module: ModuleType) -> bool:
+    """Whether a module is one of the files in the notebook's folder."""
     return str(getattr(module, "__file__", "")).startswith(os.path.dirname(os.environ["HOME"]))
 
 
 def _patch(name: str, replacement: Any, undo: ExitStack) -> None:
-    """Put a stream, a builtin or the receiver of warnings of the test's in place of the notebook's, for one call."""
+    """Put the test's stream, builtin or receiver of warnings in place of the notebook's, until `undo` closes."""
     if name == "showwarning":
         undo.enter_context(warnings.catch_warnings(action="always"))
         warnings.showwarning = lambda message, category, *_, **__: replacement(str(message), category)

@@ -10,20 +10,23 @@ from typing import Any, NoReturn, Self
 from autograder.engine.sealed.calls import ARITHMETIC, Side
 
 _ONE_CALLER = RLock()  # A student's threads share the one line to the judge.
-_OTHERS = "eq ne lt le gt ge hash bool str format int float index abs neg pos delitem enter exit"
+_NOT_ARITHMETIC = "eq ne lt le gt ge hash bool str format int float index abs neg pos delitem enter exit"
 CONTAINER_METHODS = frozenset(("__len__", "__getitem__", "__setitem__", "__iter__", "__contains__"))
 SPECIAL_METHODS = CONTAINER_METHODS.union(
-    (f"__{name}__" for name in _OTHERS.split()),
+    (f"__{name}__" for name in _NOT_ARITHMETIC.split()),
     (f"__{form}{name}__" for name in ARITHMETIC for form in ("", "r", "i")),
 )
 
 
 class StandIn:
-    """An object of the test's. `stand_in` adds the special methods that the real one has."""
+    """Stands, in the notebook, for an object that stays in the judge. Using it asks the judge.
+
+    `stand_in` makes a subclass with the special methods that the real object has.
+    """
 
     __slots__ = ("__weakref__", "_assigned", "_number", "_side")
     _side: Side
-    _number: int
+    _number: int  # By which the judge lent the object.
     _assigned: dict[str, Any]  # The attributes that the notebook has set, which the real object never sees.
 
     def __init__(self, side: Side, number: int) -> None:
@@ -35,12 +38,14 @@ class StandIn:
             return self._side.ask(action, self, *arguments)
 
     def _report_refusal(self) -> None:
+        """Tell the judge that the student's code wanted something that only the real object could do."""
         if not self._side.lost:
             self._ask("refused")
 
     def __getattribute__(self, name: str) -> Any:
         if name == "__dict__":
-            return {**({} if self._side.lost else dict(self._ask("attributes"))), **self._assigned}
+            offered = {} if self._side.lost else dict(self._ask("attributes"))
+            return offered | self._assigned
         return object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
@@ -70,14 +75,14 @@ class StandIn:
 
 
 def stand_in(side: Side, number: int, methods: tuple[str, ...]) -> StandIn:
-    """A stand-in with these special methods."""
+    """Make a stand-in, with these special methods, for the object that the judge lent by this number."""
     return _class_with(methods)(side, number)
 
 
 def named_tuple_class(names: dict[str, Any], title: str, fields: tuple[str, ...]) -> Any:
     """The notebook's named tuple of this title and these fields, or else a new one."""
-    own = names.get(title)
-    return own if getattr(own, "_fields", None) == fields else _new_named_tuple(title, fields)
+    existing = names.get(title)
+    return existing if getattr(existing, "_fields", None) == fields else _new_named_tuple(title, fields)
 
 
 @cache
@@ -88,13 +93,15 @@ def _new_named_tuple(title: str, fields: tuple[str, ...]) -> Any:
 
 @cache
 def _class_with(methods: tuple[str, ...]) -> type[StandIn]:
+    """The subclass of `StandIn` that has these special methods."""
     # Python's errors name the class. A student who forgets to call a function reads what they would in a kernel.
     title = "function" if methods == ("__call__",) else StandIn.__name__
-    own_way: dict[str, Any] = {"__call__": _call, "__next__": _next}
-    return type(title, (StandIn,), {name: own_way.get(name) or _forwarded(name) for name in methods})
+    not_forwarded: dict[str, Any] = {"__call__": _call, "__next__": _next}
+    return type(title, (StandIn,), {name: not_forwarded.get(name) or _forwarded(name) for name in methods})
 
 
 def _forwarded(name: str) -> Callable[..., Any]:
+    """Make a special method that calls the real object's method of the same name."""
     return lambda self, *arguments: self._ask("getattr", name)(*arguments)
 
 

@@ -1,4 +1,4 @@
-"""How the values of pandas, SymPy, SciPy and PyTorch are taken apart into plain data, and put together again.
+"""Takes the values of pandas, SymPy, SciPy and PyTorch apart into plain data, and puts them together again.
 
 Putting together must be safe whatever the parts are: no part is ever run, or parsed as code.
 """
@@ -13,24 +13,30 @@ import numpy as np
 from autograder.checks.tables import columns_of, is_frame
 
 Parts = tuple[Any, ...]
+Recipe = tuple[str, Parts]  # The name of a function in `BUILDERS`, and the arguments from which it makes a copy.
 SPARSE_FORMATS = ("coo", "csr", "csc", "bsr", "dia", "dok", "lil")
 
 
-def take_apart(value: Any) -> tuple[str, Parts] | None:
-    """The name of the function in `BUILDERS` that makes a copy of this value, and its arguments."""
+def take_apart(value: Any) -> Recipe | None:
+    """Give the recipe for a copy of a library's value. Returns None if it is of no kind that can be copied."""
     splitters = {"pandas": _pandas_parts, "sympy": _sympy_parts, "scipy.sparse": _sparse_parts, "torch": _torch_parts}
     for library, splitter in splitters.items():
-        if (module := sys.modules.get(library)) and (found := splitter(module, type(value), value)):
-            return found
+        module = sys.modules.get(library)
+        recipe = splitter(module, type(value), value) if module else None
+        if recipe:
+            return recipe
     return None
 
 
 def table_parts(table: Any) -> Parts:
-    arrays = tuple(_values(column) for column in columns_of(table))
-    return table.index, table.columns if is_frame(table) else table.name, arrays
+    """Take a frame or a series apart: its index, its column labels or its name, and an array for each column."""
+    arrays = tuple(_array_of(column) for column in columns_of(table))
+    labels = table.columns if is_frame(table) else table.name
+    return table.index, labels, arrays
 
 
 def build_table(index: Any, labels: Any, arrays: tuple[Any, ...], *, as_frame: bool) -> Any:
+    """Put a frame or a series together from its `table_parts`."""
     import pandas
 
     columns = [pandas.Series(values, dtype=values.dtype) for values in arrays]
@@ -40,11 +46,13 @@ def build_table(index: Any, labels: Any, arrays: tuple[Any, ...], *, as_frame: b
     return frame.set_axis(index).set_axis(labels, axis=1)
 
 
-def _values(column: Any) -> Any:
+def _array_of(column: Any) -> Any:
+    """The values of a column or an index: a NumPy array if its dtype is NumPy's, or else pandas' own array."""
     return np.array(column) if isinstance(column.dtype, np.dtype) else column.array
 
 
-def _pandas_parts(pandas: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
+def _pandas_parts(pandas: Any, kind: type, value: Any) -> Recipe | None:
+    """The recipe for one of pandas' scalars, indexes, arrays or dtypes."""
     if value is pandas.NA or value is pandas.NaT:
         return "missing", (value is pandas.NA,)
     if issubclass(kind, pandas.Timestamp):
@@ -61,7 +69,7 @@ def _pandas_parts(pandas: Any, kind: type, value: Any) -> tuple[str, Parts] | No
         return "levels", tuple(value.get_level_values(level) for level in range(value.nlevels))
     if issubclass(kind, pandas.Index):
         has_step = issubclass(kind, pandas.DatetimeIndex | pandas.TimedeltaIndex)
-        return "index", (_values(value), value.name, value.freqstr if has_step else None)
+        return "index", (_array_of(value), value.name, value.freqstr if has_step else None)
     if issubclass(kind, pandas.Categorical):
         return "categorical", (np.array(value.codes), value.categories, bool(value.ordered))
     if issubclass(kind, pandas.arrays.DatetimeArray) and value.tz:
@@ -85,20 +93,25 @@ def _index(values: Any, name: Any, step: str | None) -> Any:
     return type(index)(index, freq=step) if step else index
 
 
-def _sympy_parts(sympy: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
-    """An expression is copied whole or not at all: SymPy cannot build one around a handle."""
+def _sympy_parts(sympy: Any, kind: type, value: Any) -> Recipe | None:
+    """The recipe for a SymPy expression or matrix.
+
+    It is copied whole or not at all, since SymPy cannot build an expression around a handle.
+    """
     if kind in (sympy.Matrix, sympy.ImmutableMatrix):
         entries = tuple(value)
-        found = "matrix", (kind is sympy.Matrix, *value.shape, *entries)
+        recipe = "matrix", (kind is sympy.Matrix, *value.shape, *entries)
     elif issubclass(kind, sympy.Basic) and (node := _sympy_node(sympy, value)):
-        entries, found = value.args, node
+        entries = value.args
+        recipe = node
     else:
         return None
     nodes = (node for entry in entries for node in sympy.preorder_traversal(entry))
-    return found if all(isinstance(node, sympy.Basic) and _sympy_node(sympy, node) for node in nodes) else None
+    return recipe if all(isinstance(node, sympy.Basic) and _sympy_node(sympy, node) for node in nodes) else None
 
 
-def _sympy_node(sympy: Any, value: Any) -> tuple[str, Parts] | None:
+def _sympy_node(sympy: Any, value: Any) -> Recipe | None:
+    """The recipe for the top node of an expression, or None if that node is of a kind that can't be rebuilt."""
     kind = type(value)
     if issubclass(kind, sympy.Rational):
         return "rational", (value.p, value.q)
@@ -118,19 +131,21 @@ def _sympy_node(sympy: Any, value: Any) -> tuple[str, Parts] | None:
 
 
 def _sympy_class(name: str) -> Any:
+    """Look a name up among SymPy's public ones. Returns None if it has no such name."""
     if name == "ExprCondPair":  # A branch of a `Piecewise`.
         return import_module("sympy.functions.elementary.piecewise").ExprCondPair
     return vars(_sympy()).get(name)
 
 
 def _expressions(parts: Parts) -> Parts:
-    """The parts, once each is known to be an expression. SymPy would evaluate text as Python."""
+    """Return the parts, after checking that each is an expression: SymPy would evaluate text as Python."""
     if not all(issubclass(type(part), _sympy().Basic) for part in parts):
         raise TypeError("not an expression")
     return parts
 
 
 def _expression(name: str, *arguments: Any) -> Any:
+    """Build a node of the SymPy class of this name, such as "Add" or "sin"."""
     if not issubclass(kind := _sympy_class(name), _sympy().Basic):
         raise TypeError("not an expression")
     # The form may be the answer: 2*(x + 1) must not be multiplied out on the way.
@@ -144,6 +159,7 @@ def _matrix(is_mutable: Any, rows: int, columns: int, *entries: Any) -> Any:
 
 
 def _unknown_function(name: str, facts: Any, *arguments: Any) -> Any:
+    """Build the call of an undefined function, such as `f(x)`, with its assumptions."""
     # Any other keyword would become an attribute of the new class.
     known = import_module("sympy.core.assumptions")._assume_defined
     assumptions = {fact: bool(holds) for fact, holds in facts if fact in known}
@@ -151,13 +167,15 @@ def _unknown_function(name: str, facts: Any, *arguments: Any) -> Any:
 
 
 def _constant(name: str) -> Any:
+    """The SymPy constant of this name, such as "Pi"."""
     value = getattr(_sympy().S, name)
     if not isinstance(value, _sympy().Basic):
         raise TypeError("not a constant")
     return value
 
 
-def _sparse_parts(sparse: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
+def _sparse_parts(sparse: Any, kind: type, value: Any) -> Recipe | None:
+    """The recipe for a sparse matrix or array of two dimensions."""
     if not kind.__module__.startswith("scipy.sparse") or not sparse.issparse(value) or value.ndim != 2:
         return None
     cells = value.tocoo()
@@ -166,18 +184,20 @@ def _sparse_parts(sparse: Any, kind: type, value: Any) -> tuple[str, Parts] | No
 
 
 def _sparse(layout: str, is_matrix: Any, shape: Any, data: Any, rows: Any, columns: Any) -> Any:
+    """Build a sparse matrix or array from its entries and their positions."""
     sparse = import_module("scipy.sparse")
     if layout not in SPARSE_FORMATS or any(type(part) is not np.ndarray for part in (data, rows, columns)):
         raise TypeError("not a sparse matrix")
-    # Only this format checks that each index is in range. The copy keeps later messages from changing one.
+    # Only the COO format checks that each index is in range. The copy keeps later messages from changing one.
     kind = sparse.coo_matrix if is_matrix else sparse.coo_array
     return kind((data, (rows, columns)), shape=shape, copy=True).asformat(layout)
 
 
-def _torch_parts(torch: Any, kind: type, value: Any) -> tuple[str, Parts] | None:
+def _torch_parts(torch: Any, kind: type, value: Any) -> Recipe | None:
+    """The recipe for a dense tensor, or for one of PyTorch's dtypes."""
     if kind is torch.dtype:
         return "torch dtype", (str(value).removeprefix("torch."),)
-    # One that belongs to a graph of gradients stays where that graph is.
+    # A tensor that belongs to a graph of gradients stays where that graph is.
     if kind is torch.Tensor and not value.requires_grad and value.layout is torch.strided:
         return "tensor", (np.array(value.numpy()),)
     return None

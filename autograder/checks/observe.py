@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .compare import Tolerance
-from .data import plain
 from .generators import generators_kept, seed_generators
+from .plain_data import plain
 
-STUDENT_ERRORS = (Exception, SystemExit)  # Not an interrupt: that is how a deadline ends a test.
+STUDENT_ERRORS = (Exception, SystemExit)  # Not KeyboardInterrupt, with which a deadline ends a test.
 # Nudging a weight and nudging it back leaves a rounding error, which is no change.
 _UNCHANGED = Tolerance(rtol=1e-12, atol=1e-12)
 
@@ -55,33 +55,38 @@ class Notebook(Protocol):
 
 
 class Namespace:
-    """A notebook whose names are in this process. It is left with the names that it had."""
+    """A `Notebook` whose names are in this process. Repairs last only as long as the observation that they are for."""
 
     def __init__(self, names: dict[str, Any]) -> None:
         self._names = names
 
     def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
+        """Call a function on each case, and leave the random generators as they were."""
         if name not in self._names:
             return [Observation(absent=True)] * len(cases)
         with generators_kept(), self._repaired(repairs):
             return [self._call(self._names[name], case, seed) for seed, case in enumerate(cases)]
 
     def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
+        """Copy some variables as plain data, after running these cells again. A cell's error is ignored."""
         with self._repaired(repairs):
             for source in cells:
                 with suppress(*STUDENT_ERRORS):
                     exec(source, self._names)
-            found = (self._names.get(name, ...) for name in names)
-            return [Observation(absent=True) if value is ... else Observation(plain(value)) for value in found]
+            # A variable that still holds the placeholder `...` counts as not set.
+            values = (self._names.get(name, ...) for name in names)
+            return [Observation(absent=True) if value is ... else Observation(plain(value)) for value in values]
 
     def cells(self) -> list[str]:
-        history = self._names.get("_ih")  # IPython's.
+        """The code that has run, from IPython's history. Without IPython there is none."""
+        history = self._names.get("_ih")
         return [source for source in history if type(source) is str] if type(history) is list else []
 
     def notice(self, error: BaseException) -> None:
-        """Called with each exception that is observed, for a subclass that needs more of it than its type."""
+        """Take note of an exception that a call raised. This is for a subclass that needs more than its type."""
 
     def _call(self, function: Any, case: Call, seed: int) -> Observation:
+        """Observe one call, on copies of the case's arguments."""
         # One by one, so that an array which is passed twice arrives as two.
         arguments = [deepcopy(item) for item in case.arguments]
         keywords = {name: deepcopy(item) for name, item in case.keywords.items()}
@@ -101,11 +106,12 @@ class Namespace:
     def _line_of(self, error: BaseException) -> str:
         """The innermost line of the notebook on the way to the error."""
         frames = traceback.walk_tb(error.__traceback__)
-        own = [(frame.f_code.co_filename, number) for frame, number in frames if frame.f_globals is self._names]
-        return linecache.getline(*own[-1]).strip() if own else ""
+        in_notebook = [(frame.f_code.co_filename, number) for frame, number in frames if frame.f_globals is self._names]
+        return linecache.getline(*in_notebook[-1]).strip() if in_notebook else ""
 
     @contextmanager
     def _repaired(self, repairs: Repairs) -> Iterator[None]:
+        """Put the repairs in place of the notebook's names for a while, and then restore every name."""
         if not repairs:
             yield
             return
@@ -114,16 +120,20 @@ class Namespace:
             undo.callback(self._names.update, before)
             undo.callback(self._names.clear)
             for name, replacement in repairs.items():
-                own = before.get(name)
-                if isinstance(own, FunctionType) and own.__globals__ is self._names and callable(replacement):
-                    undo.enter_context(_redirected(own, replacement))
+                original = before.get(name)
+                is_students_function = isinstance(original, FunctionType) and original.__globals__ is self._names
+                if is_students_function and callable(replacement):
+                    undo.enter_context(_redirected(before[name], replacement))
                 self._names[name] = replacement
             yield
 
 
 @contextmanager
 def _redirected(function: FunctionType, target: Any) -> Iterator[None]:
-    """Make a function pass its calls on, for those that hold it under another name or as a default argument."""
+    """Make a function pass its calls on to `target` for a while.
+
+    Rebinding its name would not reach code that holds the function under another name, or as a default argument.
+    """
 
     def forward(*arguments: Any, __target__: Any, **keywords: Any) -> Any:
         return __target__(*arguments, **keywords)
@@ -139,6 +149,7 @@ def _redirected(function: FunctionType, target: Any) -> Iterator[None]:
 
 
 def _altered(after: Any, before: Any) -> bool:
+    """Whether a call changed its copy of an argument."""
     if after is before or (type(before) is np.ndarray and np.array_equal(after, before)):
         return False
     original = plain(before)

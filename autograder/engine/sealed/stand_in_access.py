@@ -1,4 +1,7 @@
-"""What a notebook may learn of a test's functions and objects. Anything more could lead on to the whole judge."""
+"""Decides, in the judge, which attributes of a test's object its stand-in in the notebook may reach.
+
+Anything more could lead on to the whole judge, as a function's `__globals__` would.
+"""
 
 import inspect
 import io
@@ -12,11 +15,17 @@ from autograder.engine.sealed.stand_ins import CONTAINER_METHODS, SPECIAL_METHOD
 _STREAM_METHODS = {"read", "readline", "readlines", "write", "writelines", "flush", "seek", "tell", "getvalue"}
 _CONTAINERS = (tuple, list, dict, set, deque)
 _TITLES = ("__name__", "__qualname__")
-_COPIED_BY_WRAPS = ("__annotations__", "__annotate__", "__type_params__")  # `functools.wraps` does without them.
+# `functools.wraps` asks for these and does without them, so refusing one is no reason for a review.
+_COPIED_BY_WRAPS = ("__annotations__", "__annotate__", "__type_params__")
 
 
 def is_offered(target: Any, name: str) -> bool:
-    """Whether this is a function's name, or a public attribute that the test's own class gives its object."""
+    """Whether the notebook may have this attribute of a test's object.
+
+    It may iterate over an iterator, read and write a stream, use a mock as a container, and learn the name of a
+    function or a class. Of an object whose class the test wrote, it may have the public attributes and special methods
+    that come from that class or from a built-in container.
+    """
     if name == "__iter__" and isinstance(target, Iterator):
         return True
     if isinstance(target, io.IOBase):
@@ -26,14 +35,16 @@ def is_offered(target: Any, name: str) -> bool:
     if name in _TITLES:
         return isinstance(target, FunctionType | MethodType | type)
     lineage = type(target).__mro__
-    if all(kind.__module__ != "__main__" for kind in lineage) or (name.startswith("_") and name not in SPECIAL_METHODS):
+    is_of_tests_class = any(kind.__module__ == "__main__" for kind in lineage)
+    is_private = name.startswith("_") and name not in SPECIAL_METHODS
+    if is_private or not is_of_tests_class:
         return False
-    own = [kind for kind in lineage if kind.__module__ == "__main__" or kind in _CONTAINERS]
-    return any(name in getattr(place, "__dict__", ()) for place in (target, *own))
+    open_classes = [kind for kind in lineage if kind.__module__ == "__main__" or kind in _CONTAINERS]
+    return any(name in getattr(place, "__dict__", ()) for place in (target, *open_classes))
 
 
 def attribute(target: Any, name: str) -> Any:
-    """An attribute that is offered."""
+    """Fetch an attribute that is offered."""
     if name == "__iter__" and not isinstance(target, Iterator):
         # A list's own iterator would be pickled as "iterate over the stand-in", which asks here again.
         return lambda: (item for item in target)
@@ -41,7 +52,7 @@ def attribute(target: Any, name: str) -> Any:
 
 
 def is_withheld(target: Any, name: str) -> bool:
-    """Whether the real object has an attribute that is not offered."""
+    """Whether the real object has this attribute, which is not offered, so that refusing it may change a result."""
     return name not in _COPIED_BY_WRAPS and (name in dir(target) or type(target).__module__ == "unittest.mock")
 
 
@@ -61,12 +72,15 @@ def attributes(target: Any) -> tuple[tuple[str, Any], ...]:
 
 
 def parameters(target: Any) -> tuple[tuple[str, str, bool], ...] | None:
-    """Each parameter's name and kind, and whether it has a default. None if Python cannot tell."""
+    """Describe each parameter of a function: its name, its kind, and whether it has a default.
+
+    Returns None if Python cannot tell.
+    """
     try:
-        found = inspect.signature(target).parameters.values()
+        declared = inspect.signature(target).parameters.values()
     except (TypeError, ValueError):
         return None
-    return tuple((one.name, one.kind.name, one.default is not one.empty) for one in found)
+    return tuple((item.name, item.kind.name, item.default is not item.empty) for item in declared)
 
 
 def is_bare_named_tuple(kind: Any) -> bool:

@@ -1,0 +1,112 @@
+"""The rule that a mistake costs once: a check that fails is tried again with earlier named mistakes put right.
+
+Suppose that a student's `mse` makes a named mistake, and that their `rmse` calls it. The check of `rmse` fails at
+first. It is then tried with the reference's `mse` in place of theirs, and passes if their `rmse` is itself right.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from .check import CaseOutcome, Check, all_blank
+from .function_check import FunctionCheck
+from .history import History
+from .key import Key, Variant
+from .observe import Notebook
+from .value_checks import ValueCheck
+from .verdict import CheckVerdict, behaviour_of, still_wrong, verdict_on
+
+
+def keys_relied_on(
+    check: Check, actual: Sequence[CaseOutcome], key: Key, earlier_keys: Sequence[Key], history: History
+) -> Sequence[Key]:
+    """Pick the keys of the earlier answers on which the answer of a failed check may rest."""
+    is_value = isinstance(check, ValueCheck)
+    if not is_value and all_blank(actual):
+        return []
+    used_names = history.used_by(check.names)
+    if used_names is None:
+        return earlier_keys
+    # A value may have been typed in from the output of a function that the reference calls.
+    used_answers = {answer for answer, _ in key.reference.code} if is_value else set()
+    return [
+        earlier
+        for earlier in earlier_keys
+        if used_names & earlier.answers.keys() or used_answers & set(earlier.answers.values())
+    ]
+
+
+class EarlierAnswers:
+    """Finds which of a student's earlier answers are wrong, and excuses what follows from the named mistakes."""
+
+    def __init__(self, notebook: Notebook, history: History) -> None:
+        self._notebook = notebook
+        self._history = history
+        # Each of these is by the grade_id of an answer.
+        self._mistakes: dict[str, Variant] = {}  # The named mistake that the answer matches.
+        self._repairs: dict[str, dict[str, Any]] = {}  # The reference's names, to stand in for a mistaken answer's.
+        self._unexplained: dict[str, str] = {}  # A name that the answer sets, if it fails for no known reason.
+
+    def survey(self, keys: Sequence[Key]) -> None:
+        """Run the checks of these earlier answers, and record what is wrong. They go in order: one may use another."""
+        for key in keys:
+            for check in key.reference.checks:
+                actual = check.observe(self._notebook)
+                verdict = verdict_on(check, actual, key)
+                if not verdict.passed:
+                    verdict = self.excuse(check, actual, verdict, key)
+                if verdict.named:
+                    mistake = verdict.named[0]
+                    self._mistakes.setdefault(mistake.answer, mistake)
+                    repairs = {name: key.reference.names[name] for name in check.names}
+                    self._repairs.setdefault(mistake.answer, {}).update(repairs)
+                elif not verdict.passed:
+                    self._unexplained[key.answers[check.names[0]]] = check.names[0]
+
+    def excuse(self, check: Check, actual: Sequence[CaseOutcome], verdict: CheckVerdict, key: Key) -> CheckVerdict:
+        """Give the verdict on a failed check once the named mistakes of the other answers are set aside."""
+        if not self._repairs:
+            return verdict
+        checked_answers = {key.answers[name] for name in check.names}
+        mistaken = [answer for answer in self._repairs if answer not in checked_answers]
+        if not mistaken:
+            return verdict
+
+        retried = self._retry(check, mistaken)
+        repaired = verdict_on(check, retried, key)
+        if repaired.passed:
+            return repaired
+        if behaviour_of(retried) != behaviour_of(actual):
+            named = repaired.named or verdict.named
+            if isinstance(check, FunctionCheck):
+                verdict = replace(repaired, retried=retried)
+            verdict = replace(verdict, named=named, affected=True)
+
+        # One repair at a time as well: this answer may use one mistake and make up for another.
+        if len(mistaken) > 1:
+            for answer in mistaken:
+                if verdict_on(check, self._retry(check, [answer]), key).passed:
+                    return CheckVerdict(passed=True)
+
+        if isinstance(check, ValueCheck) and not check.valid:
+            # The student may have copied a number that the mistaken function printed.
+            followed = key.outcomes(check, *(self._mistakes[answer] for answer in mistaken))
+            if not any(still_wrong(check, actual, verdict.wrong, followed)):
+                return CheckVerdict(passed=True)
+        return verdict
+
+    def _retry(self, check: Check, answers: Sequence[str]) -> list[CaseOutcome]:
+        """Observe a check again, with the reference's names in place of those of these answers."""
+        repairs = {name: value for answer in answers for name, value in self._repairs[answer].items()}
+        cells = self._history.between(repairs, check.names) if isinstance(check, ValueCheck) else []
+        return check.observe(self._notebook, repairs, cells)
+
+    def note_on(self, verdict: CheckVerdict) -> str:
+        """What to tell a student, whose check still fails, about their earlier answers. Often there is nothing."""
+        failing = [name for answer, name in self._unexplained.items() if answer not in self._repairs]
+        if failing:
+            return f"Your {failing[0]} fails too. If this answer uses it, start there."
+        if verdict.affected:
+            repaired = [name for names in self._repairs.values() for name in names]
+            return f"This also fails with the mistake in your {', '.join(repaired)} put right."
+        return ""

@@ -1,0 +1,78 @@
+"""Decides whether an answer's outcomes pass a check, and which of the named mistakes they match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .check import CaseOutcome, Check, all_blank
+from .display import digest
+from .key import Key, Variant
+
+
+@dataclass(frozen=True)
+class CheckVerdict:
+    """How an answer fared on one check."""
+
+    passed: bool
+    wrong: Sequence[bool] = ()  # For each outcome, whether no accepted answer shares it.
+    named: Sequence[Variant] = ()  # The mistakes that the answer matches.
+    retried: Sequence[CaseOutcome] = ()  # A function's outcomes with earlier mistakes put right, if `wrong` marks them.
+    affected: bool = False  # Putting earlier mistakes right changed the answer's results.
+
+
+def verdict_on(check: Check, actual: Sequence[CaseOutcome], key: Key) -> CheckVerdict:
+    """Compare an answer's outcomes with those of the reference, of the alternatives and of the mistakes."""
+    wrong = [not check.agree(have, want) for have, want in zip(actual, key.outcomes(check), strict=True)]
+    if all_blank(actual):
+        return CheckVerdict(passed=False, wrong=wrong)
+    mistakes = []
+    for variant in key.variants_of(check):
+        if variant.id and variant.id not in check.forgive:
+            mistakes.append(variant)
+        elif any(wrong):
+            wrong = _wrong_beside(check, actual, wrong, key.outcomes(check, variant))
+    if not any(wrong) and not _changed_arguments(actual):
+        return CheckVerdict(passed=True)
+    named = [mistake for mistake in mistakes if _matches(check, actual, wrong, key, mistake)]
+    return CheckVerdict(passed=False, wrong=wrong, named=named)
+
+
+def still_wrong(
+    check: Check, actual: Sequence[CaseOutcome], wrong: Sequence[bool], other: Sequence[CaseOutcome]
+) -> list[bool]:
+    """For each outcome, whether it is marked as wrong and also differs from another answer's."""
+    outcomes = zip(wrong, actual, other, strict=True)
+    return [is_wrong and not check.agree(have, theirs) for is_wrong, have, theirs in outcomes]
+
+
+def behaviour_of(outcomes: Sequence[CaseOutcome]) -> str:
+    """A digest that is equal for answers with equal outcomes."""
+    return digest([[case.error.__name__ if case.error else case.judged, case.changed] for case in outcomes])
+
+
+def _wrong_beside(
+    check: Check, actual: Sequence[CaseOutcome], wrong: list[bool], accepted: Sequence[CaseOutcome]
+) -> list[bool]:
+    """Mark the outcomes that stay wrong once another accepted answer is considered.
+
+    An answer passes only by following one accepted answer throughout. If it follows the reference on some cases and
+    this one on the rest, the marks stay as they were.
+    """
+    if check.alike(actual, accepted):
+        return [False] * len(wrong)
+    remaining = still_wrong(check, actual, wrong, accepted)
+    return remaining if any(remaining) else wrong
+
+
+def _matches(check: Check, actual: Sequence[CaseOutcome], wrong: Sequence[bool], key: Key, mistake: Variant) -> bool:
+    """Whether a failing answer shows this mistake."""
+    mistaken = key.outcomes(check, mistake)
+    gives_right_results = all(map(check.agree, mistaken, key.outcomes(check)))
+    if gives_right_results:
+        # Changing an argument is a fault apart from the result, so it can be named beside another.
+        changed = _changed_arguments(actual)
+        return bool(changed) and changed == _changed_arguments(mistaken)
+    return any(wrong) and check.alike(actual, mistaken)
+
+
+def _changed_arguments(outcomes: Sequence[CaseOutcome]) -> set[str]:
+    return {name for outcome in outcomes for name in outcome.changed}
