@@ -35,7 +35,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return _plain_array(value, depth)
     if issubclass(kind, str):
         return str.__str__(value)
-    if issubclass(kind, dict):
+    if issubclass(kind, dict) and not is_sparse(kind):
         return {_hashable(key, depth): plain(item, depth + 1) for key, item in dict.items(value)}
     if issubclass(kind, (set, frozenset)):
         return {_hashable(item, depth) for item in value}
@@ -50,6 +50,11 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise
     except Exception:
         return Opaque()
+
+
+def is_sparse(kind: type) -> bool:
+    """Whether a class is one of SciPy's sparse ones. Those of the DOK format inherit from dict, but leave it empty."""
+    return str(kind.__module__).startswith("scipy.sparse")
 
 
 def as_value(value: Any) -> Any:

@@ -19,6 +19,7 @@ QUESTIONS = {
     "array": ("np.eye(t)", 'check_function("f(2)", view=lambda result, t: result[:, 0])'),
     "number": ("t / 4", 'check_function("f(2)")'),
     "sparse": ("t.sum()", 'check_function("f(scipy.sparse.eye(2))")'),
+    "dok": ("scipy.sparse.eye(t).todok()", 'check_function("f(2)")'),
     "draw": ("np.random.rand(t)", 'check_function("f(2)", hidden=lambda rng: [3])'),
 }
 CASES = [
@@ -47,6 +48,9 @@ CASES = [
     ("number", "sympy.sqrt(t) ** 2 / 4.0", ""),
     ("number", "sympy.Symbol('x')", "another kind of object"),
     ("sparse", "t.tocsr().diagonal().sum()", ""),
+    ("dok", "scipy.sparse.eye(t).tocsr()", ""),
+    ("dok", "(2 * scipy.sparse.eye(t)).todok()", "not right"),
+    ("dok", "{}", "should be an array"),
     ("draw", "[np.random.random() for _ in range(t)]", ""),
 ]
 

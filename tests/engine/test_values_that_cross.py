@@ -26,6 +26,11 @@ CASES = {
         "r = ss.eye(3).tocsr()",
         "assert ss.issparse(r) and r.format == 'csr' and (r != ss.eye(3)).nnz == 0",
     ),
+    "a sparse matrix that inherits from dict": (
+        "import scipy.sparse as ss",
+        "r = ss.eye(3).todok()",
+        "assert ss.issparse(r) and r.format == 'dok' and r.shape == (3, 3) and r[0, 1] == 0",
+    ),
     "categories": (
         "import pandas as pd",
         "r = pd.Categorical(['b', 'a'], ordered=True).dtype",

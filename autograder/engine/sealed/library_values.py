@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.checks.plain_data import is_sparse
 from autograder.checks.tables import columns_of, is_frame
 
 Parts = tuple[Any, ...]
@@ -176,7 +177,7 @@ def _constant(name: str) -> Any:
 
 def _sparse_parts(sparse: Any, kind: type, value: Any) -> Recipe | None:
     """The recipe for a sparse matrix or array of two dimensions."""
-    if not kind.__module__.startswith("scipy.sparse") or not sparse.issparse(value) or value.ndim != 2:
+    if not is_sparse(kind) or not sparse.issparse(value) or value.ndim != 2:
         return None
     cells = value.tocoo()
     arrays = (np.array(part) for part in (cells.data, cells.row, cells.col))

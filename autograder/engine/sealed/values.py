@@ -19,7 +19,7 @@ import numpy as np
 from numpy import random as numpy_random
 
 from autograder.checks.generators import TWISTER_WORDS
-from autograder.checks.plain_data import Opaque
+from autograder.checks.plain_data import Opaque, is_sparse
 from autograder.checks.tables import is_frame, is_table
 from autograder.engine.sealed import library_values
 from autograder.engine.sealed.shared import Shared
@@ -165,6 +165,8 @@ def _mutable_tag(value: Any) -> str:
     if kind is np.ndarray:  # A subclass, such as a masked array, is more than its numbers.
         return "array" if value.dtype == object or DTYPE.fullmatch(value.dtype.str) else ""
     if kind is not dict and issubclass(kind, dict):
+        if is_sparse(kind):
+            return ""
         if hasattr(kind, "__getattr__") and not issubclass(kind, Counter | OrderedDict):
             return AttributeDict.__name__
     for tag, container in CONTAINERS.items():
