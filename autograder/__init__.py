@@ -1,10 +1,7 @@
 """Autograded Jupyter assignments on nbgrader's course layout.
 
-Data flows one way through the folders:
-
-    course, lms -> intake -> engine -> grading -> gradebook -> pages, export
-
-`checks` is what hidden tests import, `authoring` builds and audits a course, and only `stock` imports nbgrader.
+To follow one run, start at `commands/grade.py`. A submission goes through `intake`, `grading` and `engine`, and its
+grades through `gradebook` to `pages` and `lms`. docs/architecture.md maps the folders and explains our words.
 """
 
 __version__ = "0.2.0"

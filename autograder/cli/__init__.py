@@ -1,4 +1,7 @@
-"""The `autograder` command. Each subcommand is the `command` of a module here, and imports its work late."""
+"""The `autograder` command line: it parses the arguments, calls one command, and prints.
+
+Each subcommand is the `command` of a module here. It imports its work only when it runs, so that `--help` is quick.
+"""
 
 import os
 import sys
@@ -14,16 +17,21 @@ COMMANDS = ("demo", "init", "build", "audit", "check", "import", "grade", "feedb
 
 
 class Commands(click.Group):
+    """The subcommands, each loaded when it is asked for. An error that a user can fix is shown without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """The names, in the order in which a course meets them."""
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Load one subcommand from its module."""
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name.replace('import', 'import_')}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the subcommand. After an error of the input or of the system, print it and exit with status 1."""
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -48,7 +56,7 @@ def main() -> None:
 
 
 def _is_unix() -> bool:
-    """Asked before a command imports its work: each takes locks, and most run notebooks."""
+    """Whether this system has what the commands need: each takes locks, and most fork to run notebooks."""
     try:
         import_module("fcntl")
         import_module("resource")

@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder audit`."""
+
 import sys
 from pathlib import Path
 

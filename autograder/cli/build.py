@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder build`."""
+
 from pathlib import Path
 
 import click
@@ -22,7 +24,6 @@ def command(assignments: tuple[str, ...]) -> None:
     everything = build(course, names)
     for built in everything:
         click.echo(describe(course, built))
-    if news := connect_formgrader(
-        course.layout, course.config, hand_over=any(needs_handover(built.assignment) for built in everything)
-    ):
+    hand_over = any(needs_handover(built.assignment) for built in everything)
+    if news := connect_formgrader(course.layout, course.config, hand_over=hand_over):
         click.echo(news)

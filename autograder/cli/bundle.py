@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder bundle`."""
+
 from pathlib import Path
 
 import click

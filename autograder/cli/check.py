@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder check`."""
+
 import sys
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder demo`."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder grade`."""
+
 import gc
 import sys
 from pathlib import Path
@@ -16,7 +18,7 @@ def command(
     assignment: str, student: str | None, jobs: int | None, force: bool, cluster: str | None, no_sandbox: bool
 ) -> None:
     """Grade the submissions that are new or whose tests have changed."""
-    gc.disable()  # Importing makes no garbage.
+    gc.disable()  # Importing makes no garbage, so looking for some would only cost time.
     from autograder.authoring.connect import connect_formgrader
     from autograder.commands.grade import grade_class
     from autograder.commands.grade_summary import describe
@@ -30,6 +32,6 @@ def command(
         course, assignment, student=student, jobs=jobs, force=force, sandbox=not no_sandbox, cluster=cluster
     )
     click.echo(describe(summary))
-    # nbgrader or release 0.1 may have built the assignment.
+    # `build` does this too, but nbgrader or release 0.1 may have built the assignment.
     if news := connect_formgrader(course.layout, course.config, hand_over=summary.needs_handover):
         click.echo(f"\n{news}")

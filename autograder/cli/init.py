@@ -1,3 +1,5 @@
+"""The arguments and the help of `autograder init`."""
+
 import shlex
 from pathlib import Path
 

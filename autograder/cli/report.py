@@ -1,4 +1,4 @@
-"""`autograder report`."""
+"""The arguments and the help of `autograder report`."""
 
 from pathlib import Path
 

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy.orm import Session
 from tqdm import tqdm
 
 from autograder.authoring.compile import WORKED, Compiled, compile_assignment
@@ -21,8 +20,7 @@ from autograder.disk.folders import read_folder
 from autograder.disk.replacing import replacing_folders
 from autograder.errors import InputError
 from autograder.gradebook.migration import migrate
-from autograder.gradebook.register import Registration, StudentCell, register, transaction
-from autograder.gradebook.registered import record_build
+from autograder.gradebook.register import BuiltAssignment, Registration, StudentCell, register
 from autograder.grading import fingerprints
 from autograder.stock.release import Pipeline
 from autograder.words import count, listing
@@ -30,6 +28,8 @@ from autograder.words import count, listing
 
 @dataclass(frozen=True)
 class Built:
+    """One assignment that has been built, with what to tell the instructor about it."""
+
     assignment: Assignment
     changes: Registration
     warnings: list[str]
@@ -38,9 +38,8 @@ class Built:
 def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
     """Build the named assignments, or all. On any fault this raises InputError and changes nothing."""
     ready, faults = [], []
-    for name in tqdm(
-        course.layout.require_assignments(names), desc="Checking", unit=" assignments", disable=None, leave=False
-    ):
+    names = course.layout.require_assignments(names)
+    for name in tqdm(names, desc="Checking", unit=" assignments", disable=None, leave=False):
         try:
             refuse(_unsafe_folders(course, name))
             Pipeline(course.sources, name).run_hook("pre")
@@ -51,14 +50,17 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
             faults += faults_of(error)
     if faults:
         raise Refusal(faults, "Nothing was released.")
-    changes = publish(course, [compiled for compiled, _ in ready])
+    registrations = publish(course, [compiled for compiled, _ in ready])
     for compiled, _ in ready:
         Pipeline(course.sources, compiled.assignment.name).run_hook("post")
-    return [Built(one.assignment, changed, notes) for (one, notes), changed in zip(ready, changes, strict=True)]
+    return [
+        Built(compiled.assignment, registration, warnings)
+        for (compiled, warnings), registration in zip(ready, registrations, strict=True)
+    ]
 
 
 def publish(course: Course, assignments: Sequence[Compiled]) -> list[Registration]:
-    """Write the folders and the gradebook together, with no check of what they hold."""
+    """Write the release, the solutions and the gradebook, all or none. Nothing here checks what they hold."""
     with contextlib.ExitStack() as stack:
         for name in sorted(compiled.assignment.name for compiled in assignments):
             stack.enter_context(assignment_lock(course.layout, name))  # A grading run must not see its cells change.
@@ -66,29 +68,28 @@ def publish(course: Course, assignments: Sequence[Compiled]) -> list[Registratio
                 migrate(course.gradebook, name)
         # The folders come first, so that the gradebook is locked only for a moment. They are undone if it fails.
         for compiled in assignments:
-            name = compiled.assignment.name
-            files = {course.layout.folder("release", name): compiled.release}
-            files[course.layout.folder("solution", name)] = compiled.solutions
-            for folder in files if course.layout.is_shared else ():
-                make_folder(course.layout, folder.parent)
-            stack.enter_context(replacing_folders(files, compiled.file_mode))
-        materials = [fingerprints.materials_of(compiled.assignment) for compiled in assignments]
-        with transaction(course.gradebook) as session:
-            return [_register(session, course, *pair) for pair in zip(assignments, materials, strict=True)]
+            folders = {
+                course.layout.folder("release", compiled.assignment.name): compiled.release,
+                course.layout.folder("solution", compiled.assignment.name): compiled.solutions,
+            }
+            if course.layout.is_shared:
+                for folder in folders:
+                    make_folder(course.layout, folder.parent)
+            stack.enter_context(replacing_folders(folders, compiled.file_mode))
+        return register(course.gradebook, [_for_the_gradebook(compiled) for compiled in assignments])
 
 
-def _register(session: Session, course: Course, compiled: Compiled, materials: str) -> Registration:
-    name = compiled.assignment.name
-    changes = register(
-        session, course.course_id, name, {stem: one.registered for stem, one in compiled.converted.items()}
+def _for_the_gradebook(compiled: Compiled) -> BuiltAssignment:
+    return BuiltAssignment(
+        name=compiled.assignment.name,
+        notebooks={stem: converted.registered for stem, converted in compiled.converted.items()},
+        materials=fingerprints.materials_of(compiled.assignment),
+        sources={stem: fingerprints.of_source_cells(source.cells) for stem, source in compiled.sources.items()},
     )
-    sources = {stem: fingerprints.of_source_cells(source.cells) for stem, source in compiled.sources.items()}
-    changes.changed |= record_build(session.connection(), name, materials, sources)
-    return changes
 
 
 def _unsafe_folders(course: Course, name: str) -> Iterator[InputError]:
-    """A build replaces two folders whole, so they must hold nothing that a person wrote."""
+    """An error for each folder that a build would replace although it may hold a person's own work."""
     folders = {step: course.layout.folder(step, name).resolve() for step in ("source", "release", "solution")}
     for step, other in (("release", "source"), ("solution", "source"), ("solution", "release")):
         if folders[step].is_relative_to(folders[other]) or folders[other].is_relative_to(folders[step]):
@@ -104,6 +105,7 @@ def _unsafe_folders(course: Course, name: str) -> Iterator[InputError]:
 
 
 def describe(course: Course, built: Built) -> str:
+    """What a build did for one assignment, as text for a terminal."""
     assignment, changes = built.assignment, built.changes
     cells = [cell for notebook in assignment.notebooks for cell in notebook.cells]
     automatic = sum(cell.points for cell in cells if cell.role is Role.TEST)
@@ -119,7 +121,7 @@ def describe(course: Course, built: Built) -> str:
         verb = "is" if unsealed == 1 else "are"
         lines.append(f"{count(unsealed, 'point')} {verb} not sealed: a student's code could fool those tests.")
     elif automatic:
-        lines.append("0 points are not sealed: all the tests that count run in the judge.")
+        lines.append("Every test that counts is sealed.")
     lines += [f"Warning: {warning}" for warning in built.warnings]
     for entries, news in (
         (changes.shelved, "is gone. Its manual marks and comments no longer count, and return if it does"),
@@ -136,6 +138,7 @@ def describe(course: Course, built: Built) -> str:
 
 
 def _by_cell(entries: set[StudentCell]) -> dict[str, list[str]]:
+    """The students, under a phrase that names their cell."""
     cells: dict[str, list[str]] = {}
     for notebook, grade_id, student in sorted(entries):
         cells.setdefault(f"{grade_id} in {notebook}", []).append(student)

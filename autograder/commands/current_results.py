@@ -20,12 +20,12 @@ def current_results(course: Course, name: str) -> list[StudentResult]:
 
 
 def is_graded(student: StudentResult) -> bool:
-    """False for someone who handed in nothing, or whose work or tests have changed since the last run."""
+    """Whether the student handed something in, and neither it nor the tests have changed since it was graded."""
     return student.status != "missing" and not student.out_of_date
 
 
 def class_results(course: Course, name: str) -> list[StudentResult]:
-    """Everyone, of whom at least one is graded."""
+    """Everyone's current results. It is an error if nobody is graded."""
     everyone = current_results(course, name)
     if not any(map(is_graded, everyone)):
         where = shown(course.layout.folder("autograded", name, "*"))

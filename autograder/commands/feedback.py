@@ -1,4 +1,4 @@
-"""A page for each notebook of each student."""
+"""`autograder feedback`: a page for each notebook of each student."""
 
 from pathlib import Path
 
@@ -8,11 +8,12 @@ from autograder.course.model import Role
 from autograder.course.results import CellResult, Reason, State, StudentResult
 from autograder.course.settings import Course
 from autograder.errors import InputError, suggest
+from autograder.gradebook.autograded.notebook import UNREADABLE, graded_notebooks, read_graded_cells
 from autograder.pages.delivery import address_pages
-from autograder.pages.layout import render, save
-from autograder.pages.notebook import UNREADABLE, Block, Pictures, blocks_of, read_cells
+from autograder.pages.notebook import Block, Pictures, blocks_of
 from autograder.pages.questions import Outline, questions_of, read_outlines
-from autograder.words import listing, printable
+from autograder.pages.rendering import render, save
+from autograder.words import count, listing, printable
 
 
 def write_feedback(course: Course, name: str, *, student: str | None = None) -> list[Path]:
@@ -42,30 +43,46 @@ def write_feedback(course: Course, name: str, *, student: str | None = None) -> 
     return written
 
 
+def describe(course: Course, name: str, pages: list[Path], *, student: str | None) -> str:
+    """Where the pages are and who has none, as text for a terminal."""
+    layout = course.layout
+    lines = [f"Wrote {count(len(pages), 'page')} in {shown(layout.folder('feedback', name, student or 'STUDENT'))}/."]
+    written = {page.parent for page in pages}
+    handed_in = [] if student else layout.students("submitted", name)
+    if left := [one for one in handed_in if layout.folder("feedback", name, one) not in written]:
+        lines.append(
+            printable(f"No pages for {listing(left)}, whose latest work is not graded with the present tests.")
+        )
+    lines.append(f"To send them through the exchange: nbgrader release_feedback {name}")
+    return "\n".join(lines)
+
+
 def _has_graded_copy(course: Course, name: str, result: StudentResult) -> bool:
     """Whether autograded/ has their notebooks: all of them if we graded, or any if nbgrader did."""
-    folder, current = course.layout.folder("autograded", name, result.student), {cell.notebook for cell in result.cells}
-    expected = [folder / f"{notebook}.ipynb" for notebook in result.paths if notebook in current]
-    return all(path.exists() for path in expected) and any(folder.glob("*.ipynb"))
+    present = graded_notebooks(course.layout, name, result.student)
+    expected = result.paths.keys() & {cell.notebook for cell in result.cells}
+    return bool(present) and expected <= present
 
 
-def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Outline]) -> dict[str, bytes]:
+def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str, Outline]) -> dict[str, bytes]:
+    """One student's pages, by the name of the notebook."""
     folder = course.layout.folder("autograded", name, result.student)
     marked = {cell.notebook for cell in result.cells}
-    notebooks = sorted(marked | {notebook for notebook in known if (folder / f"{notebook}.ipynb").exists()})
+    notebooks = sorted(marked | (outlines.keys() & graded_notebooks(course.layout, name, result.student)))
     pages = {}
     for notebook in notebooks:
-        outline = known.get(notebook) or Outline(title=notebook)
+        outline = outlines.get(notebook) or Outline(title=notebook)
         pictures = Pictures(course.layout.folder("release", name), folder)
         blocks: list[Block] | None
         try:
-            blocks = list(blocks_of(course.markers, read_cells(folder / f"{notebook}.ipynb"), outline, pictures))
+            graded_cells = read_graded_cells(course.layout, name, result.student, notebook)
+            blocks = list(blocks_of(course.markers, graded_cells, outline, pictures))
         except UNREADABLE:
             blocks = None  # The marks and the diagnoses still stand.
         cells = [cell for cell in result.cells if cell.notebook == notebook]
         questions = questions_of(cells, outline)
-        said = result.comments | result.earlier_comments
-        comments = {key[1]: text for key, text in said.items() if key[0] == notebook and text.strip()}
+        all_comments = (result.comments | result.earlier_comments).items()
+        comments = {grade_id: text for (title, grade_id), text in all_comments if title == notebook and text.strip()}
         # Of several cells with one id, nbgrader grades the last.
         by_id = {block.grade_id: block for block in blocks or ()}
         pages[notebook] = render(
@@ -89,11 +106,11 @@ def _pages(course: Course, name: str, result: StudentResult, known: dict[str, Ou
 
 
 def _extra_credit(result: StudentResult) -> float:
-    """What the total holds beyond the cells' marks."""
+    """The part of the total that is in no cell's score."""
     return round((result.score or 0) + result.late_penalty - sum(cell.score or 0 for cell in result.cells), 6)
 
 
 def _why_not_run(cells: list[CellResult]) -> str:
-    """The one message that all of a notebook's cells share when it was absent or unreadable."""
+    """Why a notebook was not run, if it was absent or unreadable. All of its cells then share one message."""
     untouched = all(cell.state is State.MISSING or cell.review_reason is Reason.SUBMISSION for cell in cells)
     return cells[0].message if untouched and len({cell.message for cell in cells}) == 1 else ""

@@ -1,4 +1,4 @@
-"""What `autograder grade` says at its end."""
+"""The summary that `autograder grade` prints at its end."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,6 +19,8 @@ HEADINGS = {
 
 @dataclass
 class Summary:
+    """What one run of `grade` did, and how the class stands after it."""
+
     assignment: str
     graded: int = 0
     unchanged: int = 0
@@ -35,6 +37,7 @@ class Summary:
     absent: dict[str, list[str]] = field(default_factory=dict)  # By library: who is in review for want of it.
 
     def add(self, results: Iterable[StudentResult]) -> None:
+        """Count these students' scores, and note who awaits a person and why."""
         for result in results:
             self.max_score = result.max_score
             if result.score is None:
@@ -52,7 +55,7 @@ class Summary:
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """A line for each cause, with those that it touches."""
+    """A line for each cause, naming all who have it. Each pair is a name and a cause."""
     groups = defaultdict(list)
     for name, cause in pairs:
         groups[" ".join(cause.split())].append(name)
@@ -63,33 +66,59 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def describe(summary: Summary) -> str:
-    unchanged = f"; {summary.unchanged} had not changed" if summary.unchanged else ""
-    lines = [
-        f"Graded {count(summary.graded, 'submission')} of {summary.assignment} in {summary.seconds:.1f} s{unchanged}."
+    """The summary as text for a terminal."""
+    warnings = summary.warnings if summary.sandboxed else [*summary.warnings, "Submissions ran without a sandbox."]
+    paragraphs = [
+        _overview(summary),
+        _reference_faults(summary),
+        _absent_libraries(summary),
+        _review_queue(summary),
+        [f"warning: {warning}" for warning in warnings],
     ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
+
+
+def _overview(summary: Summary) -> list[str]:
+    unchanged = f"; {summary.unchanged} had not changed" if summary.unchanged else ""
+    graded = count(summary.graded, "submission")
+    lines = [f"Graded {graded} of {summary.assignment} in {summary.seconds:.1f} s{unchanged}."]
     if summary.scores:
         so_far = " so far" if summary.review or summary.absent else ""
         lines.append(f"Mean score{so_far}: {fmean(summary.scores):.1f} of {summary.max_score:g}.")
-    elif not summary.graded + summary.unchanged:
+    elif not summary.graded and not summary.unchanged:
         lines.append("Nothing has been handed in: `nbgrader collect` or `autograder import` brings submissions in.")
     if summary.missing:
         lines.append(f"Handed in nothing: {listing(summary.missing)}.")
     if summary.noted:
         lines.append(f"With notes on repairs, shown at the top of their notebooks: {listing(summary.noted)}.")
-    if faults := summary.reference_faults:
-        lines += ["", f"The reference solution fails {count(len(faults), 'test')}, so nobody gets a zero there:"]
-        lines += _grouped((f"{notebook}/{grade_id}", cause) for (notebook, grade_id), cause in faults.items())
-    if summary.absent:
-        lines += ["", "Failed a test after importing a library that is not installed here:"]
-    for library, names in sorted(summary.absent.items(), key=lambda item: -len(item[1]))[:MOST_LINES]:
+    return lines
+
+
+def _reference_faults(summary: Summary) -> list[str]:
+    faults = summary.reference_faults
+    if not faults:
+        return []
+    causes = _grouped((f"{notebook}/{grade_id}", cause) for (notebook, grade_id), cause in faults.items())
+    return [f"The reference solution fails {count(len(faults), 'test')}, so nobody gets a zero there:", *causes]
+
+
+def _absent_libraries(summary: Summary) -> list[str]:
+    if not summary.absent:
+        return []
+    lines = ["Failed a test after importing a library that is not installed here:"]
+    commonest_first = sorted(summary.absent.items(), key=lambda item: -len(item[1]))
+    for library, names in commonest_first[:MOST_LINES]:
         verb = "imports" if len(names) == 1 else "import"
         lines.append(f"  {len(names)} {verb} {library}: install it and grade again, or review {listing(names, 5)}.")
-    if summary.review:
-        lines += ["", "Needs review, in nbgrader's formgrader:"]
-    for reason in (reason for reason in HEADINGS if reason in summary.review):
-        students = summary.review[reason]
-        lines.append(f"  {reason}, {HEADINGS[reason]}: {count(len(students), 'student')}")
-        lines += [f"    {listing([*students], 5)}"] if reason is Reason.WRITTEN else _grouped(students.items())
-    warnings = summary.warnings + ["Submissions ran without a sandbox."] * (not summary.sandboxed)
-    lines += [""] * bool(warnings) + [f"warning: {warning}" for warning in warnings]
-    return "\n".join(map(printable, lines))
+    return lines
+
+
+def _review_queue(summary: Summary) -> list[str]:
+    if not summary.review:
+        return []
+    lines = ["Needs review, in nbgrader's formgrader:"]
+    for reason, heading in HEADINGS.items():
+        if students := summary.review.get(reason):
+            lines.append(f"  {reason}, {heading}: {count(len(students), 'student')}")
+            lines += [f"    {listing([*students], 5)}"] if reason is Reason.WRITTEN else _grouped(students.items())
+    return lines

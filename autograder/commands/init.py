@@ -25,7 +25,7 @@ __pycache__/
 
 
 def bundled_files() -> Files:
-    """The bundled course: inside the package in a wheel, and beside it in a checkout."""
+    """The files of the bundled course, which lie inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
     root = package / "bundled" if (package / "bundled").is_dir() else package.parent
     files = {CONFIG_FILE: (root / CONFIG_FILE).read_bytes()}
@@ -37,7 +37,7 @@ def bundled_files() -> Files:
 
 
 def start_course(folder: Path) -> None:
-    """The folder may exist, as a fresh repository does, so long as it holds no course."""
+    """Copy the bundled course into a folder. The folder may exist, as a fresh repository's does, but hold no course."""
     if folder.exists() and not folder.is_dir():
         raise InputError(folder, "This is a file, not a folder.", "Choose another name.")
     for taken in (CONFIG_FILE, "source", "gradebook.db"):

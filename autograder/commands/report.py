@@ -1,4 +1,4 @@
-"""One page that tells an instructor what to reteach."""
+"""`autograder report`: one page that tells an instructor what to reteach."""
 
 import statistics
 from collections import defaultdict
@@ -9,8 +9,8 @@ from autograder.course.results import State, StudentResult
 from autograder.course.settings import Course
 from autograder.pages.evidence import Evidence
 from autograder.pages.findings import Findings, histogram
-from autograder.pages.layout import render, save
 from autograder.pages.questions import Outline, read_outlines
+from autograder.pages.rendering import render, save
 
 MAX_ALIKE = 20
 
@@ -53,5 +53,5 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
 
 
 def _has_score(student: StudentResult) -> bool:
-    """Someone whose work all awaits a person has no score yet, rather than a zero."""
+    """Whether any of the work has been decided. Work that all awaits a person has no score yet, not a zero."""
     return student.status == "graded" or any(cell.state not in (State.REVIEW, State.MISSING) for cell in student.cells)

@@ -1,1 +1,1 @@
-"""What an instructor wrote: the settings and the assignments of a course."""
+"""A course as plain types: its settings and folders, its assignments and questions, and the results of grading."""

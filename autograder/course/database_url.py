@@ -1,4 +1,4 @@
-"""Where a course's gradebook is. A folder's name may hold characters that mean something else in a URL."""
+"""Finds a course's gradebook, even in a folder whose name holds characters that mean something else in a URL."""
 
 import re
 from pathlib import Path
@@ -28,7 +28,7 @@ def locate(root: Path, configured: str = "") -> tuple[str, Path | None]:
 
 
 def is_misread(path: Path) -> bool:
-    """Whether a URL that held this path as it is would name another."""
+    """Whether this path would name another file if it were put in a URL unescaped."""
     return _as_url_reads(path) != path
 
 

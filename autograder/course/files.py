@@ -10,7 +10,7 @@ from autograder.course.setting_types import SourceSettings
 
 
 def support_files(layout: Layout, name: str) -> Files:
-    """All that nbgrader would release beside the notebooks. The instructor's own links are followed."""
+    """Every file that nbgrader would release beside the notebooks. The instructor's own links are followed."""
     source, files = layout.folder("source", name), {}
 
     def wanted(entry: str) -> bool:
@@ -25,5 +25,4 @@ def support_files(layout: Layout, name: str) -> Files:
 
 def student_owned(sources: SourceSettings, name: str) -> frozenset[str]:
     """The support files that students edit and hand in."""
-    listed = sources.student_owned
-    return frozenset(os.path.normpath(path) for path in listed.get(name, ()))
+    return frozenset(os.path.normpath(path) for path in sources.student_owned.get(name, ()))

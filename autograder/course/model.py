@@ -22,14 +22,18 @@ class Role(StrEnum):
 
     @property
     def is_answer(self) -> bool:
+        """Whether the student writes this cell."""
         return self in (Role.ANSWER, Role.WRITTEN)
 
     @property
     def has_points(self) -> bool:
+        """Whether this cell takes a grade."""
         return self in (Role.WRITTEN, Role.TASK, Role.TEST)
 
 
 class Cell(Struct, frozen=True, kw_only=True):
+    """One cell of a notebook, the instructor's or a student's."""
+
     kind: Kind
     source: str  # The text to run or show. A test's includes its hidden regions.
     role: Role = Role.PLAIN
@@ -77,6 +81,8 @@ class Template(Struct, frozen=True, kw_only=True):
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
+    """Everything that is needed to grade a submission."""
+
     name: str
     notebooks: tuple[Template, ...]
     files: Files = field(default_factory=dict)  # The instructor's support files.

@@ -11,6 +11,8 @@ from autograder.diagnosis import Diagnosis
 
 
 class State(StrEnum):
+    """What became of one cell with points."""
+
     PASSED = "passed"
     PARTIAL = "partial"
     FAILED = "failed"
@@ -23,13 +25,15 @@ class State(StrEnum):
 class Reason(StrEnum):
     """Why a person must decide."""
 
-    WRITTEN = "written"
-    SUBMISSION = "submission"
-    LIMIT = "limit"
-    GRADER = "grader"
+    WRITTEN = "written"  # It is an answer that people mark.
+    SUBMISSION = "submission"  # Something is wrong with what was handed in.
+    LIMIT = "limit"  # The sandbox, the clock or this machine may have caused the failure.
+    GRADER = "grader"  # The test or the grader may be at fault.
 
 
 class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The grade of one cell with points, and what explains it."""
+
     notebook: str
     grade_id: str
     state: State
@@ -49,6 +53,7 @@ class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def mistakes(self) -> tuple[str, ...]:
+        """The ids of the named mistakes that the student made here."""
         return tuple(mistake.id for mistake in self.diagnosis.mistakes)
 
 
@@ -59,12 +64,16 @@ def for_review(result: CellResult, reason: Reason, message: str, detail: str = "
 
 
 class RanCell(Struct, frozen=True):
+    """A cell of a submission, with what it printed and drew when it was graded."""
+
     cell: Cell
     outputs: list[dict[str, Any]] = field(default_factory=list)  # In nbformat's form. A test's are for graders only.
     stopped: str = ""  # A sentence that says why the cell did not run to its end, if it did not.
 
 
 class GradedNotebook(Struct, frozen=True, kw_only=True):
+    """One notebook of a submission, after grading."""
+
     name: str
     cells: tuple[RanCell, ...]
     results: tuple[CellResult, ...]  # One for each cell with points, in the template's order.
@@ -84,7 +93,32 @@ class GradedSubmission(Struct, frozen=True, kw_only=True):
 
     @property
     def results(self) -> list[CellResult]:
+        """The result of each cell with points, in all notebooks."""
         return [result for notebook in self.notebooks for result in notebook.results]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the student's folder held no work at all."""
+        was_run = any(notebook.was_run for notebook in self.notebooks)
+        return not was_run and all(result.state is State.MISSING for result in self.results)
+
+    @property
+    def unanswered(self) -> frozenset[tuple[str, str]]:
+        """The answer cells that are still as they were released, by notebook and grade_id."""
+        return frozenset(
+            (notebook.name, ran.cell.grade_id)
+            for notebook in self.notebooks
+            for ran in notebook.cells
+            if notebook.was_run and ran.cell.role.is_answer and ran.cell.source == ran.cell.released
+        )
+
+    @property
+    def lacked_something(self) -> bool:
+        """Whether installing a library, or adding a data file, could change this grade."""
+        if any(result.absent for result in self.results):
+            return True
+        errors = (output.get("ename") for book in self.notebooks for ran in book.cells for output in ran.outputs)
+        return not {"ModuleNotFoundError", "ImportError", "FileNotFoundError"}.isdisjoint(errors)
 
 
 class StudentResult(Struct, frozen=True, kw_only=True):

@@ -22,9 +22,12 @@ BUSY_SECONDS = 120
 
 
 def _table(name: str, names: str, **typed: Any) -> sql.TableClause:
+    """A table with the columns in `names`, and with those in `typed`, whose values need converting."""
     return table(name, *map(column, names.split()), *(column(key, kind) for key, kind in typed.items()))
 
 
+# nbgrader's tables, with the columns that we use. A `submission` is one student's whole assignment, and a `submitted`
+# is one notebook of it. Beware that `submitted.assignment_id` is the id of that submission.
 assignment = _table("assignment", "id name", duedate=DateTime)
 notebook = _table("notebook", "id name assignment_id")
 base_cell = _table("base_cell", "id name notebook_id type")
@@ -37,22 +40,37 @@ submitted = _table("submitted_notebook", "id assignment_id notebook_id late_subm
 grade = _table("grade", "id notebook_id cell_id auto_score manual_score extra_credit", needs_manual_grade=Boolean)
 comment = _table("comment", "id notebook_id cell_id auto_comment manual_comment")
 
-# They have no foreign keys, so that nbgrader can delete its own rows without knowing of them.
-ours = sql.MetaData()
+# Our own tables have no foreign keys, so that nbgrader can delete its rows without knowing of ours.
+our_tables = sql.MetaData()
 stored_result, stored_reference, stored_build = (
     sql.Table(
         name,
-        ours,
+        our_tables,
         Column("id", String(32), primary_key=True),  # Of the submission, or of the assignment.
         Column("format", Integer, nullable=False),
-        Column("fingerprint", String(128), nullable=False),  # Of all that went into it.
+        Column("fingerprint", String(128), nullable=False),  # A digest of all that the content was made from.
         Column("content", Text, nullable=False),
     )
     for name in ("autograder_result", "autograder_reference", "autograder_build")
 )
+shelved_mark = sql.Table(
+    "autograder_shelved_mark",
+    our_tables,
+    Column("submission_id", String(32), primary_key=True),
+    Column("notebook", String(128), primary_key=True),
+    Column("grade_id", String(128), primary_key=True),
+    Column("field", String(32), primary_key=True),
+    Column("value", Text),
+)
+
+
+def has_table(connection: sql.Connection, table: sql.TableClause) -> bool:
+    """Whether the database has this table yet."""
+    return sql.inspect(connection).has_table(table.name)
 
 
 def decode(row: sql.Row[Any], kind: Any) -> Any:
+    """The content of a row of one of our tables, as the record type `kind`."""
     if row.format > FORMAT:
         cause = f"It was written by a newer ml-autograder (format {row.format}; this one reads {FORMAT})."
         raise InputError("the gradebook", cause, "Upgrade ml-autograder.")
@@ -64,21 +82,23 @@ def decode(row: sql.Row[Any], kind: Any) -> Any:
 
 
 def encode(identifier: str, fingerprint: str, content: object) -> dict[str, Any]:
+    """A row for one of our tables, with a record as its content."""
     text = msgspec.json.encode(content, order="deterministic").decode()
     return {"id": identifier, "format": FORMAT, "fingerprint": fingerprint, "content": text}
 
 
 def replace_row(connection: sql.Connection, table: sql.Table, row: dict[str, Any]) -> None:
+    """Store a row in the place of any that has its id."""
     connection.execute(sql.delete(table).where(table.c.id == row["id"]))
     connection.execute(sql.insert(table), row)
 
 
 def _require_file(gradebook: GradebookSettings, path: Path, *, create: bool) -> None:
+    """Make sure that SQLite's file exists, or say why it does not."""
     if path.is_file():
         return
-    if (stray := misplaced(path)) and any(
-        gradebook.layout.folder("release", name).exists() for name in gradebook.layout.assignments()
-    ):
+    layout, stray = gradebook.layout, misplaced(path)
+    if stray and any(layout.folder("release", name).exists() for name in layout.assignments()):
         cause = f"The gradebook was written to {stray}, as a `?` or `%` in the course's path was read as part of a URL."
         fix = f"Move that file here. For nbgrader to find it too, set c.CourseDirectory.db_url = {gradebook.url!r}."
         raise InputError(shown(path), cause, fix)
@@ -94,9 +114,21 @@ def _engine(url: sql.URL) -> sql.Engine:
     return sql.create_engine(url, poolclass=sql.NullPool, connect_args=arguments)
 
 
+def _begin_in_sqlite(connection: sql.Connection, *, write: bool) -> None:
+    """Begin the transaction by hand, since Python's driver would begin none before CREATE TABLE or SELECT."""
+    if write:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.exec_driver_sql("PRAGMA query_only = ON")
+        connection.exec_driver_sql("BEGIN")
+
+
 @contextmanager
 def transaction(gradebook: GradebookSettings, *, write: bool = False, create: bool = False) -> Iterator[sql.Connection]:
-    """One consistent view. A writer takes its lock before it reads, so that it overwrites no mark given meanwhile.
+    """One consistent view of the gradebook, committed at the end of the `with` block.
+
+    Without `write`, SQLite refuses any change. A writer takes its lock before it reads, so that it overwrites no mark
+    that was given meanwhile. `create` makes the gradebook's file if there is none.
 
     The formgrader waits 5 seconds for the gradebook, and then fails every save until it is restarted. So nothing slow
     belongs inside: no import, no plug-in, and no reading or writing of folders.
@@ -110,8 +142,8 @@ def transaction(gradebook: GradebookSettings, *, write: bool = False, create: bo
             if write:
                 share(gradebook.layout, gradebook.file)
         with _engine(url).begin() as connection:
-            if url.get_backend_name() == "sqlite":  # Python's driver would begin none before CREATE TABLE or SELECT.
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            if url.get_backend_name() == "sqlite":
+                _begin_in_sqlite(connection, write=write)
             yield connection
     except (SQLAlchemyError, ImportError) as error:
         cause = f"The gradebook cannot be used: {str(getattr(error, 'orig', None) or error).splitlines()[0]}."

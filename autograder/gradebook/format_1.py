@@ -26,7 +26,9 @@ _UNANSWERED = re.compile(r"(raises|is not written yet: it raised) NotImplemented
 _FAILED_LINE = re.compile(r"\w+ at line (\d+)")
 
 
-class Cell(Struct, frozen=True, kw_only=True):
+class OldCell(Struct, frozen=True, kw_only=True):
+    """One cell's result in format 1."""
+
     notebook: str
     grade_id: str
     state: State
@@ -39,16 +41,19 @@ class Cell(Struct, frozen=True, kw_only=True):
     behaviour: str = ""
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class OldResult(Struct, frozen=True, kw_only=True):
+    """One submission's result in format 1."""
+
     work: str
     receipt: str
-    cells: list[Cell] = []
+    cells: list[OldCell] = []
     notes: tuple[str, ...] = ()
     empty: bool = False
     reopened: dict[str, float] = {}  # Marks, by the id of their row of grades.
 
 
-def cell_result(cell: Cell) -> CellResult:
+def cell_result(cell: OldCell) -> CellResult:
+    """A cell's result in its present form."""
     line = _FAILED_LINE.match(cell.detail)
     return CellResult(
         notebook=cell.notebook,
@@ -64,7 +69,10 @@ def cell_result(cell: Cell) -> CellResult:
 
 
 def diagnosis_of(message: str, mistakes: tuple[str, ...], behaviour: str) -> Diagnosis:
-    """The diagnosis whose text is this message. One that fields would word differently stays whole, as the summary."""
+    """The diagnosis that has this message as its text.
+
+    If its fields would not give back the very same words, the whole message becomes the summary.
+    """
     diagnosis = _parsed(message, mistakes)
     if diagnosis.text() != message:
         diagnosis = Diagnosis(message, mistakes=tuple(map(Mistake, mistakes)))
@@ -72,6 +80,7 @@ def diagnosis_of(message: str, mistakes: tuple[str, ...], behaviour: str) -> Dia
 
 
 def _parsed(message: str, mistakes: tuple[str, ...]) -> Diagnosis:
+    """A message, split into fields at its labels, such as "Called:" and "Hint:"."""
     summary, *rest = _LABEL.split(message)
     rows = list(zip(rest[::2], rest[1::2], strict=True))
     indent = " " * (14 if any(label == "Test line" for label, _ in rows) else 13)
@@ -89,7 +98,7 @@ def _parsed(message: str, mistakes: tuple[str, ...]) -> Diagnosis:
     )
 
 
-def path_of(notebook: str, result: Result) -> str:
+def path_of(notebook: str, result: OldResult) -> str:
     """The student's file that was graded as this notebook. A note named it unless it had the usual name."""
     expected = f"{notebook}.ipynb"
     for note in result.notes:

@@ -1,113 +1,135 @@
-"""Decides which of a submission's marks and comments were given to earlier work."""
+"""Finds the manual marks and comments that were given to earlier work, when a student hands in again.
 
-import json
+A mark belongs to one answer as it stood, which its *basis* sums up: see `grading.bases`.
+"""
+
 from collections.abc import Container
+from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from autograder.course.model import Assignment, Cell, Files
+from autograder.course.layout import Layout
+from autograder.course.model import Assignment
 from autograder.course.notebook import cells_of
-from autograder.gradebook.records import Earlier, Stored, cell_key
+from autograder.gradebook.autograded.notebook import UNREADABLE, read_graded_cells
+from autograder.gradebook.records import EarlierComment, ReopenedMark, StoredResult, cell_key
 from autograder.grading.bases import bases_of
 from autograder.intake.receipt import receipt_of
 from autograder.intake.timestamp import TIMESTAMP
 
 
-class Shown(Struct, frozen=True):
-    """The work that graders have had before them, as autograded/ holds it."""
+class MarkedWork(Struct, frozen=True):
+    """The work that graders have seen, as autograded/ holds it. nbgrader and format 1 left no other record of it."""
 
-    receipt: str = ""  # Empty if it has no time.
+    receipt: str = ""  # Empty if the work has no time.
     bases: dict[str, dict[str, str]] = {}  # By notebook, then by grade_id.
 
 
-def read_shown(folder: Path, assignment: Assignment, own_files: Container[str]) -> Shown:
-    """Read the graded copy of work from nbgrader or format 1, neither of which recorded its bases."""
+def read_marked_work(layout: Layout, assignment: Assignment, student: str, own_files: Container[str]) -> MarkedWork:
+    """Read a student's folder under autograded/. `own_files` names the files in it that are the student's."""
+    folder = layout.folder("autograded", assignment.name, student)
     if not folder.is_dir():
-        return Shown()
+        return MarkedWork()
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-    files: Files = {name: path.read_bytes() for name, path in paths.items() if name in own_files and path.is_file()}
-    bases = {
-        template.name: bases_of(template, cells, files)
-        for template in assignment.notebooks
-        if (cells := _read_cells(folder / f"{template.name}.ipynb"))
-    }
-    return Shown(receipt_of(folder) if TIMESTAMP in paths else "", bases)
+    files = {name: path.read_bytes() for name, path in paths.items() if name in own_files and path.is_file()}
+    bases = {}
+    for template in assignment.notebooks:
+        cells = None
+        with suppress(*UNREADABLE):
+            cells = cells_of({"cells": read_graded_cells(layout, assignment.name, student, template.name)})
+        if cells:
+            bases[template.name] = bases_of(template, cells, files)
+    return MarkedWork(receipt_of(folder) if TIMESTAMP in paths else "", bases)
 
 
-def _read_cells(path: Path) -> tuple[Cell, ...]:
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-        return cells_of({"cells": [cell for cell in cells if not cell["metadata"].get("autograder", {}).get("notes")]})
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return ()
+def is_same_hand_in(marked: MarkedWork, receipt: str, recorded: datetime | None, time: datetime | None) -> bool:
+    """Whether the hand-in with this receipt and time is the one that nbgrader graded, at the `recorded` time.
 
-
-def is_same_hand_in(shown: Shown, receipt: str, recorded: datetime | None, time: datetime | None) -> bool:
-    """Whether nbgrader graded this very work. Where that is unclear, the bases decide."""
-    if shown.receipt:
-        return shown.receipt == receipt
+    Where that is unclear the answer is False, and the bases then decide cell by cell.
+    """
+    if marked.receipt:
+        return marked.receipt == receipt
     if recorded and time:
-        # nbgrader misreads most zones, by whole seconds. Two hand-ins differ in their microseconds.
-        is_misread = time.microsecond and recorded.microsecond == time.microsecond
-        return recorded == time or bool(is_misread and abs(recorded - time) < timedelta(days=1))
-    return recorded == time and not shown.bases
+        # nbgrader misreads most zones, which moves a time by whole seconds. Two hand-ins differ in their microseconds.
+        has_same_microseconds = time.microsecond != 0 and recorded.microsecond == time.microsecond
+        return recorded == time or (has_same_microseconds and abs(recorded - time) < timedelta(days=1))
+    return recorded == time and not marked.bases
 
 
-def _keys(stored: Stored) -> set[str]:
-    return {cell_key(name, grade_id) for name, notebook in stored.notebooks.items() for grade_id in notebook.bases}
+class MarkReview:
+    """Compares one submission with the work that people marked, and collects what no longer fits it.
 
+    `before` is our record of that work, if we have one. The attributes become fields of the next `StoredResult`.
+    """
 
-def _removed(before: Stored, now: Stored) -> dict[str, str]:
-    """The next `Stored.removed`. A cell whose mark or comment was about earlier work already gets no digest."""
-    outdated, present = before.reopened | before.earlier_comments, _keys(now)
-    known = {key: "" if key in outdated else before.work for key in _keys(before)} | before.removed
-    return {key: work for key, work in known.items() if key not in present}
-
-
-class Comparison:
-    """A submission as it is now, beside the one that people may have marked."""
-
-    def __init__(self, before: Stored | None, now: Stored, shown: Shown, *, is_new_work: bool) -> None:
-        self._before, self._now, self._shown, self._is_new_work = before, now, shown, is_new_work
+    def __init__(
+        self, before: StoredResult | None, now: StoredResult, marked: MarkedWork, *, is_new_work: bool
+    ) -> None:
+        self._before, self._now, self._marked, self._is_new_work = before, now, marked, is_new_work
         self._graded_before = {(cell.notebook, cell.grade_id) for cell in before.cells} if before else set()
-        self.removed = _removed(before, now) if before else {}
-        self.reopened: dict[str, Earlier] = {}
-        self.earlier_comments: dict[str, Earlier] = {}
+        self.removed = _removed_cells(before, now) if before else {}
+        self.reopened: dict[str, ReopenedMark] = {}
+        self.earlier_comments: dict[str, EarlierComment] = {}
 
-    def _bases(self, notebook: str, grade_id: str) -> tuple[str, str]:
-        """The basis before, which is empty if unknown, and the basis now."""
-        now = self._now.notebooks[notebook].bases.get(grade_id, self._now.work)
-        if self._before and (work := self._before.removed.get(cell_key(notebook, grade_id))) is not None:
-            return now if work == self._now.work else "", now
-        if not self._is_new_work:
-            return now, now
-        recorded = self._before.notebooks.get(notebook) if self._before else None
-        bases = recorded.bases if recorded and recorded.bases else self._shown.bases.get(notebook, {})
-        return bases.get(grade_id, ""), now
-
-    def check_mark(self, notebook: str, grade_id: str, row: Any, score: float | None) -> bool:
+    def reopens_mark(self, notebook: str, grade_id: str, row: Any, score: float | None) -> bool:
         """Whether the mark in this row of grades needs another look, now that the automatic score is `score`."""
-        key, (before, now) = cell_key(notebook, grade_id), self._bases(notebook, grade_id)
-        if self._before:
-            # A test can change its verdict for a reason that no name shows, such as a deleted import.
-            before = f"{before} {row.auto_score if self._is_new_work else score}"
-            now = f"{now} {score}"
-            held = self._before.reopened.get(key)
-            if held and held.is_mark_in(row):
-                before = held.basis
-            elif (notebook, grade_id) not in self._graded_before and key not in self._before.removed:
-                before = ""  # Format 1 did not record the work that a shelved mark was given to.
-        if before != now:
-            self.reopened[key] = Earlier(row.manual_score, before)
-        return before != now
+        mark = self._mark_as_given(notebook, grade_id, row, score)
+        has_new_basis = mark.basis != self._basis_now(notebook, grade_id)
+        # A test can change its verdict for a reason that the basis misses, such as a deleted import. Scores from
+        # nbgrader prove nothing of the kind, since ours may differ for the same work.
+        has_new_score = self._before is not None and mark.auto_score != score
+        if has_new_basis or has_new_score:
+            self.reopened[cell_key(notebook, grade_id)] = mark
+            return True
+        return False
 
-    def check_comment(self, notebook: str, grade_id: str, comment: str) -> None:
-        key, (before, now) = cell_key(notebook, grade_id), self._bases(notebook, grade_id)
-        held = self._before.earlier_comments.get(key) if self._before else None
-        if held and held.value == comment:
-            before = held.basis
-        if before != now:
-            self.earlier_comments[key] = Earlier(comment, before)
+    def note_comment(self, notebook: str, grade_id: str, comment: str) -> None:
+        """Add this comment to `earlier_comments` if it was written for other work."""
+        key = cell_key(notebook, grade_id)
+        earlier = self._before.earlier_comments.get(key) if self._before else None
+        if not earlier or earlier.value != comment:
+            earlier = EarlierComment(comment, self._basis_before(notebook, grade_id))
+        if earlier.basis != self._basis_now(notebook, grade_id):
+            self.earlier_comments[key] = earlier
+
+    def _mark_as_given(self, notebook: str, grade_id: str, row: Any, score: float | None) -> ReopenedMark:
+        """The mark in this row, with the basis and the automatic score of the work that it was given to."""
+        key = cell_key(notebook, grade_id)
+        if self._before:
+            reopened = self._before.reopened.get(key)
+            if reopened and reopened.is_still_in(row):
+                return reopened
+            if (notebook, grade_id) not in self._graded_before and key not in self._before.removed:
+                return ReopenedMark(row.manual_score)  # Format 1 did not record the work of a shelved mark.
+        # A new score for the same work comes from a change of the tests, which reopens nothing.
+        auto_score = row.auto_score if self._is_new_work else score
+        return ReopenedMark(row.manual_score, self._basis_before(notebook, grade_id), auto_score)
+
+    def _basis_now(self, notebook: str, grade_id: str) -> str:
+        return self._now.notebooks[notebook].bases.get(grade_id, self._now.work)
+
+    def _basis_before(self, notebook: str, grade_id: str) -> str:
+        """The cell's basis when it was last graded, or nothing if that is unknown."""
+        key = cell_key(notebook, grade_id)
+        if self._before and key in self._before.removed:
+            is_same_work = self._before.removed[key] == self._now.work
+            return self._basis_now(notebook, grade_id) if is_same_work else ""
+        if not self._is_new_work:
+            return self._basis_now(notebook, grade_id)
+        recorded = self._before.notebooks.get(notebook) if self._before else None
+        bases = recorded.bases if recorded and recorded.bases else self._marked.bases.get(notebook, {})
+        return bases.get(grade_id, "")
+
+
+def _removed_cells(before: StoredResult, now: StoredResult) -> dict[str, str]:
+    """The next `StoredResult.removed`. A cell whose mark or comment was already about earlier work gets no digest."""
+    outdated = before.reopened.keys() | before.earlier_comments.keys()
+    last_work = {key: "" if key in outdated else before.work for key in _cell_keys(before)} | before.removed
+    present = _cell_keys(now)
+    return {key: work for key, work in last_work.items() if key not in present}
+
+
+def _cell_keys(result: StoredResult) -> set[str]:
+    return {cell_key(name, grade_id) for name, notebook in result.notebooks.items() for grade_id in notebook.bases}

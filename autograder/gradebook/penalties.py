@@ -1,6 +1,7 @@
 """Keeps late penalties true to the due date, the extensions and the marks as they stand."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sql
 
@@ -12,8 +13,8 @@ from autograder.gradebook.registered import Registered, read_registered
 def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[str] | None = None) -> None:
     """Work out the penalties again, for these students or for all.
 
-    The formgrader changes marks without them, which could forgive late work or leave it below zero. The course's
-    plug-in may be slow or open the gradebook itself, so it runs between two transactions.
+    The formgrader changes a mark and leaves the penalty, which could forgive late work or put it below zero.
+    The course's plug-in may be slow or open the gradebook itself, so it runs between two transactions.
     """
     if not gradebook.late_rule.has_penalty:
         return
@@ -21,14 +22,15 @@ def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[st
         registered = read_registered(connection, name)
         rows = connection.execute(_notebooks(registered, students)).all()
         scores: dict[str, float] = dict(connection.execute(_scores(registered)).all())
-    names, changes = {notebook.id: title for title, notebook in registered.notebooks.items()}, []
+    names = {notebook.id: title for title, notebook in registered.notebooks.items()}
+    changes = []
     for row in rows:
-        penalty, due = None, registered.duedate and registered.duedate + (row.extension or timedelta())
-        if due and row.timestamp and row.timestamp > due and row.notebook_id in names:
+        penalty, seconds_late = None, _seconds_late(row, registered.duedate)
+        if seconds_late > 0 and row.notebook_id in names:
             from autograder.stock.penalties import late_penalty  # Takes seconds, so only if someone is late.
 
-            score, seconds = scores.get(row.id) or 0.0, (row.timestamp - due).total_seconds()
-            penalty = late_penalty(gradebook, name, names[row.notebook_id], row.student_id, score, seconds)
+            score = scores.get(row.id) or 0.0
+            penalty = late_penalty(gradebook, name, names[row.notebook_id], row.student_id, score, seconds_late)
         if penalty != row.late_submission_penalty:
             changes.append({"key": row.id, "late_submission_penalty": penalty})
     if changes:
@@ -36,7 +38,16 @@ def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[st
             connection.execute(sql.update(db.submitted).where(db.submitted.c.id == sql.bindparam("key")), changes)
 
 
+def _seconds_late(row: Any, due: datetime | None) -> float:
+    """How long after the due date and the student's extension the work came. Zero if either time is unknown."""
+    if due is None or row.timestamp is None:
+        return 0.0
+    lateness: timedelta = row.timestamp - due - (row.extension or timedelta())
+    return lateness.total_seconds()
+
+
 def _notebooks(registered: Registered, students: list[str] | None) -> sql.Executable:
+    """A query for the students' submitted notebooks, each with its penalty, time and extension."""
     submitted, submission = db.submitted.c, db.submission.c
     query = sql.select(submitted.id, submitted.notebook_id, submitted.late_submission_penalty)
     query = query.add_columns(submission.student_id, submission.timestamp, submission.extension)
@@ -45,7 +56,7 @@ def _notebooks(registered: Registered, students: list[str] | None) -> sql.Execut
 
 
 def _scores(registered: Registered) -> sql.Executable:
-    """Each submitted notebook's score, as nbgrader adds it up."""
+    """A query for each submitted notebook's score, as nbgrader adds it up."""
     grade = db.grade.c
     earned = sql.func.coalesce(grade.manual_score, grade.auto_score, 0) + sql.func.coalesce(grade.extra_credit, 0)
     query = sql.select(grade.notebook_id, sql.func.sum(earned)).where(grade.cell_id.in_(registered.graded_ids()))

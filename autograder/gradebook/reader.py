@@ -1,8 +1,8 @@
-"""Each student's result as it stands: our verdicts, under the marks that people have given since."""
+"""Reads each student's result as it stands: our verdicts, overridden by the marks that people have given."""
 
 import math
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -14,43 +14,64 @@ from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import migration
-from autograder.gradebook.records import Stored, cell_key
+from autograder.gradebook.records import StoredResult, cell_key
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
-from autograder.gradebook.rows import Key, Rows
-from autograder.gradebook.students import Person, people
+from autograder.gradebook.rows import AssignmentRows, CellName
+from autograder.gradebook.students import Person, enrolled_in
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
 UNGRADED = "This has not been graded yet."
 OUT_OF_DATE = "This grade is out of date: the tests have changed since."
 UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
-_NO_RECORD = Stored(work="", receipt="")  # Of work that nbgrader graded.
+_NO_RECORD = StoredResult(work="", receipt="")  # Of work that nbgrader graded.
+
+
+class _ScoredCells(NamedTuple):
+    """The cells of one submission, with their manual marks."""
+
+    cells: tuple[CellResult, ...]
+    points: float  # With extra credit, and before any late penalty.
+    out_of_date: bool  # Some test has changed since it was run, and no mark stands in for it.
 
 
 def read_results(gradebook: GradebookSettings, name: str) -> list[StudentResult]:
-    """Everyone who is enrolled or has handed something in, by id."""
-    reader = _Reader(gradebook, name)
+    """The result of everyone who is enrolled or has handed something in, in the order of their ids."""
+    reader = _ResultReader(gradebook, name)
     handed_in = set(filter(is_text, gradebook.layout.students("submitted", name))) - gradebook.layout.excluded_students
     everyone = sorted(reader.enrolled.keys() | handed_in)
     return [reader.result(student, has_folder=student in handed_in) for student in everyone]
 
 
-class _Reader:
+class _ResultReader:
+    """Reads one assignment's rows in one transaction, and then makes a result for one student at a time."""
+
     def __init__(self, gradebook: GradebookSettings, name: str) -> None:
-        self._gradebook, self._name = gradebook, name
+        self._layout, self._name = gradebook.layout, name
         self._converted = migration.converted(gradebook, name)
         with db.transaction(gradebook) as connection:
-            self._registered = registered = read_registered(connection, name)
-            self._rows = Rows(connection, registered)
-            self._tests = digests_of_tests(connection, registered)
-            self._materials = read_build(connection, registered.id).materials
-            self.enrolled = {person.id: person for person in people(connection)}
-        self._blanks = _blanks(gradebook.layout, name, registered)
-        self._time_matters = gradebook.late_rule.has_penalty and registered.duedate is not None
+            self._registered = read_registered(connection, name)
+            self._rows = AssignmentRows(connection, self._registered)
+            self._tests = digests_of_tests(connection, self._registered)
+            self._materials = read_build(connection, self._registered.id).materials
+            self.enrolled = {person.id: person for person in enrolled_in(connection)}
+        self._blanks = _blanks(gradebook.layout, name, self._registered)
+        self._time_matters = gradebook.late_rule.has_penalty and self._registered.duedate is not None
 
     def result(self, student: str, *, has_folder: bool) -> StudentResult:
+        """One student's result. It can be asked for only once, since their rows are dropped to save memory."""
+        missing, stored = self._as_missing(student), self._take_stored(student)
+        was_graded = student in self._rows.graded_students
+        if has_folder and (not was_graded or self._has_handed_in_again(student, stored)):
+            detail = f"Handed in since the last run. Run `autograder grade {self._name}`."
+            cells = tuple(for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
+            return replace(missing, status="review", score=0.0, cells=cells, notes=(UNGRADED,), out_of_date=True)
+        return self._as_graded(missing, stored) if was_graded else missing
+
+    def _as_missing(self, student: str) -> StudentResult:
+        """The student's result if they had handed in nothing. Every other result starts from this one."""
         details = asdict(self.enrolled.get(student, Person(student)))
-        missing = StudentResult(
+        return StudentResult(
             student=details.pop("id"),
             status="missing",
             score=None,
@@ -58,96 +79,114 @@ class _Reader:
             cells=self._blanks,
             **details,
         )
-        stored, was_graded = self._stored(student), student in self._rows.penalties
-        if has_folder and (not was_graded or self._is_superseded(student, stored)):
-            detail = f"Handed in since the last run. Run `autograder grade {self._name}`."
-            cells = tuple(for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
-            return replace(missing, status="review", score=0.0, cells=cells, notes=(UNGRADED,), out_of_date=True)
-        return self._graded(missing, stored) if was_graded else missing
 
-    def _stored(self, student: str) -> Stored:
+    def _take_stored(self, student: str) -> StoredResult:
         row = self._rows.results.pop(student, None)
         if row is None:
             return _NO_RECORD
-        stored: Stored = self._converted[row.id] if row.format == 1 else db.decode(row, Stored)
+        stored: StoredResult = self._converted[row.id] if row.format == 1 else db.decode(row, StoredResult)
         return stored
 
-    def _is_superseded(self, student: str, stored: Stored) -> bool:
-        folder = self._gradebook.layout.folder("submitted", self._name, student)
+    def _has_handed_in_again(self, student: str, stored: StoredResult) -> bool:
+        folder = self._layout.folder("submitted", self._name, student)
         return stored is not _NO_RECORD and stored.receipt != receipt_of(folder)
 
-    def _changed_notebooks(self, stored: Stored) -> set[str]:
-        """Those whose tests are no longer the ones that this work was graded with."""
-        if self._materials and stored.materials != self._materials:
-            return set(stored.notebooks)
-        return {name for name, notebook in stored.notebooks.items() if notebook.tests != self._tests.get(name)}
-
-    def _graded(self, missing: StudentResult, stored: Stored) -> StudentResult:
-        verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells}
-        grades, changed = self._rows.grades.pop(missing.student, {}), self._changed_notebooks(stored)
-        cells, extra_credit = [], []
-        for blank in missing.cells:
-            key = blank.notebook, blank.grade_id
-            row = grades.get(key)
-            cell = self._automatic(blank, verdicts.get(key), row, has_changed=blank.notebook in changed)
-            if row and _is_reopened(stored, key, row):
-                mark = "the extra credit" if row.manual_score is None else f"the mark of {row.manual_score:g}"
-                detail = f"The work is new, and {mark} was given to an earlier submission."
-                cell = for_review(cell, Reason.SUBMISSION, "A grader will look at the new submission.", detail)
-            elif row:
-                cell = cell if row.manual_score is None else _scored(cell, row.manual_score)
-                extra_credit.append(row.extra_credit or 0.0)
-            cells.append(cell)
-        points = math.fsum([*(cell.score or 0.0 for cell in cells), *extra_credit])
-        if stored.empty and not points and all(row.manual_score is None for row in grades.values()):
+    def _as_graded(self, missing: StudentResult, stored: StoredResult) -> StudentResult:
+        """The result of a student whose latest work is graded."""
+        grades = self._rows.grades.pop(missing.student, {})
+        scored = self._score_cells(stored, grades)
+        has_marks = any(row.manual_score is not None for row in grades.values())
+        if stored.empty and not scored.points and not has_marks:
             return replace(missing, notes=stored.notes)
-        is_open = any(cell.state is State.REVIEW for cell in cells)
+        is_open = any(cell.state is State.REVIEW for cell in scored.cells)
         penalty = self._rows.penalties[missing.student]
         if is_open:  # The penalty may have been worked out on points that do not count for now.
-            penalty = min(penalty, max(points, 0.0))
-        out_of_date = any(cell.diagnosis.summary == OUT_OF_DATE and cell.notebook in changed for cell in cells)
+            penalty = min(penalty, max(scored.points, 0.0))
         comments = self._rows.comments[missing.student]
         earlier = {key: text for key, text in comments.items() if _is_earlier(stored, key, text)}
-        lacks_time = stored.has_unclear_time and self._time_matters
-        notes = (UNCLEAR_TIME, *stored.notes) if lacks_time else stored.notes
+        awaits_time = stored.has_unclear_time and self._time_matters
+        notes = (UNCLEAR_TIME, *stored.notes) if awaits_time else stored.notes
         return replace(
             missing,
-            status="review" if is_open or lacks_time else "graded",
-            score=round(points - penalty, 9),
+            status="review" if is_open or awaits_time else "graded",
+            score=round(scored.points - penalty, 9),
             late_penalty=penalty,
-            notes=(OUT_OF_DATE, *notes) if out_of_date else notes,
-            out_of_date=out_of_date,
-            awaits_time=lacks_time,
-            cells=tuple(cells),
+            notes=(OUT_OF_DATE, *notes) if scored.out_of_date else notes,
+            out_of_date=scored.out_of_date,
+            awaits_time=awaits_time,
+            cells=scored.cells,
             paths={name: notebook.path for name, notebook in stored.notebooks.items()},
             comments={key: text for key, text in comments.items() if key not in earlier},
             earlier_comments=earlier,
         )
 
-    def _automatic(self, blank: CellResult, verdict: CellResult | None, row: Any, *, has_changed: bool) -> CellResult:
-        """A cell's result before any mark."""
+    def _score_cells(self, stored: StoredResult, grades: dict[CellName, Any]) -> _ScoredCells:
+        """Each cell's result. A manual mark comes before the automatic score, unless new work has reopened it."""
+        verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells}
+        changed_notebooks = self._notebooks_with_new_tests(stored)
+        cells, extra_credit, out_of_date = [], [], False
+        for blank in self._blanks:
+            key = blank.notebook, blank.grade_id
+            row, verdict = grades.get(key), verdicts.get(key)
+            is_stale = blank.notebook in changed_notebooks and self._rests_on_tests(blank, verdict)
+            cell = self._stale(blank) if is_stale else self._automatic(blank, verdict, row)
+            if row and _is_reopened(stored, key, row):
+                cells.append(_reopened(cell, row))
+                continue
+            if row and row.manual_score is not None:
+                cell = _with_score(cell, row.manual_score)
+            elif is_stale:
+                out_of_date = True
+            if row and row.extra_credit:
+                extra_credit.append(row.extra_credit)
+            cells.append(cell)
+        points = math.fsum([*(cell.score or 0.0 for cell in cells), *extra_credit])
+        return _ScoredCells(tuple(cells), points, out_of_date)
+
+    def _notebooks_with_new_tests(self, stored: StoredResult) -> set[str]:
+        """The notebooks whose tests or support files have changed since this work was graded."""
+        if self._materials and stored.materials != self._materials:
+            return set(stored.notebooks)
+        return {name for name, notebook in stored.notebooks.items() if notebook.tests != self._tests.get(name)}
+
+    def _is_test(self, cell: CellResult) -> bool:
+        return cell.grade_id not in self._registered.notebooks[cell.notebook].commented
+
+    def _rests_on_tests(self, blank: CellResult, verdict: CellResult | None) -> bool:
+        """Whether other tests could change this cell's result: it is a test, in a notebook that was handed in."""
+        return self._is_test(blank) and (verdict is None or verdict.state is not State.MISSING)
+
+    def _stale(self, blank: CellResult) -> CellResult:
+        detail = f"The tests have changed since the last run. Run `autograder grade {self._name}`."
+        return for_review(blank, Reason.GRADER, OUT_OF_DATE, detail)
+
+    def _automatic(self, blank: CellResult, verdict: CellResult | None, row: Any) -> CellResult:
+        """A cell's result before any manual mark: our verdict, so long as the gradebook still has its score."""
         score = row.auto_score if row else None
-        is_test = blank.grade_id not in self._registered.notebooks[blank.notebook].commented
-        if has_changed and is_test and not (verdict and verdict.state is State.MISSING):
-            detail = f"The tests have changed since the last run. Run `autograder grade {self._name}`."
-            return for_review(blank, Reason.GRADER, OUT_OF_DATE, detail)
         if verdict and verdict.score == score:
             return verdict if verdict.max_score == blank.max_score else replace(verdict, max_score=blank.max_score)
         if score is not None:  # nbgrader has graded it since.
-            return _scored(replace(blank, diagnosis=Diagnosis()), score)
-        if is_test:
+            return _with_score(replace(blank, diagnosis=Diagnosis()), score)
+        if self._is_test(blank):
             return for_review(blank, Reason.GRADER, UNGRADED)
         return for_review(blank, Reason.WRITTEN, "A grader will mark this.")
 
 
-def _is_reopened(stored: Stored, key: Key, row: Any) -> bool:
-    held = stored.reopened.get(cell_key(*key)) if stored.reopened else None
-    return held is not None and held.is_mark_in(row)
+def _is_reopened(stored: StoredResult, key: CellName, row: Any) -> bool:
+    mark = stored.reopened.get(cell_key(*key)) if stored.reopened else None
+    return mark is not None and mark.is_still_in(row)
 
 
-def _is_earlier(stored: Stored, key: Key, comment: str) -> bool:
-    held = stored.earlier_comments.get(cell_key(*key))
-    return held is not None and held.value == comment
+def _reopened(cell: CellResult, row: Any) -> CellResult:
+    """The result of a cell whose mark or extra credit was given to earlier work."""
+    mark = "the extra credit" if row.manual_score is None else f"the mark of {row.manual_score:g}"
+    detail = f"The work is new, and {mark} was given to an earlier submission."
+    return for_review(cell, Reason.SUBMISSION, "A grader will look at the new submission.", detail)
+
+
+def _is_earlier(stored: StoredResult, key: CellName, comment: str) -> bool:
+    earlier = stored.earlier_comments.get(cell_key(*key))
+    return earlier is not None and earlier.value == comment
 
 
 def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResult, ...]:
@@ -164,7 +203,7 @@ def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResu
                 grade_id=grade_id,
                 state=State.MISSING,
                 score=0.0,
-                max_score=notebook.graded[grade_id][1],
+                max_score=notebook.graded[grade_id].points,
                 diagnosis=Diagnosis("Nothing was handed in."),
             )
             for grade_id in sorted(notebook.graded, key=lambda grade_id: (order.get(grade_id, -1), grade_id))
@@ -172,11 +211,14 @@ def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResu
     return tuple(blanks)
 
 
-def _scored(cell: CellResult, score: float) -> CellResult:
-    """The cell with a score that came from elsewhere."""
+def _with_score(cell: CellResult, score: float) -> CellResult:
+    """The result with a score that a person or nbgrader gave. Its diagnosis stays only where it explains a loss."""
     if score == cell.score and cell.message:
         return cell
-    state = State.PASSED if score >= cell.max_score else State.PARTIAL if score > 0 else State.FAILED
+    if score >= cell.max_score:
+        state = State.PASSED
+    else:
+        state = State.PARTIAL if score > 0 else State.FAILED
     if state is State.PASSED or cell.state is State.REVIEW:
         cell = replace(cell, diagnosis=Diagnosis())
     return replace(cell, state=state, score=score, review_reason=None)

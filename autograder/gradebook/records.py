@@ -1,4 +1,4 @@
-"""What our own tables hold, as the JSON of `database.FORMAT`."""
+"""What our own tables hold, as the JSON of `database.FORMAT`. A change to a field here changes the stored format."""
 
 from typing import Any
 
@@ -11,45 +11,57 @@ class StoredNotebook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How one notebook of a submission was graded."""
 
     path: str = ""  # Of the student's file that was graded as this notebook.
-    tests: str = ""  # See `registered.digests_of_tests`.
+    tests: str = ""  # A digest of the tests that it was graded with: see `registered.digests_of_tests`.
     bases: dict[str, str] = {}  # By grade_id: see `grading.bases`. Empty where format 1 did not record them.
 
 
-class Earlier(Struct, frozen=True):
-    """A mark or a comment that was given to earlier work. It is current again once a person changes it."""
+class ReopenedMark(Struct, frozen=True, omit_defaults=True):
+    """A manual mark that was given to earlier work. It counts again once a person changes or confirms it."""
 
-    value: float | str | None
-    basis: str = ""  # Of the work that it was given to, if known.
+    value: float | None  # None if the cell has only extra credit.
+    basis: str = ""  # Of the work that the mark was given to, if known.
+    auto_score: float | None = None  # What the tests gave that work.
 
-    def is_mark_in(self, row: Any) -> bool:
-        """Whether this row of grades still holds this mark, which nobody has confirmed."""
+    def is_still_in(self, row: Any) -> bool:
+        """Whether this row of nbgrader's grades still holds the mark, unconfirmed."""
         return bool(row.needs_manual_grade and self.value == row.manual_score)
 
 
-class Stored(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class EarlierComment(Struct, frozen=True):
+    """A grader's comment on earlier work. It is about the present work once a person changes it."""
+
+    value: str
+    basis: str = ""  # Of the work that the comment was written for, if known.
+
+
+class StoredResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What we know of a graded submission beyond nbgrader's scores."""
 
     work: str  # A digest of the student's files.
-    receipt: str  # And of what marked this hand-in: see `intake.receipt`.
+    receipt: str  # A digest of what tells this hand-in from another: see `intake.receipt`.
     materials: str = ""  # See `fingerprints.of_materials`.
+    environment: str = ""  # A digest of the installed packages and data, if a new one could change this grade.
     notebooks: dict[str, StoredNotebook] = {}
     cells: list[CellResult] = []
     notes: tuple[str, ...] = ()
     empty: bool = False  # The folder held no work.
     has_unclear_time: bool = False  # It came with a time that could not be read, or an LMS gave none.
-    had_late_rule: bool = False  # So any penalty in the gradebook is one that we worked out.
-    reopened: dict[str, Earlier] = {}  # Marks, by `cell_key`.
-    earlier_comments: dict[str, Earlier] = {}  # Likewise.
+    had_late_rule: bool = (
+        False  # The course had a late penalty then, so any in the gradebook is one that we worked out.
+    )
+    reopened: dict[str, ReopenedMark] = {}  # By `cell_key`.
+    earlier_comments: dict[str, EarlierComment] = {}  # By `cell_key`.
     removed: dict[str, str] = {}  # By the `cell_key` of each cell that a build removed: the `work` that it last had.
 
 
-class Build(Struct, frozen=True, kw_only=True):
+class StoredBuild(Struct, frozen=True, kw_only=True):
     """What we know of an assignment beyond the cells that nbgrader registers."""
 
-    materials: str = ""  # As the last `build` or `grade` found them.
-    sources: dict[str, frozenset[str]] = {}  # By notebook: a digest of each source cell that `build` registered,
-    tests: dict[str, str] = {}  # and of the tests that came of them.
+    materials: str = ""  # As the last `build` or `grade` found them: see `fingerprints.of_materials`.
+    sources: dict[str, frozenset[str]] = {}  # By notebook: a digest of each source cell that `build` registered.
+    tests: dict[str, str] = {}  # By notebook: a digest of the tests that `build` made of those cells.
 
 
 def cell_key(notebook: str, grade_id: str) -> str:
+    """One name for a cell of an assignment, since the keys of JSON must be strings."""
     return f"{notebook}/{grade_id}"

@@ -1,8 +1,6 @@
 """Digests that tell whether anything which decides a grade has changed."""
 
 import hashlib
-import os
-import sys
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -15,6 +13,7 @@ from autograder.intake.receipt import NOT_WORK
 
 
 def digest(*parts: object) -> str:
+    """A hash of plain data, which is the same for equal data on every machine."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
@@ -37,7 +36,7 @@ def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]]) -> str:
 
 
 def materials_of(assignment: Assignment) -> str:
-    """`of_materials`, for an assignment that has been loaded or compiled."""
+    """The digest that `of_materials` gives, for an assignment that has been loaded or compiled."""
     return of_materials(assignment.files, {template.name: template.cells for template in assignment.notebooks})
 
 
@@ -47,14 +46,8 @@ def of_source_cells(cells: Iterable[Cell]) -> frozenset[str]:
     return frozenset(digest(cell.grade_id, cell.role, cell.points, cell.source)[:16] for cell in chosen)
 
 
-def of_environment(readable: tuple[str, ...]) -> str:
-    """A digest of the packages and readable data, by their folders' times, which change when a file is added."""
-    folders = [*readable, *(path for path in sys.path if path.endswith("-packages") and os.path.isdir(path))]
-    return digest(sys.version, sys.prefix, [os.stat(folder).st_mtime_ns for folder in folders])
-
-
 def of_submission(submission: Submission) -> tuple[str, str]:
-    """A digest of the student's work, and one of what came with it."""
+    """Two digests: one of the student's work, and one of its time, its secret and the notes on it."""
     work = {name: content for name, content in submission.files.items() if name not in NOT_WORK}
     rest = [submission.files.get(name) for name in NOT_WORK]
     return digest(work, submission.skipped, submission.refusal), digest(rest, submission.notes)

@@ -1,7 +1,5 @@
 """Grades submissions to one assignment. It needs no gradebook and writes nothing."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from functools import cached_property
@@ -36,16 +34,19 @@ def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Map
     """A submission with these answers, by notebook and grade_id. A notebook that is left out is not run."""
     sheets = []
     for template in assignment.notebooks:
-        given = answers.get(template.name, {})
-        cells = (replace(c, source=given[c.grade_id]) if c.grade_id in given else c for c in template.cells)
+        sources = answers.get(template.name, {})
+        cells = (
+            replace(cell, source=sources[cell.grade_id]) if cell.grade_id in sources else cell
+            for cell in template.cells
+        )
         sheets.append(Sheet(name=template.name, cells=tuple(cells), missing=template.name not in answers))
     return PreparedSubmission(student=student, sheets=tuple(sheets), files=assignment.files)
 
 
 class Grader:
-    """Its processes start on first use and end with the `with` block.
+    """Grades submissions to one assignment, in processes that start on first use and end with the `with` block.
 
-    `sandbox=None` means "where this machine has one", for code that is the user's own.
+    `sandbox=None` uses the sandbox only where this machine has one, which suits code that is the user's own.
     """
 
     def __init__(
@@ -57,9 +58,8 @@ class Grader:
         sandbox: bool | None = True,
         cluster: str | None = None,
     ) -> None:
-        if not hasattr(os, "fork"):
-            raise InputError(sys.platform, "Running notebooks needs Linux or macOS.", "On Windows, use WSL 2.")
-        self._assignment, self._running, self._jobs, self._cluster = assignment, running, jobs or cores(), cluster
+        self._assignment, self._running, self._cluster = assignment, running, cluster
+        self._jobs = jobs or cores()
         self._optional_sandbox = sandbox is None
         self._known: ReferenceRun | None = None
         self.policy = job_parts.make_policy(running, sandbox=sandbox is not False)
@@ -86,7 +86,7 @@ class Grader:
         return self._imports + (self._known.modules if self._known else ())
 
     def start(self) -> Pool:
-        """Start the processes, so that they warm up during other work."""
+        """Start the processes if they are not running, so that they warm up during other work."""
         if self._pool is None and self._cluster:
             if not find_spec("distributed"):
                 fix = "Install this package with its `cluster` extra, as in `pip install '.[cluster]'`."
@@ -100,7 +100,7 @@ class Grader:
 
     @cached_property
     def _checked_pool(self) -> Pool:
-        """A pool that has shown, on an empty notebook, that it can provide what the policy asks."""
+        """The pool, once an empty notebook has shown that it can provide the sandbox that the policy asks for."""
         try:
             self.start().submit(Job((Program((), 0, 1),), {})).result()
         except NoSandbox:
@@ -112,66 +112,74 @@ class Grader:
 
     @cached_property
     def reference(self) -> GradedSubmission:
-        """The source's own answers, graded without leniency."""
+        """The reference solution, graded without leniency. Running it also sets `known`.
+
+        A sealed test that fails in the judge is run again with more trust, until it passes or no more can help.
+        """
         answers = {template.name: template.reference for template in self._assignment.notebooks}
         prepared = with_answers(self._assignment, "reference", answers)
         tried: dict[str, dict[str, Baseline]] = {sheet.name: {} for sheet in prepared.sheets}
         run, outcomes, seconds = self._run_reference(prepared, tried)
         modules = list(run.modules)
-        while more := {
-            s.name: found for s in prepared.sheets if (found := more_trust(s, outcomes[s.name], tried[s.name]))
-        }:
-            tried |= {name: tried[name] | found for name, found in more.items()}
+        while to_retry := _raise_trust(prepared, outcomes, tried):
             # A notebook can run alone unless another writes a file that it may need.
-            sheets = tuple(sheet for sheet in prepared.sheets if run.files or sheet.name in more)
-            again, changed, _ = self._run_reference(replace(prepared, sheets=sheets), tried)
-            outcomes, modules = outcomes | changed, modules + list(again.modules)
-        self._known = ReferenceRun(
-            baselines={one.name: baselines_of(one, outcomes[one.name], tried[one.name]) for one in prepared.sheets},
-            seconds=seconds,
-            modules=job_parts.installed_only(self._assignment, modules),
-        )
+            sheets = tuple(sheet for sheet in prepared.sheets if run.files or sheet.name in to_retry)
+            again, new_outcomes, _ = self._run_reference(replace(prepared, sheets=sheets), tried)
+            outcomes |= new_outcomes
+            modules += again.modules
+        baselines = {
+            sheet.name: baselines_of(sheet, outcomes[sheet.name], tried[sheet.name]) for sheet in prepared.sheets
+        }
+        installed = job_parts.installed_only(self._assignment, modules)
+        self._known = ReferenceRun(baselines=baselines, seconds=seconds, modules=installed)
         return self._score(prepared, outcomes, run.files, lenient=False)
 
     def _run_reference(
         self, prepared: PreparedSubmission, tried: dict[str, dict[str, Baseline]]
     ) -> tuple[Run, ByCell, dict[str, float]]:
-        """The run, its outcomes, and the seconds that each notebook took."""
+        """Run the reference with no limit on its total time. Returns the run, its outcomes and each notebook's time."""
         job, positions = self._job(prepared, ReferenceRun(baselines=tried))
-        job = replace(job, learn=True, programs=tuple(replace(p, seconds=float("inf")) for p in job.programs))
+        untimed = tuple(replace(program, seconds=float("inf")) for program in job.programs)
+        job = replace(job, learn=True, programs=untimed)
         run = self._checked_pool.submit(job).result()
         return run, _by_cell(positions, run), dict(zip(positions, run.seconds, strict=True))
 
     @property
     def known(self) -> ReferenceRun:
-        """What the reference taught, from this run or an earlier one."""
+        """What the reference solution showed about the tests. It is run now, unless an earlier run has been set."""
         if self._known is None:
             _ = self.reference
         assert self._known is not None
         return self._known
 
     @known.setter
-    def known(self, kept: ReferenceRun) -> None:
-        self._known = kept
+    def known(self, earlier_run: ReferenceRun) -> None:
+        self._known = earlier_run
 
     def grade(self, submissions: Iterable[Submission]) -> Iterator[GradedSubmission]:
+        """Repair each submission and grade it. The results come as they finish."""
         options = self._running.options
         return self.run(prepare(self._assignment, submission, options) for submission in submissions)
 
     def run(self, prepared: Iterable[PreparedSubmission], *, lenient: bool = True) -> Iterator[GradedSubmission]:
-        """Results come as they finish. Only a few submissions are in memory at once."""
+        """Grade submissions that need no repair, a few at a time. The results come as they finish.
+
+        Unless `lenient`, a failure stays a failure even where the machine or the test may be to blame.
+        """
         finished: SimpleQueue[Future[Run]] = SimpleQueue()
         running: dict[Future[Run], tuple[int, PreparedSubmission, Positions]] = {}
 
         def collect() -> GradedSubmission:
             future = finished.get()
-            (position, item, positions), run = running.pop(future), future.result()
-            return replace(self._score(item, _by_cell(positions, run), run.files, lenient=lenient), position=position)
+            position, submission, positions = running.pop(future)
+            run = future.result()
+            graded = self._score(submission, _by_cell(positions, run), run.files, lenient=lenient)
+            return replace(graded, position=position)
 
-        for position, item in enumerate(prepared):
-            job, positions = self._job(item, self.known if lenient else self._known)
+        for position, submission in enumerate(prepared):
+            job, positions = self._job(submission, self.known if lenient else self._known)
             future = self._checked_pool.submit(job)
-            running[future] = position, item, positions
+            running[future] = position, submission, positions
             future.add_done_callback(finished.put)
             while len(running) >= self._checked_pool.size * QUEUED_FOR_EACH_CORE:
                 yield collect()
@@ -179,6 +187,7 @@ class Grader:
             yield collect()
 
     def _job(self, prepared: PreparedSubmission, known: ReferenceRun | None) -> tuple[Job, Positions]:
+        """The engine's job for a submission, and the cell that each of its steps stands for."""
         programs, positions = [], {}
         for sheet in prepared.sheets:
             if sheet.missing or sheet.problem:
@@ -196,6 +205,7 @@ class Grader:
     def _score(
         self, prepared: PreparedSubmission, outcomes: ByCell, written: Files, *, lenient: bool
     ) -> GradedSubmission:
+        """Turn the outcomes of a job into grades. `written` holds the files that its notebooks wrote."""
         notebooks, denied = [], list[CellDenial]()
         for template, sheet in zip(self._assignment.notebooks, prepared.sheets, strict=True):
             baselines = self._known.baselines.get(sheet.name, {}) if self._known else {}
@@ -209,20 +219,34 @@ class Grader:
             )
             notebooks.append(scorer.score(outcomes.get(sheet.name, {})))
             denied = denied + scorer.denials
-        faulty = any(
-            one.ending == "fault"
-            for cells in outcomes.values()
-            for step in cells.values()
-            for one in every_outcome(step)
-        )
         # What a notebook wrote is kept for the grader, but never in place of what was handed in.
         files = overlay({name: data for name, data in written.items() if not name.endswith("/")}, prepared.files)
         return GradedSubmission(
-            student=prepared.student, notebooks=tuple(notebooks), files=files, notes=prepared.notes, faulty=faulty
+            student=prepared.student,
+            notebooks=tuple(notebooks),
+            files=files,
+            notes=prepared.notes,
+            faulty=_has_engine_fault(outcomes),
         )
 
 
+def _raise_trust(prepared: PreparedSubmission, outcomes: ByCell, tried: dict[str, dict[str, Baseline]]) -> set[str]:
+    """In `tried`, raise the trust of each test that might then pass. Returns the notebooks that have such a test."""
+    notebooks = set()
+    for sheet in prepared.sheets:
+        if raised := more_trust(sheet, outcomes[sheet.name], tried[sheet.name]):
+            tried[sheet.name] |= raised
+            notebooks.add(sheet.name)
+    return notebooks
+
+
+def _has_engine_fault(outcomes: ByCell) -> bool:
+    steps = (step for cells in outcomes.values() for step in cells.values())
+    return any(outcome.ending == "fault" for step in steps for outcome in every_outcome(step))
+
+
 def _by_cell(positions: Positions, run: Run) -> ByCell:
+    """A run's outcomes, by notebook and by the position of the cell."""
     return {
         name: dict(zip(cells, outcomes, strict=True))
         for (name, cells), outcomes in zip(positions.items(), run.outcomes, strict=True)

@@ -9,16 +9,16 @@ from autograder.inlining.test_parts import parts_of
 AWAITS = "A grader will look at it."
 
 
-def _setting(name: str) -> str:
+def _allow_with(name: str) -> str:
     return f"Set c.Autograder.{name} in {CONFIG_FILE} to allow for that"
 
 
 # What the notebook did, and what an instructor can do about it.
 DENIALS = {
-    Denied.NETWORK: ("tried to use the network", _setting("network = True")),
-    Denied.MEMORY: ("ran out of memory", _setting("memory_mb")),
-    Denied.PROCESSES: ("started too many processes or threads, or opened too many files", _setting("processes")),
-    Denied.DISK: ("wrote more than its share of the disk", _setting("disk_mb")),
+    Denied.NETWORK: ("tried to use the network", _allow_with("network = True")),
+    Denied.MEMORY: ("ran out of memory", _allow_with("memory_mb")),
+    Denied.PROCESSES: ("started too many processes or threads, or opened too many files", _allow_with("processes")),
+    Denied.DISK: ("wrote more than its share of the disk", _allow_with("disk_mb")),
     Denied.KEYBOARD: ("waited for someone to type", "Have the test stand in for `input`"),
     Denied.SCREEN: ("needed a screen", "Use `%matplotlib inline`"),
     Denied.GPU: ("needed a GPU", "Let it fall back on the CPU"),
@@ -33,10 +33,10 @@ DENIALS = {
 
 
 def denial_text(denial: Denial, *, own_code: str | None = None) -> str:
-    """What the notebook did.
+    """What the notebook did, in words that follow "The notebook".
 
-    A name or a path is the notebook's own claim, so a hidden call could put its input there. For a student, give
-    `own_code`: only what stands in that is repeated.
+    A name or a path is the notebook's own claim, so a hidden call could put its input there. For a student, pass
+    `own_code`: a name is then repeated only if it stands in that code.
     """
     if denial.kind in DENIALS:
         return DENIALS[denial.kind][0]
@@ -49,6 +49,7 @@ def denial_text(denial: Denial, *, own_code: str | None = None) -> str:
 
 
 def denial_fix(denial: Denial, *, in_hidden_text: bool) -> str:
+    """What an instructor can do about a denial to the reference solution."""
     if denial.kind in DENIALS:
         return DENIALS[denial.kind][1]
     if denial.kind is Denied.LIBRARY:
@@ -60,27 +61,33 @@ def denial_fix(denial: Denial, *, in_hidden_text: bool) -> str:
         )
     if denial.kind is Denied.ELSEWHERE:
         return "Put the file in the assignment's source folder, and name it from there"
-    return f"{_setting('readable_paths')}, if every student may read it"
+    return f"{_allow_with('readable_paths')}, if every student may read it"
 
 
 def diagnose(test: Cell, failure: Failure, *, shown: Failure | None) -> Diagnosis:
-    """`shown` is how the test's released text failed, with nothing hidden near it. Only its words are passed on."""
+    """What to tell a student about a failed test, without revealing any hidden part of it.
+
+    `shown` is how the test's released text failed in a run with no hidden text. Only that run's words are passed on.
+    """
     if failure.diagnosis:
         return failure.diagnosis
     if failure.kind == "NotImplementedError":
         return Diagnosis("This is not answered yet: the code still raises NotImplementedError.", unanswered=True)
-    own, visible = failure.student_line, parts_of(test).visible
-    if 0 < failure.line <= len(visible):
-        if shown and shown.line == failure.line:
-            error, own = f"{shown.kind}: {shown.text.strip()[:600]}".removesuffix(": "), shown.student_line
-        else:
-            error = failure.kind
-        return Diagnosis("A visible test failed.", visible[failure.line - 1].strip(), error, student_line=own)
+    if 0 < failure.line <= len(parts_of(test).visible):
+        return _failure_of_a_visible_line(test, failure, shown)
     which = "The test" if test.source == test.released else "A hidden test"
-    if failure.kind == "AssertionError" and not own:
+    if failure.kind == "AssertionError" and not failure.student_line:
         what = "got a result that it did not expect. Check your answer on inputs of other sizes and signs."
-    elif failure.kind == "NameError" and not own:
+    elif failure.kind == "NameError" and not failure.student_line:
         what = "needs a name that is not defined. Check its spelling, and that its cell runs without an error."
     else:
         what = f"stopped with {failure.kind}."
-    return Diagnosis(f"{which} {what}", student_line=own)
+    return Diagnosis(f"{which} {what}", student_line=failure.student_line)
+
+
+def _failure_of_a_visible_line(test: Cell, failure: Failure, shown: Failure | None) -> Diagnosis:
+    test_line = parts_of(test).visible[failure.line - 1].strip()
+    if shown and shown.line == failure.line:
+        error = f"{shown.kind}: {shown.text.strip()[:600]}".removesuffix(": ")
+        return Diagnosis("A visible test failed.", test_line, error, student_line=shown.student_line)
+    return Diagnosis("A visible test failed.", test_line, failure.kind, student_line=failure.student_line)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from autograder.course.config import CONFIG_FILE
-from autograder.course.model import Role
+from autograder.course.model import Cell, Role
 from autograder.course.results import CellResult, State
-from autograder.engine.job import Outcome, Outcomes
+from autograder.engine.job import Failure, Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.messages import denial_fix, denial_text
 from autograder.grading.scoring import denials_in
@@ -19,24 +19,34 @@ from autograder.intake.model import Sheet
 
 def more_trust(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
     """The tests that the reference might pass if the judge took more from the notebook, with the trust to try next."""
-    found = {}
-    for position, seen in outcomes.items():
+    raised = {}
+    for position, test_outcomes in outcomes.items():
         test = sheet.cells[position]
-        trust, opinions = tried.get(test.grade_id, Baseline()).trust, Opinions(sheet.name, test, seen)
-        if judged := opinions.judged():
-            ordinary = share_earned(opinions.ordinary())
-            # Where both fail, only the notebook's random stream could help.
-            most = Trust.HELPERS if share_earned(judged) < ordinary else Trust.ANSWERS if ordinary else Trust.DATA
-            most = Trust.ANSWERS if share_earned(judged) == 1 else most
-        else:
-            fails_checks = (checked := opinions.checked()) and checked.state is not State.PASSED
-            most = Trust.DATA if fails_checks and not test.sealed else Trust.ANSWERS
-        if trust < most:
-            found[test.grade_id] = Baseline(trust=trust + 1)
-    return found
+        trust = tried.get(test.grade_id, Baseline()).trust
+        if trust < _most_useful_trust(Opinions(sheet.name, test, test_outcomes)):
+            raised[test.grade_id] = Baseline(trust=trust + 1)
+    return raised
+
+
+def _most_useful_trust(opinions: Opinions) -> Trust:
+    """The highest trust that is worth trying for a test, given how the reference has just fared on it."""
+    judged = opinions.judged()
+    if judged is None:
+        checked = opinions.checked()
+        fails_checks = checked is not None and checked.state is not State.PASSED
+        return Trust.DATA if fails_checks and not opinions.test.sealed else Trust.ANSWERS
+    in_the_judge, as_ordinary = share_earned(judged), share_earned(opinions.ordinary())
+    if in_the_judge == 1:
+        return Trust.ANSWERS
+    if in_the_judge < as_ordinary:
+        return Trust.HELPERS
+    if as_ordinary == 0:  # Where both fail, only the notebook's random stream could help.
+        return Trust.DATA
+    return Trust.ANSWERS
 
 
 def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
+    """The baseline of each test in one notebook of the reference. `tried` has the trust that each ran with."""
     baselines = {}
     earlier: list[Outcome] = []
     denials: list[CellDenial] = []
@@ -52,30 +62,40 @@ def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[
 
 
 def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) -> Baseline:
-    seen, ordinary, judged, checked = opinions.outcomes, opinions.ordinary(), opinions.judged(), opinions.checked()
-    outcome, result = seen.ordinary, ordinary
-    if seen.judged and judged:
-        report, lead = seen.judged.report, share_earned(judged) - share_earned(ordinary)
-        baseline = replace(baseline, methods=report.methods, changed=report.changed, stderr=opinions.tests_stderr())
-        baseline = replace(baseline, leaves_generators_alone=not report.drew and not report.failure)
-        baseline = replace(baseline, fails_as_ordinary=lead > 0, fails_only_sealed=lead < 0)
-        if lead:
-            outcome, result = seen.judged, judged
-    if seen.checked and checked and checked.state is not State.PASSED and not _has_failed(result, outcome):
-        outcome, result = seen.checked, checked
+    """One test's baseline, completed from its outcomes. `earlier` holds those of the cells above it."""
+    outcomes, judged, checked = opinions.outcomes, opinions.judged(), opinions.checked()
+    # These two end up as the way of running the test that best shows whether the reference failed it.
+    outcome, result = outcomes.ordinary, opinions.ordinary()
+    if outcomes.judged and judged:
+        report = outcomes.judged.report
+        in_the_judge, as_ordinary = share_earned(judged), share_earned(result)
+        baseline = replace(
+            baseline,
+            methods=report.methods,
+            changed=report.changed,
+            stderr=opinions.tests_stderr(),
+            leaves_generators_alone=not report.drew and not report.failure,
+            fails_as_ordinary=as_ordinary < in_the_judge,
+            fails_only_sealed=in_the_judge < as_ordinary,
+        )
+        if in_the_judge != as_ordinary:
+            outcome, result = outcomes.judged, judged
+    if outcomes.checked and checked and checked.state is not State.PASSED and not _has_failed(result, outcome):
+        outcome, result = outcomes.checked, checked
     is_cut_short = result.state is State.PARTIAL and bool(baseline.denials)
-    if not (_has_failed(result, outcome) or is_cut_short or baseline.fails_only_sealed):
-        return baseline
-    return replace(baseline, fault=_cause(opinions, baseline, [*earlier, outcome], result), methods=None)
+    if _has_failed(result, outcome) or is_cut_short or baseline.fails_only_sealed:
+        return replace(
+            baseline, fault=_explain_fault(opinions.test, baseline, [*earlier, outcome], result), methods=None
+        )
+    return baseline
 
 
 def _has_failed(result: CellResult, outcome: Outcome) -> bool:
     return (result.score == 0 and result.state is not State.PASSED) or outcome.ending != "finished"
 
 
-def _cause(opinions: Opinions, baseline: Baseline, outcomes: list[Outcome], result: CellResult) -> str:
-    """The likeliest cause, and its fix. An early cell's failure usually explains the test's."""
-    test, parts = opinions.test, parts_of(opinions.test)
+def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], result: CellResult) -> str:
+    """The likeliest reason why the reference fails a test, and its fix. `outcomes` ends with the test's own."""
     if baseline.fails_only_sealed:
         return (
             f"It passes as ordinary Python, but not in the judge ({(result.detail or result.message)[:300]}). "
@@ -83,16 +103,23 @@ def _cause(opinions: Opinions, baseline: Baseline, outcomes: list[Outcome], resu
             'Have the test look at what the answer returns, or remove the tag "sealed".'
         )
     if baseline.denials:
-        denial = baseline.denials[-1]
+        denial, parts = baseline.denials[-1], parts_of(test)
         in_hidden_text = denial.cell == test.grade_id and (parts.hides or bool(parts.checks))
         return f"It {denial_text(denial.what)}. {denial_fix(denial.what, in_hidden_text=in_hidden_text)}."
     if any(outcome.ending in ("timed_out", "unreached") for outcome in outcomes):
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
-    failures = [outcome.report.failure for outcome in outcomes if outcome.report.failure]
-    failure = failures[0] if failures and failures[-1].kind == "NameError" else failures[-1] if failures else None
+    failure = _root_failure(outcomes)
     what = f"{failure.kind}: {failure.text.strip()[:300]}".strip(": .") if failure else result.detail or result.message
     if failure and failure.kind == "FileNotFoundError":
         return f"{what}. Put the file in the assignment's source folder, where students get it too."
     if failure and failure.kind == "KeyError" and failure.text.strip("'").isupper():
         return f"{what}. If that is an environment variable, pass it in with c.Autograder.environment."
     return f"{what.rstrip('.')}. Correct the solution or the test in the source, and run `autograder build`."
+
+
+def _root_failure(outcomes: list[Outcome]) -> Failure | None:
+    """The last exception, unless that is a NameError, which the notebook's first exception usually explains."""
+    failures = [outcome.report.failure for outcome in outcomes if outcome.report.failure]
+    if not failures:
+        return None
+    return failures[0] if failures[-1].kind == "NameError" else failures[-1]

@@ -16,16 +16,22 @@ from autograder.intake.model import Sheet
 
 
 def every_outcome(outcomes: Outcomes) -> Iterator[Outcome]:
+    """The outcome of one cell in each way that it was run."""
     return filter(None, (outcomes.shown, outcomes.ordinary, outcomes.judged, outcomes.checked))
 
 
 def denials_in(cell: Cell, outcomes: Outcomes) -> list[CellDenial]:
+    """What the notebook was denied while this cell ran, in any way."""
     denied = dict.fromkeys(denial for outcome in every_outcome(outcomes) for denial in outcome.report.denials)
     return [CellDenial(cell.grade_id or cell.released[:80], what) for what in denied]
 
 
 class SheetScorer:
-    """Scores one notebook of one submission, from the top down."""
+    """Scores one notebook of one submission, from the top down.
+
+    Unless `lenient`, a failure stays a failure whatever its cause. `denied_earlier` holds the denials in the
+    submission's earlier notebooks.
+    """
 
     def __init__(
         self,
@@ -37,22 +43,21 @@ class SheetScorer:
         ignored_stderr: str = "",
         denied_earlier: Sequence[CellDenial] = (),
     ) -> None:
-        """Unless `lenient`, a failure stays a failure whatever its cause. `denied_earlier` is of earlier notebooks."""
         self._template, self._sheet, self._baselines = template, sheet, baselines
         self._lenient, self._ignored_stderr, self._denied_earlier = lenient, ignored_stderr, denied_earlier
         self.denials: list[CellDenial] = []
-        self._answers: dict[str, tuple[Cell, Outcome]] = {}
+        self._answers: dict[str, tuple[Cell, str]] = {}  # By grade_id: each answer so far, and how it ended.
         self._stalled_as_ordinary = False
 
     def score(self, by_position: Mapping[int, Outcomes]) -> GradedNotebook:
-        sheet, results = self._sheet, dict[str, CellResult]()
+        """The graded notebook, given the outcomes of each cell that was run, by the cell's position."""
+        sheet = self._sheet
+        results: dict[str, CellResult] = {}
         for position, cell in enumerate(sheet.cells):
             if outcomes := by_position.get(position):
                 self._note(cell, outcomes)
             if cell.role.has_points:
-                result, doubt = self._result(cell, outcomes), sheet.doubts.get(cell.grade_id)
-                has_lost = result.score is not None and result.score < result.max_score
-                results[cell.grade_id] = for_review(result, Reason.SUBMISSION, doubt) if doubt and has_lost else result
+                results[cell.grade_id] = self._with_intakes_doubt(self._result(cell, outcomes))
         return GradedNotebook(
             name=sheet.name,
             cells=tuple(_ran(cell, by_position.get(position)) for position, cell in enumerate(sheet.cells)),
@@ -62,16 +67,25 @@ class SheetScorer:
         )
 
     def _note(self, cell: Cell, outcomes: Outcomes) -> None:
+        """Remember what happened in a cell, as far as it bears on the tests from here on."""
         # A stand-in that was misused harms only its own test.
         self.denials = [denial for denial in self.denials if denial.what.kind is not Denied.STAND_IN]
         self.denials += denials_in(cell, outcomes)
         failures = (outcome.report.failure for outcome in every_outcome(outcomes))
         if any(failure and failure.kind == "FileNotFoundError" for failure in failures):
-            self.denials[:0], self._denied_earlier = self._denied_earlier, ()  # One of them may have been to write it.
+            # An earlier notebook may have been stopped before it could write the missing file.
+            self.denials = [*self._denied_earlier, *self.denials]
+            self._denied_earlier = ()
         if cell.role.is_answer:
-            self._answers[cell.grade_id] = cell, outcomes.ordinary
+            self._answers[cell.grade_id] = cell, outcomes.ordinary.ending
         if outcomes.ordinary.ending in STOPPED and outcomes.finished_in_judged_pass:
             self._stalled_as_ordinary = True
+
+    def _with_intakes_doubt(self, result: CellResult) -> CellResult:
+        """The result, sent to review if it lost points where intake was unsure which work was meant."""
+        doubt = self._sheet.doubts.get(result.grade_id)
+        has_lost_points = result.score is not None and result.score < result.max_score
+        return for_review(result, Reason.SUBMISSION, doubt) if doubt and has_lost_points else result
 
     def _result(self, cell: Cell, outcomes: Outcomes | None) -> CellResult:
         name = self._sheet.name
@@ -90,8 +104,9 @@ class SheetScorer:
         opinions = Opinions(self._sheet.name, test, outcomes, self._ignored_stderr)
         result = opinions.verdict(baseline, stalled_as_ordinary=self._stalled_as_ordinary)
         is_blank = result.diagnosis.unanswered
-        if own := self._answers.get(self._template.question(test.grade_id).id):
-            answer, ending = own[0], own[1].ending
+        question = self._template.question(test.grade_id)
+        if question.id in self._answers:
+            answer, ending = self._answers[question.id]
             is_blank = is_blank or (answer.source == answer.released and "NotImplementedError" in answer.source)
             if ending in STOPPED and result.state is State.FAILED and not result.mistakes:
                 state, what = STOPPED[ending]
@@ -99,7 +114,7 @@ class SheetScorer:
         return self._fair(result, baseline, is_blank=is_blank) if self._lenient else result
 
     def _fair(self, result: CellResult, baseline: Baseline, *, is_blank: bool) -> CellResult:
-        """Send lost points to a person where this machine, the sandbox or the test may be to blame."""
+        """The result, sent to review if this machine, the sandbox or the test may have cost it points."""
         if result.score == result.max_score:
             return result
         # What the reference was denied in the same cell, and passed without, is harmless.
@@ -113,6 +128,7 @@ class SheetScorer:
         return result
 
     def _denied(self, result: CellResult, suspects: list[Denial]) -> CellResult:
+        """The result, sent to review because of these denials. A missing library is named before any other cause."""
         libraries = list(dict.fromkeys(what for what in suspects if what.kind is Denied.LIBRARY))
         cause = (libraries or suspects)[-1]
         own_code = "\n".join(cell.source for cell in self._sheet.cells if cell.role is not Role.TEST)
@@ -125,9 +141,9 @@ def _ran(cell: Cell, outcomes: Outcomes | None) -> RanCell:
     """A cell with its outputs. A test's are for graders, and come from wherever its hidden part ran."""
     if outcomes is None:
         return RanCell(cell)
-    parts = [outcomes.shown]
-    if cell.role is Role.TEST:
-        parts = [outcomes.judged or outcomes.ordinary, *([outcomes.checked] if outcomes.checked else [])]
+    parts = [outcomes.judged or outcomes.ordinary] if cell.role is Role.TEST else [outcomes.shown]
+    if cell.role is Role.TEST and outcomes.checked:
+        parts.append(outcomes.checked)
     outputs = [output for part in parts for output in msgspec.to_builtins(part.report.outputs)]
     ending = next((part.ending for part in parts if part.ending != "finished"), None)
     if ending is None:

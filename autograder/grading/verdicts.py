@@ -1,4 +1,8 @@
-"""A test's verdict, from its outcomes in the kernel and in the judge. `scoring` then asks whose fault a loss is."""
+"""Decides a test's verdict from each way in which it was run. `scoring` then asks whose fault a loss is.
+
+A test has up to three *opinions*: its plain statements as ordinary Python, the same statements in the judge if it is
+sealed, and its checks in the judge.
+"""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +25,7 @@ STOPPED = {
 
 
 def result_for(notebook: str, cell: Cell, state: State, message: str = "", score: float = 0.0) -> CellResult:
+    """A result for this cell, with the message as its diagnosis."""
     return CellResult(
         notebook=notebook,
         grade_id=cell.grade_id,
@@ -32,7 +37,7 @@ def result_for(notebook: str, cell: Cell, state: State, message: str = "", score
 
 
 def share_earned(result: CellResult) -> float:
-    """From 0 to 1, also for a test that is worth nothing."""
+    """The share of its points that a result has, from 0 to 1. A passed test that is worth nothing gives 1."""
     if result.state is State.PARTIAL:
         return (result.score or 0) / result.max_score
     return 1.0 if result.state is State.PASSED else 0.0
@@ -48,34 +53,39 @@ class Opinions:
     ignored_stderr: str = ""
 
     def verdict(self, baseline: Baseline, *, stalled_as_ordinary: bool = False) -> CellResult:
-        """`stalled_as_ordinary` says that an earlier cell was cut short in the ordinary pass alone."""
+        """The test's one result. Its plain statements and its checks must both pass.
+
+        `stalled_as_ordinary` says that an earlier cell was cut short as ordinary Python, but not beside the judge.
+        """
         plain, checked = self.ordinary(), self.checked()
         if judged := self.judged():
             plain = self._reconciled(plain, judged, baseline, stalled_as_ordinary=stalled_as_ordinary)
-        if checked is None or checked.state is State.PASSED or (plain.score == 0 and plain.state is not State.PASSED):
-            return plain
-        return checked
+        fails_checks = checked is not None and checked.state is not State.PASSED
+        fails_plain = plain.score == 0 and plain.state is not State.PASSED
+        return checked if checked and fails_checks and not fails_plain else plain
 
     def ordinary(self) -> CellResult:
+        """The result of the test's plain statements as ordinary Python, in words that reveal nothing hidden."""
         outcome, parts = self.outcomes.ordinary, parts_of(self.test)
-        if self.outcomes.checked and not parts.hides:  # Its last line is then a check's, and not this one.
+        if self.outcomes.checked and not parts.hides:  # The test ends with a check, so this value is no score.
             outcome = replace(outcome, report=replace(outcome.report, value=None))
         failure = outcome.report.failure
         if failure and self.outcomes.judged and parts.hides:
-            # Only the score counts of a process that held the expected values. The judge tells the rest.
-            told = self.outcomes.judged.report.failure or Failure(kind="AssertionError", text="")
-            result = self._result(replace(outcome, report=replace(outcome.report, failure=told)))
-            detail = f"{failure.kind} at line {failure.line}, as ordinary Python"
-            return result if told is self.outcomes.judged.report.failure else replace(result, detail=detail)
-        if failure and failure.diagnosis and (parts.hides or parts.checks):  # These could repeat hidden text.
-            bare = failure.diagnosis.without_results()
-            outcome = replace(outcome, report=replace(outcome.report, failure=replace(failure, diagnosis=bare)))
+            # This process held the expected values, so only its score counts. The words come from the judge.
+            if judges_failure := self.outcomes.judged.report.failure:
+                return self._result(_with_failure(outcome, judges_failure))
+            result = self._result(_with_failure(outcome, Failure(kind="AssertionError", text="")))
+            return replace(result, detail=f"{failure.kind} at line {failure.line}, as ordinary Python")
+        if failure and failure.diagnosis and (parts.hides or parts.checks):  # Its values could be hidden ones.
+            outcome = _with_failure(outcome, replace(failure, diagnosis=failure.diagnosis.without_results()))
         return self._result(outcome)
 
     def judged(self) -> CellResult | None:
+        """The result of the test's plain statements in the judge, if they ran there."""
         return self._result(self.outcomes.judged) if self.outcomes.judged else None
 
     def checked(self) -> CellResult | None:
+        """The result of the test's checks in the judge, if they ran there."""
         return self._result(self.outcomes.checked) if self.outcomes.checked else None
 
     def tests_stderr(self) -> str:
@@ -89,7 +99,10 @@ class Opinions:
     def _reconciled(
         self, ordinary: CellResult, judged: CellResult, baseline: Baseline, *, stalled_as_ordinary: bool
     ) -> CellResult:
-        """The ordinary score stands if the judge bears it out. Where the two cannot both be right, a person decides."""
+        """One result from the two opinions of a plain sealed test.
+
+        The ordinary score stands if the judge bears it out. Where the two cannot both be right, a person decides.
+        """
         assert self.outcomes.judged
         if baseline.fails_as_ordinary:
             ordinary = judged
@@ -97,24 +110,26 @@ class Opinions:
             return judged if judged.state is State.REVIEW else ordinary
         report, stopped = self.outcomes.judged.report, (State.TIMED_OUT, State.CRASHED)
         changed = sorted(set(report.changed).difference(baseline.changed))
-        lead = share_earned(judged) - share_earned(ordinary)
+        judges_lead = share_earned(judged) - share_earned(ordinary)
         if ordinary.state in stopped and judged.state not in stopped:
             cause = "ran out of time" if ordinary.state is State.TIMED_OUT else "ended the process"
             return _disputed(ordinary, Reason.LIMIT, f"As ordinary Python the test {cause}, but not in the judge.")
-        if lead > 0 and stalled_as_ordinary:
+        if judges_lead > 0 and stalled_as_ordinary:
             return _disputed(ordinary, Reason.LIMIT, "An earlier cell ran out of time or crashed in only one run.")
-        if changed and (lead or (ordinary.score and set(changed).intersection(report.borrowed))):
+        earns_by_a_changed_name = bool(ordinary.score) and not set(changed).isdisjoint(report.borrowed)
+        if changed and (judges_lead != 0 or earns_by_a_changed_name):
             what = f"The notebook changes {listing(changed)}, which the test expects as it was given."
             return for_review(ordinary, Reason.SUBMISSION, f"Your notebook changes what this test uses. {AWAITS}", what)
-        if lead < 0:
+        if judges_lead < 0:
             why = judged.detail or judged.message
             detail = f"It earns {ordinary.score:g} as ordinary Python but {judged.score:g} in the judge ({why[:300]})."
             return _disputed(ordinary, Reason.GRADER, f"{detail} It is forged, or the judge cannot read its objects.")
-        if ordinary.score and self.tests_stderr() not in ("", baseline.stderr):  # Some tests report a failure so.
+        if ordinary.score and self.tests_stderr() not in ("", baseline.stderr):  # Some tests fail only by a message.
             return _wrote_to_stderr(ordinary, report.stderr)
         return ordinary
 
     def _result(self, outcome: Outcome) -> CellResult:
+        """The result that one way of running the test gives by itself, following nbgrader's rules for scores."""
         test, report = self.test, outcome.report
         passed = result_for(self.notebook, test, State.PASSED, score=test.points)
         failure, value = report.failure, report.value
@@ -127,12 +142,11 @@ class Opinions:
             state, what = STOPPED[outcome.ending]
             return result_for(self.notebook, test, state, f"During this test your code {what}")
         if failure:
+            place = f" at line {failure.line}" if failure.line else ""
             return replace(
                 result_for(self.notebook, test, State.FAILED),
                 diagnosis=diagnose(test, failure, shown=self.outcomes.shown.report.failure),
-                detail=f"{failure.kind}{f' at line {failure.line}' if failure.line else ''}: {failure.text}".strip(
-                    ": "
-                ),
+                detail=f"{failure.kind}{place}: {failure.text}".strip(": "),
                 failed_line=failure.line,
             )
         if value is False:
@@ -147,6 +161,10 @@ class Opinions:
             state = State.PARTIAL if value else State.FAILED
             return result_for(self.notebook, test, state, f"The test gave {value:g} of {test.points:g} points.", value)
         return passed
+
+
+def _with_failure(outcome: Outcome, failure: Failure) -> Outcome:
+    return replace(outcome, report=replace(outcome.report, failure=failure))
 
 
 def _wrote_to_stderr(result: CellResult, text: str) -> CellResult:

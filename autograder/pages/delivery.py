@@ -1,4 +1,4 @@
-"""What `nbgrader release_feedback` needs beside the pages, to get them to their student."""
+"""Writes the files that `nbgrader release_feedback` needs beside the pages, to get them to their student."""
 
 import os
 import secrets
@@ -8,8 +8,8 @@ from autograder.course.layout import Layout
 from autograder.course.results import StudentResult
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
-from autograder.pages.layout import render, save
 from autograder.pages.notebook import read_inside
+from autograder.pages.rendering import render, save
 
 MAX_OTHER_NAMES = 20
 MAX_NAME_BYTES = 240  # Leaves room for a draft's longer name.
@@ -52,11 +52,16 @@ def _under_other_names(
 
 
 def _page_for(file: str, graded_as: dict[str, str]) -> str:
-    """The notebook that a file was graded as. If another file has taken that one's name, they trade pages."""
+    """The notebook whose page a student's file should carry.
+
+    That is the one that the file was graded as. But if another file has taken that notebook's name, and with it its
+    page, the two files trade pages.
+    """
     notebook = graded_as[file]
     return _page_for(f"{notebook}.ipynb", graded_as) if f"{notebook}.ipynb" in graded_as else notebook
 
 
 def _first_text(name: str, *folders: Path) -> bytes:
+    """The content of the first of these folders' files of this name that holds plain text."""
     found = (read_inside(folder, name, 1000) for folder in folders)
     return next((content for content in found if content.isascii() and content.strip()), b"")

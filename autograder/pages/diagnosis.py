@@ -7,11 +7,12 @@ from html import escape
 from markupsafe import Markup
 
 from autograder.diagnosis import Diagnosis
-from autograder.pages.rich import plain
+from autograder.pages.safe_html import plain
 
 
 @lru_cache(maxsize=2048)
 def as_html(diagnosis: Diagnosis) -> Markup:
+    """A diagnosis as HTML, with all of its text escaped."""
     parts: list[str] = [paragraphs(diagnosis.summary)]
     for label, value in diagnosis.evidence:
         parts.append(f"<dl><dt>{label}</dt><dd><pre>{escape(plain(value))}</pre></dd></dl>")
@@ -22,7 +23,7 @@ def as_html(diagnosis: Diagnosis) -> Markup:
 
 
 def paragraphs(text: str) -> Markup:
-    """Plain text with a paragraph to a line. An indented line, and words in backticks, are set as code."""
+    """Plain text as HTML, with a paragraph for each line. Indented lines and words in backticks are set as code."""
     lines = (line for line in plain(text).split("\n") if line.strip())
     return Markup(
         "".join(f"<pre>{escape(line)}</pre>" if line[0] == " " else f"<p>{_sentence(line)}</p>" for line in lines)

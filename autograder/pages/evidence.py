@@ -10,20 +10,24 @@ from msgspec.structs import replace
 from autograder.course.layout import Layout
 from autograder.course.results import CellResult, State, StudentResult
 from autograder.diagnosis import Diagnosis
+from autograder.gradebook.autograded.notebook import UNREADABLE, grade_id_of, read_graded_cells
 from autograder.inlining.test_parts import test_text
 from autograder.pages.findings import Group
-from autograder.pages.notebook import UNREADABLE, grade_id_of, read_cells
 
 SAMPLED = 15
 
 
 class Sample(Struct, frozen=True):
+    """One student's answer, shown as an example of a group."""
+
     student: str
     answer: str
     test_line: str  # The line of the test that failed, where that is known.
 
 
 class Evidence:
+    """Reads from the graded notebooks of one assignment what the report needs beyond the gradebook."""
+
     def __init__(self, layout: Layout, name: str) -> None:
         self._layout, self._name = layout, name
 
@@ -41,7 +45,7 @@ class Evidence:
         return max(samples, key=lambda sample: (bool(sample.answer), seen[sample.answer], -len(sample.answer)))
 
     def with_errors(self, student: StudentResult) -> StudentResult:
-        """Stock nbgrader stores a failed test's score alone. Its error is in the notebook."""
+        """The result, with the error of each test that stock nbgrader failed. nbgrader stores only the score."""
         bare = {cell for cell in student.cells if cell.state is State.FAILED and not (cell.message or cell.detail)}
         if not bare:
             return student
@@ -53,18 +57,21 @@ class Evidence:
         return replace(student, cells=tuple(explained(cell) if cell in bare else cell for cell in student.cells))
 
     def _cells(self, student: str, notebook: str) -> dict[str, dict[str, Any]]:
+        """The cells of a graded notebook by grade_id, or none if it cannot be read."""
         try:
-            cells = read_cells(self._layout.folder("autograded", self._name, student) / f"{notebook}.ipynb")
+            cells = read_graded_cells(self._layout, self._name, student, notebook)
             return {grade_id_of(cell): cell for cell in cells}
         except UNREADABLE:
             return {}
 
 
 def _with_error(result: CellResult, cell: dict[str, Any]) -> CellResult:
+    """The result, with the error that its cell's outputs show."""
     try:
         error = next(output for output in cell["outputs"] if output["output_type"] == "error")
         line = re.search(r"line (\d{1,6})", "".join(error["traceback"]))
-        detail = f"{error['ename']}{f' at line {line[1]}' if line else ''}: {error['evalue']}".strip(": ")
+        place = f" at line {line[1]}" if line else ""
+        detail = f"{error['ename']}{place}: {error['evalue']}".strip(": ")
     except (*UNREADABLE, StopIteration):
         return result
     diagnosis = Diagnosis(unanswered=error["ename"] == "NotImplementedError")

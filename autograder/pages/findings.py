@@ -1,4 +1,4 @@
-"""What a class's results add up to."""
+"""Adds up a class's results for the report: the hardest questions, the common mistakes and what awaits a person."""
 
 import math
 import re
@@ -24,11 +24,14 @@ class Tally(Struct):
     tests: "dict[str, Tally]" = field(default_factory=dict)
 
     def add(self, state: str, score: float | None) -> None:
+        """Count one student's result."""
         self.states[state] += 1
-        self.score += 0 if state == State.REVIEW else score or 0
+        if state != State.REVIEW:
+            self.score += score or 0
 
     @property
     def decided(self) -> int:
+        """How many students have a mark that no person has still to decide."""
         return self.states.total() - self.states[State.REVIEW]
 
     @property
@@ -38,7 +41,7 @@ class Tally(Struct):
 
 
 class Group(Struct, kw_only=True):
-    """Students with something in common."""
+    """Students who share a mistake, a wrong answer or a reason for review."""
 
     name: str = ""  # Of the mistake, or of the test that shows the likeness.
     places: dict[Place, None] = field(default_factory=dict)  # An ordered set.
@@ -49,9 +52,11 @@ class Group(Struct, kw_only=True):
 
     @property
     def by_behaviour(self) -> bool:
+        """Whether their answers returned the same values, and did not merely fail with the same error."""
         return bool(self.example and self.example.diagnosis.behaviour)
 
     def add(self, student: str, place: Place, text: str, lost: float) -> None:
+        """Add a student, with the question, the words for what happened, and the points lost."""
         self.places[place] = None
         if student not in self.students[-1:]:
             self.students.append(student)
@@ -60,10 +65,13 @@ class Group(Struct, kw_only=True):
 
     @property
     def text(self) -> str:
+        """The commonest words for what happened."""
         return self.texts.most_common(1)[0][0]
 
 
 class Findings:
+    """What the results of a class have in common. `tallies` is by notebook, then by question."""
+
     def __init__(self, students: Iterable[StudentResult], outlines: dict[str, Outline]) -> None:
         self.tallies: dict[str, dict[str, Tally]] = defaultdict(dict)
         self._mistakes: dict[str, Group] = {}
@@ -80,7 +88,8 @@ class Findings:
         """The questions that cost someone points, by pass rate. One that is mostly unmarked has no rate yet."""
         tallies = [((book, name), tally) for book, inside in self.tallies.items() for name, tally in inside.items()]
         marked = [(place, tally) for place, tally in tallies if tally.decided > tally.states[State.REVIEW]]
-        return sorted((item for item in marked if item[1].rate != 1), key=lambda item: item[1].rate or 0)
+        imperfect = [(place, tally) for place, tally in marked if tally.rate != 1]
+        return sorted(imperfect, key=lambda item: item[1].rate or 0)
 
     @property
     def mistakes(self) -> list[Group]:
@@ -94,22 +103,17 @@ class Findings:
 
     @property
     def queue(self) -> dict[Reason, list[Group]]:
-        """What awaits a person: faults first, so that essays don't bury them."""
+        """What awaits a person, by reason. Faults come first, so that essays don't bury them."""
         order = Reason.GRADER, Reason.SUBMISSION, Reason.LIMIT, Reason.WRITTEN
         return {reason: _largest_first(self._queue[reason].values()) for reason in order if self._queue[reason]}
 
     def _add(self, student: str, notebook: str, question: QuestionResult) -> None:
-        place, counted = (notebook, question.name), question.counted
-        wrong = [result for result in counted if result.state in WRONG]
-        blank = question.state is State.FAILED and all(result.diagnosis.unanswered for result in wrong)
+        """Count one student's result for one question."""
+        place = notebook, question.name
+        wrong = [result for result in question.counted if result.state in WRONG]
+        is_blank = question.state is State.FAILED and all(result.diagnosis.unanswered for result in wrong)
         if question.max_score:
-            tally = self.tallies[notebook].get(question.name) or Tally(question.max_score)
-            self.tallies[notebook][question.name] = tally
-            tally.add(State.MISSING if blank else question.state, question.score)
-            for result in counted if len(counted) > 1 else ():
-                test = tally.tests.setdefault(result.grade_id, Tally(result.max_score))
-                test.add(State.MISSING if blank else result.state, result.score)
-
+            self._add_to_tally(notebook, question, is_blank=is_blank)
         for result in question.results:
             if result.state is State.REVIEW:
                 self._add_review(student, place, result)
@@ -117,9 +121,22 @@ class Findings:
             for name in result.mistakes:
                 group = self._mistakes.setdefault(name, Group(name=name))
                 group.add(student, place, result.diagnosis.gist(name), _lost(result))
-        signs = tuple((result.grade_id, result.diagnosis.behaviour or _failure(result)) for result in wrong)
-        if any(sign for _, sign in signs) and not blank and not any(result.mistakes for result in wrong):
-            group = self._alike.setdefault((place, signs), Group(name=wrong[0].grade_id, example=wrong[0]))
+        if not is_blank and not any(result.mistakes for result in wrong):
+            self._add_unnamed_mistake(student, place, wrong)
+
+    def _add_to_tally(self, notebook: str, question: QuestionResult, *, is_blank: bool) -> None:
+        tally = self.tallies[notebook].setdefault(question.name, Tally(question.max_score))
+        tally.add(State.MISSING if is_blank else question.state, question.score)
+        if len(question.counted) > 1:
+            for result in question.counted:
+                test = tally.tests.setdefault(result.grade_id, Tally(result.max_score))
+                test.add(State.MISSING if is_blank else result.state, result.score)
+
+    def _add_unnamed_mistake(self, student: str, place: Place, wrong: list[CellResult]) -> None:
+        """Group a student with those whose answers fail the same tests in the same way."""
+        symptoms = tuple((result.grade_id, result.diagnosis.behaviour or _failure(result)) for result in wrong)
+        if any(symptom for _, symptom in symptoms):
+            group = self._alike.setdefault((place, symptoms), Group(name=wrong[0].grade_id, example=wrong[0]))
             group.add(student, place, _failure(wrong[0]), sum(map(_lost, wrong)))
 
     def _add_review(self, student: str, place: Place, result: CellResult) -> None:
@@ -131,7 +148,7 @@ class Findings:
 
 
 def histogram(scores: Sequence[float], max_score: float) -> list[tuple[float, float, int]]:
-    """At most 21 bars of a round width, each as (from, up to but not including, count)."""
+    """The scores as at most 21 bars of a round width, each as (from, up to but not including, count)."""
     top = max(max_score, *scores, 1)
     widths = (step * 10.0**power for power in range(400) for step in (1, 2, 5))
     width = next(width for width in widths if top / width <= 20)

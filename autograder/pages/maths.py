@@ -1,4 +1,4 @@
-"""TeX as MathML, which a browser draws with no script and no network."""
+"""Turns TeX into MathML, which a browser draws with no script and no network."""
 
 import re
 from functools import lru_cache
@@ -9,6 +9,7 @@ from xml.etree.ElementTree import tostring
 MAX_LENGTH = 4000
 MAX_DEPTH = 12  # Of braces. A macro that uses its argument twice doubles the work at each level.
 
+_CHANGE_OF_DEPTH = {"{": 1, "}": -1}
 _ACCENTS = "^~¯―˙¨ˇ→"
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _DEFINITION = re.compile(
@@ -26,7 +27,10 @@ def macros_in(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def mathml(tex: str, *, display: bool, macros: str = "") -> str:
-    """The formula, or its TeX where it can't be drawn. Only `macros` are expanded: a student's could run for ever."""
+    """A formula as MathML, or as its own TeX where it cannot be drawn.
+
+    Only the instructor's `macros` are expanded, because a student's could expand for ever.
+    """
     from latex2mathml.converter import convert_to_element
 
     as_written = f"<code>{escape(tex)}</code>"
@@ -36,7 +40,8 @@ def mathml(tex: str, *, display: bool, macros: str = "") -> str:
     body = _ALIGNED.sub("align*}", _UNDRAWN.sub("", body)).strip()
     if not body:
         return ""
-    if _DEFINES.search(body) or max(accumulate((c == "{") - (c == "}") for c in body)) > MAX_DEPTH:
+    depth = max(accumulate(_CHANGE_OF_DEPTH.get(character, 0) for character in body))
+    if _DEFINES.search(body) or depth > MAX_DEPTH:
         return as_written
     try:
         element = convert_to_element(macros + body, display="block" if display else "inline")

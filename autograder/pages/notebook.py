@@ -1,6 +1,5 @@
 """An autograded notebook, cut down to what its student may see."""
 
-import json
 import mimetypes
 from base64 import b64encode
 from collections.abc import Iterator
@@ -15,16 +14,15 @@ from msgspec import Struct, field
 from autograder.course.model import Role
 from autograder.course.notebook import role_of
 from autograder.course.setting_types import Markers
-from autograder.gradebook.defuse import defuse, text_of
-from autograder.gradebook.markup import IMAGE_TYPES
-from autograder.pages import rich
+from autograder.gradebook.autograded.defuse import defuse, text_of
+from autograder.gradebook.autograded.markup import IMAGE_TYPES
+from autograder.gradebook.autograded.notebook import JsonCell, grade_id_of
+from autograder.pages import safe_html
 from autograder.pages.questions import Outline, released
 
 MAX_PICTURE_BYTES = 10_000_000
 MAX_TYPESET = 500_000  # Characters of a notebook. The rest is shown plain, so that one notebook can't hold up a class.
 _TYPESET = ("text/html", "text/markdown", "text/latex")
-# What a damaged or misshapen notebook file raises.
-UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Block(Struct, kw_only=True):
@@ -46,6 +44,7 @@ class Pictures:
         self._folders, self._room = folders, MAX_PICTURE_BYTES
 
     def find(self, source: str, attachments: dict[str, dict[str, str]]) -> str:
+        """The data address of the picture that a cell's text names. It is empty if there is none, or no room for it."""
         name = unquote(source)
         if name.startswith("attachment:"):
             address = _picture_in(attachments.get(name.removeprefix("attachment:"), {}))
@@ -59,7 +58,7 @@ class Pictures:
 
 
 def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
-    """The bytes of an ordinary file of this folder. Nothing for a link, a pipe or too large a file."""
+    """The bytes of an ordinary file in this folder. A link, a pipe or too large a file gives none."""
     try:
         path = folder.resolve() / name
         inside = path.is_relative_to(folder.resolve()) and path.resolve() == path
@@ -68,42 +67,37 @@ def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
         return b""
 
 
-def read_cells(path: Path) -> list[dict[str, Any]]:
-    return [{**cell, "source": text_of(cell["source"])} for cell in json.loads(path.read_bytes())["cells"]]
-
-
-def grade_id_of(cell: dict[str, Any]) -> str:
-    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
-
-
-def blocks_of(markers: Markers, cells: list[dict[str, Any]], outline: Outline, pictures: Pictures) -> Iterator[Block]:
-    exposed, room = False, MAX_TYPESET
+def blocks_of(markers: Markers, cells: list[JsonCell], outline: Outline, pictures: Pictures) -> Iterator[Block]:
+    """The cells of a graded notebook as blocks for its student's page, with nothing hidden left in them."""
+    may_print_hidden_text = False
+    room = MAX_TYPESET
     for cell in cells:
         metadata, grade_id = cell["metadata"], grade_id_of(cell)
         ours = metadata.get("autograder", {})
-        if ours.get("notes"):
-            continue  # The page lists them itself.
         # Stock nbgrader restores a cell's text by its id alone, and keeps whatever flags the student gave it.
         role = outline.roles.get(grade_id) or role_of(metadata.get("nbgrader", {}))
-        source = cell["source"]
-        if grade_id and not (role.is_answer and grade_id in outline.roles):
-            source = released(markers, source)
-        secret = source != cell["source"]
-        # It also runs hidden tests in the student's own kernel (and records the time), so later cells can print them.
-        exposed |= secret and cell["cell_type"] == "code" and (not ours or "execution" in metadata)
+        is_students_text = not grade_id or (role.is_answer and grade_id in outline.roles)
+        source = cell["source"] if is_students_text else released(markers, cell["source"])
+        has_hidden_text = source != cell["source"]
+        # Stock nbgrader records when it ran a cell. It runs hidden tests in the student's own kernel, from where any
+        # later cell can print them.
+        was_run_by_nbgrader = not ours or "execution" in metadata
+        if has_hidden_text and cell["cell_type"] == "code" and was_run_by_nbgrader:
+            may_print_hidden_text = True
         if role in (Role.TEST, Role.TASK):
             source = released(markers, ours.get("released", source))
 
-        withheld = secret or role is Role.TEST
-        safe = defuse({**cell, "source": source, "outputs": [] if withheld else cell.get("outputs", [])})
+        hides_outputs = has_hidden_text or role is Role.TEST
+        safe = defuse({**cell, "source": source, "outputs": [] if hides_outputs else cell.get("outputs", [])})
         room -= _typeset_length(safe)
         if room < 0:
             safe = _as_plain(safe)
-        block = Block(
-            grade_id=grade_id, role=role, is_code=cell["cell_type"] == "code", body=_body(safe, outline, pictures)
-        )
-        if block.is_code:
-            shown = [output for output in safe["outputs"] if not exposed or _picture_in(output.get("data", {}))]
+        is_code = cell["cell_type"] == "code"
+        block = Block(grade_id=grade_id, role=role, is_code=is_code, body=_body(safe, outline, pictures))
+        if is_code:
+            shown = safe["outputs"]
+            if may_print_hidden_text:
+                shown = [output for output in shown if _picture_in(output.get("data", {}))]
             block.outputs = [_output(output, outline) for output in _joined(shown)]
             block.only_comments = all(line.strip()[:1] in ("", "#") for line in source.split("\n"))
             block.withheld = len(shown) < len(cell.get("outputs", []))
@@ -112,11 +106,13 @@ def blocks_of(markers: Markers, cells: list[dict[str, Any]], outline: Outline, p
 
 
 def _typeset_length(cell: dict[str, Any]) -> int:
+    """How many characters of a cell need typesetting, which is the slow part of a page."""
     texts = [output.get("data", {}).get(kind, "") for output in cell["outputs"] for kind in _TYPESET]
-    return sum(min(len(text), rich.MAX_MARKDOWN) for text in (cell["source"], *texts))
+    return sum(min(len(text), safe_html.MAX_MARKDOWN) for text in (cell["source"], *texts))
 
 
 def _as_plain(cell: dict[str, Any]) -> dict[str, Any]:
+    """The cell as raw text, with only the outputs that need no typesetting."""
     outputs = [
         {**output, "data": {kind: value for kind, value in output.get("data", {}).items() if kind not in _TYPESET}}
         for output in cell["outputs"]
@@ -126,19 +122,20 @@ def _as_plain(cell: dict[str, Any]) -> dict[str, Any]:
 
 def _body(cell: dict[str, Any], outline: Outline, pictures: Pictures) -> Markup:
     if cell["cell_type"] == "code":
-        return rich.code(cell["source"])
+        return safe_html.code(cell["source"])
     if cell["cell_type"] == "raw":
-        return Markup('<span class="verbatim">{}</span>').format(rich.plain(cell["source"]))
-    text = rich.markdown(cell["source"], outline.macros)
-    return rich.with_pictures(text, lambda source: pictures.find(source, cell.get("attachments") or {}))
+        return Markup('<span class="verbatim">{}</span>').format(safe_html.plain(cell["source"]))
+    text = safe_html.markdown(cell["source"], outline.macros)
+    return safe_html.with_pictures(text, lambda source: pictures.find(source, cell.get("attachments") or {}))
 
 
 def _picture_in(bundle: dict[str, Any]) -> str:
+    """The data address of the first picture among the forms of an output or an attachment, if any."""
     return next((f"data:{kind};base64,{bundle[kind]}" for kind in IMAGE_TYPES if kind in bundle), "")
 
 
 def _joined(outputs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A stream comes in pieces, and reads as one."""
+    """The outputs, with the consecutive pieces of each stream joined into one."""
     for name, run in groupby(outputs, lambda output: output.get("name")):
         if name:
             yield {"output_type": "stream", "name": name, "text": "".join(text_of(piece["text"]) for piece in run)}
@@ -147,16 +144,17 @@ def _joined(outputs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 
 def _output(output: dict[str, Any], outline: Outline) -> Markup:
+    """The richest form of an output, as HTML."""
     data = output.get("data", {})
     if "image/svg+xml" in data:
         data = {**data, "image/svg+xml": b64encode(data["image/svg+xml"].encode(errors="replace")).decode()}
     if picture := _picture_in(data):
         return Markup('<img class="figure" alt="A figure that this cell drew" src="{}">').format(picture)
     if "text/html" in data:
-        return rich.with_pictures(rich.html(data["text/html"]))
+        return safe_html.with_pictures(safe_html.html(data["text/html"]))
     if text := data.get("text/markdown") or data.get("text/latex"):
-        return rich.with_pictures(rich.markdown(text, outline.macros))
+        return safe_html.with_pictures(safe_html.markdown(text, outline.macros))
     if output["output_type"] == "error":
         text = "\n".join(output["traceback"]) or f"{output['ename']}: {output['evalue']}"
-        return Markup('<pre class="error">{}</pre>').format(rich.plain(text))
-    return Markup("<pre>{}</pre>").format(rich.plain(text_of(output.get("text") or data.get("text/plain"))))
+        return Markup('<pre class="error">{}</pre>').format(safe_html.plain(text))
+    return Markup("<pre>{}</pre>").format(safe_html.plain(text_of(output.get("text") or data.get("text/plain"))))

@@ -1,4 +1,4 @@
-"""A student's results, gathered by question."""
+"""Groups a student's results by question, using an outline of the source notebook."""
 
 import re
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     macros: str = ""
 
     def question(self, grade_id: str) -> Question:
+        """The question of this cell. A cell that the source lacks is a question by itself."""
         return self.questions.get(grade_id) or Question(id=grade_id, title=grade_id)
 
 
@@ -33,19 +34,22 @@ class QuestionResult(Struct, frozen=True):
 
     @property
     def score(self) -> float:
+        """The points earned so far."""
         return sum(result.score or 0 for result in self.results)
 
     @property
     def max_score(self) -> float:
+        """The points that the question is worth."""
         return sum(result.max_score for result in self.results)
 
     @property
     def counted(self) -> list[CellResult]:
-        """Examples are worth nothing, so they speak only where there is nothing else."""
+        """The results that decide the question's state: those worth points, or else all of them."""
         return [result for result in self.results if result.max_score] or self.results
 
     @property
     def state(self) -> State:
+        """One state for the whole question."""
         states = {result.state for result in self.counted}
         if State.REVIEW in states:
             return State.REVIEW
@@ -55,6 +59,7 @@ class QuestionResult(Struct, frozen=True):
 
     @property
     def mistakes(self) -> list[str]:
+        """The ids of the named mistakes that cost points here."""
         lost = (result for result in self.results if result.state is not State.PASSED)
         return list(dict.fromkeys(mistake for result in lost for mistake in result.mistakes))
 
@@ -65,6 +70,7 @@ class QuestionResult(Struct, frozen=True):
 
     @property
     def reason(self) -> Reason | None:
+        """Why a person has to look at this question, if one has to."""
         return next((result.review_reason for result in self.results if result.review_reason), None)
 
 
@@ -80,9 +86,9 @@ def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Q
 
 
 def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
-    """By notebook, in order."""
+    """The outline of each source notebook of an assignment, by name and in order."""
     outlines = {}
-    for path in sorted(sources.layout.folder("source", name).glob("[!.]*.ipynb")):
+    for path in sources.layout.notebooks(name):
         cells, _ = read_notebook(path)
         texts = (cell.source for cell in cells if cell.kind == "markdown" and not cell.role.is_answer)
         text = "\n".join(released(sources.markers, text) for text in texts)

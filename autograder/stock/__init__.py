@@ -1,1 +1,1 @@
-"""The only code that imports nbgrader, which takes seconds: import these modules late."""
+"""The only code that imports nbgrader. That takes seconds, so import these modules only where they are needed."""

@@ -34,7 +34,11 @@ class Handover(NotebookExporter):
 
 
 def _our_arguments(converter: BaseConverter) -> list[str] | None:
-    """None leaves the work to nbgrader: whoever types `nbgrader autograde` has asked for it by name."""
+    """The arguments of our command that replaces this converter's work, or None to leave the work to nbgrader.
+
+    Whoever types `nbgrader autograde` has asked for nbgrader by name. Its feedback is always replaced, since it
+    would show the hidden tests.
+    """
     student, assignment = converter.coursedir.student_id, converter.coursedir.assignment_id
     whose = [] if student == "*" else [f"--student={student}"]
     from_button = isinstance(converter.parent, NbGraderAPI)
@@ -48,6 +52,7 @@ def _our_arguments(converter: BaseConverter) -> list[str] | None:
 
 
 def _run(converter: BaseConverter, arguments: list[str], folder: Path) -> None:
+    """Run our command, and pass its output and its failure on in nbgrader's own way."""
     # A process of its own, because the grader forks and handles signals, and Jupyter's server has threads.
     done = subprocess.run(
         [sys.executable, "-P", "-m", "autograder", *arguments],

@@ -10,9 +10,13 @@ from autograder.inlining.keys import inline_keys
 
 
 class InlineKeys(NbGraderPreprocessor):  # type: ignore[misc]
-    """Goes just before ClearSolutions, while the answer cells still hold the reference."""
+    """Makes each hidden test that uses `autograder.checks` self-contained.
+
+    It goes just before ClearSolutions, while the answer cells still hold the reference solution.
+    """
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        """Rewrite the hidden regions of the notebook in place."""
         metadata = resources.get("metadata", {})
         where = f"{metadata.get('path') or '.'}/{metadata.get('name', 'notebook')}.ipynb"
         for cell, inlined in zip(nb.cells, inline_keys(cells_of(nb), read_markers(self.config), where), strict=True):

@@ -1,4 +1,4 @@
-"""Late penalties, by the course's own nbgrader plug-in."""
+"""Asks the course's own nbgrader plug-in for a late penalty."""
 
 import logging
 from functools import cached_property
@@ -12,18 +12,18 @@ from autograder.errors import InputError
 
 
 class _Assigner(StockAssigner):  # type: ignore[misc]
-    """A plug-in's `self.parent`, with all that it has under nbgrader."""
+    """nbgrader's preprocessor for penalties, which a plug-in reaches as `self.parent` and may ask for anything."""
 
     @cached_property
     def gradebook(self) -> Gradebook:
-        """Opened only for a plug-in that asks."""
+        """The gradebook, which is opened only if a plug-in asks for it."""
         return Gradebook(self.db_url)
 
 
 def late_penalty(
     settings: GradebookSettings, assignment: str, notebook: str, student: str, score: float, seconds_late: float
 ) -> float | None:
-    """One notebook's penalty. Never below zero or above its score, as in nbgrader."""
+    """One notebook's late penalty. As in nbgrader, it lies between zero and the notebook's score."""
     assigner = None
     try:
         assigner = _Assigner(config=settings.late_rule.nbgrader_config, log=logging.getLogger(__name__))

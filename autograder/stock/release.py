@@ -34,7 +34,7 @@ _SILENT = logging.Logger("autograder.release", logging.CRITICAL)
 
 
 class StepFailed(Exception):
-    """A preprocessor gave up. `cell_id` is empty where it wasn't at a cell."""
+    """The failure of one preprocessor. `cell_id` is that of the cell that it was working on, if any."""
 
     def __init__(self, step: str, error: Exception, cell_id: str) -> None:
         self.step, self.error, self.cell_id = step, error, cell_id
@@ -42,6 +42,8 @@ class StepFailed(Exception):
 
 @dataclass(frozen=True)
 class Converted:
+    """One notebook in the two forms that nbgrader's steps give it."""
+
     registered: Notebook  # As the gradebook holds it: answers blank, hidden tests still in.
     released: Notebook
 
@@ -71,7 +73,7 @@ class Pipeline:
         self._steps = [step for step in steps if step is not frame]
 
     def convert(self, name: str, notebook: Notebook) -> Converted:
-        """Raises StepFailed. Each cell needs an id."""
+        """Run the steps on one source notebook, each of whose cells has an id. Raises StepFailed if one gives up."""
         book, registered = nbformat.from_dict(notebook), None
         names = {"student": ".", "assignment": self._assignment, "notebook": name, "db_url": self._settings.db_url}
         source = self._settings.layout.folder("source", self._assignment)
@@ -95,6 +97,7 @@ class Pipeline:
 
 
 def _steps(converter: GenerateAssignment) -> list[Any]:
+    """The converter's preprocessors in order, with InlineKeys among them."""
     exporter = NotebookExporter(parent=converter, config=converter.config, log=_SILENT)
     for step in converter.preprocessors:
         exporter.register_preprocessor(step)
@@ -107,12 +110,14 @@ def _steps(converter: GenerateAssignment) -> list[Any]:
 
 
 def _apply(step: Any, book: Any, resources: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    at = [""]
+    """Run one preprocessor. If it fails, StepFailed names the cell that it had reached."""
+    current_cell_id = ""
 
     def tracked(cell: Any, *rest: Any) -> Any:
-        at[0] = cell.get("id", "")
+        nonlocal current_cell_id
+        current_cell_id = cell.get("id", "")
         done = type(step).preprocess_cell(step, cell, *rest)
-        at[0] = ""
+        current_cell_id = ""
         return done
 
     if hasattr(step, "preprocess_cell"):
@@ -122,20 +127,18 @@ def _apply(step: Any, book: Any, resources: dict[str, Any]) -> tuple[Any, dict[s
     except InputError:
         raise
     except Exception as error:
-        raise StepFailed(type(step).__name__, error, at[0]) from error
+        raise StepFailed(type(step).__name__, error, current_cell_id) from error
     return book, resources
 
 
 @contextlib.contextmanager
 def _kernel_for(step: Any, book: Any, resources: dict[str, Any]) -> Iterator[None]:
-    """AUTOTEST runs the notebook. Give it a copy of the source folder to write in, and this environment's programs."""
+    """Prepare for AUTOTEST, which runs the notebook: a copy of the source folder, and this environment's programs."""
     if not any(cell.cell_type == "code" and step.autotest_delimiter in cell.source for cell in book.cells):
         yield
         return
-    source, path = (
-        resources["metadata"]["path"],
-        os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
-    )
+    source = resources["metadata"]["path"]
+    path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     with temporary_folder() as scratch, setenv(PATH=path, PYTHONHASHSEED="0"):
         resources["metadata"]["path"] = str(shutil.copytree(source, scratch / "source"))
         try:

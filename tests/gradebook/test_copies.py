@@ -2,7 +2,8 @@ import pytest
 from classroom import Classroom
 from support import save
 
-from autograder.commands import grade as grade_command
+from autograder.commands import grade_batch
+from autograder.commands.grade import grade_class
 
 DATA = "1,2\n" * 50_000
 
@@ -15,7 +16,7 @@ def copies(room, content):
 
 @pytest.fixture
 def room(tmp_path, monkeypatch):
-    monkeypatch.setattr(grade_command, "BATCH_STUDENTS", 2)
+    monkeypatch.setattr(grade_batch, "BATCH_STUDENTS", 2)
     save(tmp_path / "source/hw/data/big.csv", DATA)
     save(tmp_path / "source/hw/data/small.csv", "3,4")
     room = Classroom(tmp_path, config="c.Autograde.exclude_overwriting = {'hw': ['data/big.csv']}")
@@ -24,7 +25,7 @@ def room(tmp_path, monkeypatch):
 
 
 def grade(room, **options):
-    grade_command.grade_class(room.course, "hw", jobs=1, sandbox=None, **options)
+    grade_class(room.course, "hw", jobs=1, sandbox=None, **options)
 
 
 def test_batches_reruns_and_single_students_share_one_copy(room):

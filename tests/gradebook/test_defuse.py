@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import markdown, notebook
 
-from autograder.gradebook.defuse import NOT_SHOWN, defuse
-from autograder.gradebook.markup import JOINER, TAGS
-from autograder.pages import rich
+from autograder.gradebook.autograded.defuse import NOT_SHOWN, defuse
+from autograder.gradebook.autograded.markup import JOINER, TAGS
+from autograder.pages import safe_html
 
 
 def source_of(text):
@@ -75,8 +75,8 @@ def test_prose_that_looks_like_a_tag_loses_nothing_for_student_or_grader(text):
     from nbconvert.filters import markdown2html_mistune
 
     assert words_of(markdown2html_mistune(source_of(text))) == text.split()
-    assert words_of(rich.markdown(source_of(source_of(text)))) == text.split()
-    assert words_of(rich.prose(text)) == text.split()
+    assert words_of(safe_html.markdown(source_of(source_of(text)))) == text.split()
+    assert words_of(safe_html.prose(text)) == text.split()
     assert defuse({**markdown(text), "cell_type": "raw"})["source"].replace(JOINER, "") == text
 
 

@@ -14,7 +14,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 from support import cell_named, code, run, save
 
 from autograder.commands.current_results import current_results
-from autograder.commands.grade import _lacked_something, grade_class
+from autograder.commands.grade import grade_class
 from autograder.commands.grade_summary import describe
 from autograder.course.results import CellResult, GradedNotebook, GradedSubmission, State
 from autograder.gradebook.reader import read_results
@@ -117,7 +117,7 @@ def test_a_grade_that_names_an_absent_library_waits_for_an_installation():
     undecided = CellResult(notebook="hw", grade_id="q", state=State.REVIEW, score=None, max_score=1)
     for absent in ((), ("seaborn",)):
         notebook = GradedNotebook(name="hw", cells=(), results=(replace(undecided, absent=absent),))
-        assert _lacked_something(GradedSubmission(student="ada", notebooks=(notebook,), files={})) == bool(absent)
+        assert GradedSubmission(student="ada", notebooks=(notebook,), files={}).lacked_something == bool(absent)
 
 
 def test_stray_files_in_the_source_and_a_skipped_cell_cost_nothing(room):

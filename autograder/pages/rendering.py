@@ -1,4 +1,4 @@
-"""The templates, and how a page reaches the disk."""
+"""Renders the templates, and saves a page."""
 
 from functools import cache
 from pathlib import Path
@@ -10,15 +10,17 @@ from autograder.course.layout import Layout
 from autograder.course.results import StudentResult
 from autograder.course.sharing import make_folder, share
 from autograder.disk.replacing import write_whole
-from autograder.pages import diagnosis, rich
+from autograder.pages import diagnosis, safe_html
 from autograder.words import count
 
 
 def points(value: float) -> str:
+    """A score as a page shows it: with at most two decimals, and a real minus sign."""
     return f"{round(value, 2) + 0.0:.10g}".replace("-", "−")
 
 
 def full_name(student: StudentResult) -> str:
+    """The student's name, or nothing if the gradebook has none."""
     return f"{student.first_name} {student.last_name}".strip()
 
 
@@ -34,11 +36,12 @@ def _templates() -> Environment:
     )
     environment.filters |= {"points": points, "counted": count, "full_name": full_name}
     environment.filters |= {"diagnosis": diagnosis.as_html, "message": diagnosis.paragraphs}
-    environment.filters |= {"prose": rich.prose, "code": rich.code, "plain": rich.plain}
+    environment.filters |= {"prose": safe_html.prose, "code": safe_html.code, "plain": safe_html.plain}
     return environment
 
 
 def render(template: str, **values: Any) -> bytes:
+    """A page, from the name of its template and the values that the template uses."""
     return _templates().get_template(template).render(values).encode(errors="replace")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from autograder.course.layout import Layout
 from autograder.course.model import Assignment
 
-SHARED_FROM = 100_000  # Bytes, of all the assignment's files together.
+SHARED_FROM = 100_000  # Bytes. An assignment whose files are smaller than this together is simply copied.
 
 Identity = tuple[int, int, int]  # A file's device, inode and time of last change.
 
@@ -28,14 +28,14 @@ class SharedCopies:
         self._is_intact: dict[tuple[str, Identity], bool] = {}
 
     def original(self, name: str, content: bytes) -> str | None:
-        """The instructor's file that has this content, whatever the student has called it."""
+        """The name of the instructor's file that has this content, whatever the student has called it."""
         alike, given = self._names_by_size.get(len(content), []), self._assignment.files
         if alike and given.get(name) == content:
             return name
         return next((other for other in alike if given[other] == content), None)
 
     def link(self, original: str, path: Path) -> bool:
-        """Make `path` a link to a copy of that file. False if there is none, or this disk has no hard links."""
+        """Make `path` a hard link to a copy of the instructor's file. Returns False if there is none to link to."""
         for place in self._candidates(original):
             with suppress(OSError):
                 if self._holds(place, original):
@@ -44,7 +44,7 @@ class SharedCopies:
         return False
 
     def remember(self, original: str, *places: Path) -> None:
-        """Take note of where a copy lies, and of where it is about to be moved."""
+        """Note where a copy of the instructor's file lies, and where it is about to be moved."""
         self._places[original] = places
 
     def _candidates(self, original: str) -> Iterator[Path]:
@@ -58,7 +58,7 @@ class SharedCopies:
         return [layout.folder("autograded", name, student) for student in layout.students("autograded", name)]
 
     def _holds(self, place: Path, original: str) -> bool:
-        """Whether the file there is that one. It may be from before a new build, or a student's own version."""
+        """Whether `place` holds the instructor's file, and not an older build's or a student's own version."""
         status, content = place.lstat(), self._assignment.files[original]
         if status.st_mode != stat.S_IFREG | self._mode or status.st_size != len(content):
             return False

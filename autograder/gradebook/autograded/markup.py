@@ -12,6 +12,7 @@ from collections.abc import Container
 from html import unescape
 
 JOINER = "\u2060"
+_IN_PROSE, _IN_FORMULA, _IN_CODE = JOINER, " ", ""  # The fillers. Code gets a joiner only where nothing else is safe.
 
 TAGS = frozenset(
     "a abbr b big blockquote br caption center cite code col colgroup dd del details div dl dt em figcaption figure "  # noqa: SIM905
@@ -93,7 +94,7 @@ def safe_attribute(tag: str, name: str, value: str) -> bool:
 
 
 def safe_markdown(text: str, attachments: Container[str] = ()) -> str:
-    """Markdown that reads the same. A picture from the network becomes a link to it."""
+    """The Markdown made safe, so that it still reads the same. A picture from the network becomes a link to it."""
     if not _SUSPECT.search(text):
         return text
     if "<" in text and (_HTML_BLOCK.search(text) or _HTML_INLINE.search(text, 0, text.rfind(">") + 1)):
@@ -103,7 +104,7 @@ def safe_markdown(text: str, attachments: Container[str] = ()) -> str:
 
 def safe_html(text: str) -> str:
     """HTML with harmless tags and attributes only. Any other tag shows as text."""
-    return safe_tex(_safe_tags(text, JOINER, markdown=False))
+    return safe_tex(_safe_tags(text, _IN_PROSE, markdown=False))
 
 
 def safe_tex(text: str) -> str:
@@ -111,21 +112,26 @@ def safe_tex(text: str) -> str:
 
     def set_apart(entity: re.Match[str]) -> str:
         letter = unescape(entity[0][:12])
-        spells = len(entity[0]) > 12 or letter == "\\" or (letter.isascii() and letter.isalpha())
-        return f"{JOINER}{entity[0]}{JOINER}" if spells else entity[0]
+        may_spell_a_command = len(entity[0]) > 12 or letter == "\\" or (letter.isascii() and letter.isalpha())
+        return f"{JOINER}{entity[0]}{JOINER}" if may_spell_a_command else entity[0]
 
     return _COMMAND.sub(rf"\g<0>{JOINER}", _ENTITY.sub(set_apart, text))
 
 
 def _safe_tags_by_context(text: str) -> str:
-    parts = _CODE_OR_FORMULA.split(text)
-    fillers = (JOINER if not number % 2 else " " if part[0] == "$" else "" for number, part in enumerate(parts))
-    mentioned = _mentioned_tags(text)
-    return "".join(_safe_tags(part, filler, mentioned) for part, filler in zip(parts, fillers, strict=True))
+    """Markdown with its tags made safe, each with the filler that suits prose, a formula or code."""
+    mentioned, safe = _mentioned_tags(text), []
+    for number, part in enumerate(_CODE_OR_FORMULA.split(text)):
+        if number % 2 == 0:  # `split` gives what lies between the matches at the even places.
+            filler = _IN_PROSE
+        else:
+            filler = _IN_FORMULA if part.startswith("$") else _IN_CODE
+        safe.append(_safe_tags(part, filler, mentioned))
+    return "".join(safe)
 
 
 def _mentioned_tags(text: str) -> set[str]:
-    """The names that this Markdown talks about, as in "the <b> tag": nothing closes them, or nothing opens them."""
+    """The tags that this Markdown talks about, as in "the <b> tag": nothing closes them, or nothing opens them."""
     written = {name.lower() for name in _TAG_NAME.findall(text)}
     unpaired = {name for name in TAGS - _NEED_NO_PARTNER if name not in written or f"/{name}" not in written}
     if _OPEN_PARAGRAPH.search(text):
@@ -134,24 +140,27 @@ def _mentioned_tags(text: str) -> set[str]:
 
 
 def _safe_tags(text: str, filler: str, mentioned: Container[str] = (), *, markdown: bool = True) -> str:
-    """`filler` is empty for code, where a tag is quoted and so must keep its attributes."""
+    """The text with each tag kept, stripped of its unsafe attributes, or split so that it shows as text.
+
+    A tag in code is a quotation, so it is never stripped. The tags in `mentioned` are meant as text.
+    """
 
     def rewrite(found: re.Match[str]) -> str:
         whole, name = found[0], (found["name"] or "").lower()
         if found["address"] and markdown:
             return whole
-        if found["comment"] is not None and filler == JOINER:
+        if found["comment"] is not None and filler == _IN_PROSE:
             # MathJax reads across a comment, and a comment of several lines could be left open.
             glued = text[found.start() - 1 : found.start()].strip()
             return (JOINER if glued else "") + " ".join(whole.split())
         element, rest = name.lstrip("/"), found["rest"] or ""
-        is_mention = filler == JOINER and element in mentioned and not rest.strip()
-        if element in TAGS and filler != " " and not is_mention and _MEANT_ATTRIBUTES.fullmatch(rest):
+        is_mention = filler == _IN_PROSE and element in mentioned and not rest.strip()
+        if element in TAGS and filler != _IN_FORMULA and not is_mention and _MEANT_ATTRIBUTES.fullmatch(rest):
             given = [(key.lower(), "".join(value)) for key, *value in _ATTRIBUTE.findall(rest) if key != "/"]
             kept = [pair for pair in given if safe_attribute(name, *pair) and not _UNQUOTABLE.search(pair[1])]
             if kept == given and _PLAIN_ATTRIBUTES.fullmatch(rest):
                 return whole
-            if filler:
+            if filler != _IN_CODE:
                 return "<" + " ".join([name, *(f'{key}="{value}"' for key, value in kept)]) + ">"
         return f"<{filler or JOINER}{whole[1:]}"
 
@@ -159,6 +168,8 @@ def _safe_tags(text: str, filler: str, mentioned: Container[str] = (), *, markdo
 
 
 def _safe_links(text: str, attachments: Container[str]) -> str:
+    """The Markdown with each unsafe link split, and with each picture from the network made a link."""
+
     def is_picture(target: str | None) -> bool:
         if target and target.startswith("attachment:"):
             return target.removeprefix("attachment:") in attachments  # A missing one stops the formgrader.
@@ -168,7 +179,8 @@ def _safe_links(text: str, attachments: Container[str]) -> str:
         target = found["target"]
         if target.startswith(("http://", "https://")):
             return found[0]
-        embedded = is_picture(target) and (":" in target or (found.re is _INLINE and found.start() in pictures))
+        is_plain_image = found.re is _INLINE and found.start() in pictures
+        embedded = is_picture(target) and (":" in target or is_plain_image)
         if not found["nested"] and (embedded or _LINK.fullmatch(target)):
             return found[0]
         return found[0][:-1] + JOINER + found[0][-1]

@@ -5,7 +5,7 @@ import string
 from typing import Any
 from urllib.parse import quote
 
-from autograder.gradebook.markup import IMAGE_TYPES, safe_html, safe_markdown, safe_tex
+from autograder.gradebook.autograded.markup import IMAGE_TYPES, safe_html, safe_markdown, safe_tex
 
 NOT_SHOWN = "[Interactive output is not shown here. Run the notebook to see it.]"
 
@@ -35,7 +35,7 @@ def defuse(cell: dict[str, Any]) -> dict[str, Any]:
 
 
 def text_of(value: object) -> str:
-    """nbformat stores text whole or as a list of lines."""
+    """A notebook's text as one string. nbformat stores it either whole or as a list of lines."""
     if isinstance(value, list):
         return "".join(line for line in value if isinstance(line, str))
     return value if isinstance(value, str) else ""
@@ -46,6 +46,7 @@ def _is_base64(text: str) -> bool:
 
 
 def _safe_attachments(attachments: dict[str, Any]) -> dict[str, Any]:
+    """The attachments that are pictures and have harmless names."""
     kept = {}
     for name, bundle in attachments.items():
         kinds = [kind for kind in IMAGE_TYPES if isinstance(bundle, dict) and _is_base64(text_of(bundle.get(kind)))]
@@ -61,7 +62,8 @@ def _safe_output(output: dict[str, Any]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for kind, value in output["data"].items():
         data |= _safe_data(kind, value)
-    if data.keys() <= {"text/plain"} and data.keys() != output["data"].keys():
+    has_lost_its_rich_forms = data.keys() <= {"text/plain"} and data.keys() != output["data"].keys()
+    if has_lost_its_rich_forms:
         plain = text_of(data.get("text/plain"))
         data["text/plain"] = NOT_SHOWN if not plain or plain.startswith("<") else plain
     sizes = {
@@ -73,7 +75,7 @@ def _safe_output(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _safe_data(kind: str, value: Any) -> dict[str, Any]:
-    """What may stay of one form of an output: script, widgets and the forms that extensions draw do not."""
+    """The safe part of one form of an output, by MIME type. Scripts, widgets and the forms of extensions have none."""
     text = text_of(value)
     if kind in ("text/plain", "application/json"):
         return {kind: value}

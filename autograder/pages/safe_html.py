@@ -1,4 +1,4 @@
-"""Anyone's Markdown, HTML, code and plain text as HTML that stays inside its box."""
+"""Turns anyone's Markdown, HTML, code and plain text into HTML that can neither run nor leave its box on the page."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from autograder.gradebook.markup import JOINER, TAGS, safe_attribute, safe_markdown
+from autograder.gradebook.autograded.markup import JOINER, TAGS, safe_attribute, safe_markdown
 from autograder.pages.maths import mathml
 
 # Past these, which only a dump of data reaches, text is shown plain and cut short.
@@ -45,6 +45,7 @@ _CONTROL = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]
 
 
 def _attribute(tag: str, name: str, value: str) -> str | None:
+    """An attribute's value if the attribute may stay, or else None."""
     if tag in _MATH_TAGS:
         keep = name in _MATH_ATTRIBUTES and bool(re.fullmatch(r"[\w #.-]{1,40}", value))
     elif name == "class" and tag == "span":
@@ -83,14 +84,14 @@ def plain(text: str) -> str:
 
 @lru_cache(maxsize=2048)
 def code(source: str) -> Markup:
-    """Coloured Python, to go in a <pre>."""
+    """Python code as coloured HTML, to go in a <pre>."""
     if len(source) > MAX_TEXT:
         return Markup.escape(plain(source))
     return Markup(highlight(plain(source), _LEXER, _FORMATTER).rstrip("\n"))
 
 
 def html(text: str) -> str:
-    """Balanced HTML with no script, no style sheet and no way to move. It still needs `with_pictures`."""
+    """The HTML, balanced and without scripts, style sheets or positioning. Pass the result to `with_pictures`."""
     if text.count("<") > MAX_TAGS:  # An HTML parser's time grows with the square of the nesting.
         return f"<pre>{escape(plain(text))}</pre>"
     return _CLEANER.clean(text.encode(errors="replace").decode()).replace(JOINER, "")
@@ -98,7 +99,7 @@ def html(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def markdown(text: str, macros: str = "") -> str:
-    """Jupyter's Markdown, with its mathematics. It still needs `with_pictures`."""
+    """Jupyter's Markdown as HTML, with its mathematics. Pass the result to `with_pictures`."""
     if len(_EMBEDDED.sub("", text)) > MAX_MARKDOWN:
         return f"<pre>{escape(plain(text))}</pre>"
     formulas: list[re.Match[str]] = []
@@ -137,5 +138,5 @@ def with_pictures(clean: str, find: Callable[[str], str] = lambda _: "") -> Mark
 
 
 def prose(text: str) -> Markup:
-    """A grader's comment."""
+    """A grader's comment as HTML. It is Markdown in which every line break counts."""
     return with_pictures(markdown(safe_markdown(re.sub(r"(?<=\S)\n(?=\S)", "  \n", text))))

@@ -1,0 +1,204 @@
+"""The loop inside `autograder grade`: reads each folder, skips what is unchanged, grades the rest and stores it."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from posixpath import basename
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from tqdm import tqdm
+
+from autograder.commands.grade_summary import Summary
+from autograder.course.model import Assignment, Files, Template
+from autograder.course.results import GradedNotebook, GradedSubmission, Reason
+from autograder.course.settings import Course
+from autograder.errors import InputError
+from autograder.gradebook import earlier_runs
+from autograder.gradebook.autograded.folders import AutogradedFolders
+from autograder.gradebook.marks import MarkedWork, read_marked_work
+from autograder.gradebook.migration import migrate
+from autograder.gradebook.penalties import refresh_penalties
+from autograder.gradebook.records import StoredNotebook, StoredResult
+from autograder.gradebook.writer import NewGrades, prepare_for_grades, write_grades
+from autograder.grading import fingerprints
+from autograder.grading.bases import bases_of
+from autograder.grading.grader import Grader
+from autograder.intake.folder import read_submission
+from autograder.intake.model import Submission
+from autograder.intake.receipt import NOT_WORK, receipt_of
+from autograder.intake.timestamp import read_timestamp
+from autograder.lms.ledger import read_ledger, take_import_notes
+
+# Grades are stored whenever either is reached, so an interruption loses little.
+BATCH_SECONDS, BATCH_STUDENTS = 1.0, 200
+
+
+class _UnderWay(NamedTuple):
+    """What is known of a submission before the grader has finished with it."""
+
+    grades: NewGrades  # With no scores yet.
+    handed_in: list[str]  # The paths in the student's folder.
+
+
+class Batch:
+    """One run of `grade` over some students. It counts what it does in the summary."""
+
+    def __init__(
+        self, course: Course, assignment: Assignment, grader: Grader, summary: Summary, *, force: bool
+    ) -> None:
+        self._course, self._assignment, self._grader, self._summary = course, assignment, grader, summary
+        self._force = force
+        self._folders = AutogradedFolders(course.layout, assignment, course.autograded_file_mode)
+        self._ledger, self._clock = read_ledger(course.layout, assignment.name), course.clock
+        self._materials = fingerprints.materials_of(assignment)
+        self._environment = _digest_of_environment(grader.policy.readable)
+        self._under_way: dict[str, _UnderWay] = {}  # By student.
+        self._staged: list[NewGrades] = []  # Graded, with their folders written aside, and not yet stored.
+
+    def grade(self, students: list[str]) -> None:
+        """Grade those of these students whose stored grades are not current."""
+        gradebook, name = self._course.gradebook, self._assignment.name
+        migrate(gradebook, name)
+        self._tests = prepare_for_grades(gradebook, name, self._materials)
+        self._last_gradings = earlier_runs.read_last_gradings(gradebook, name)
+        self._rules = self._consult_reference()
+        last_stored = time.monotonic()
+        with tqdm(total=len(students), desc=name, unit=" students", disable=None, leave=False) as bar:
+            try:
+                for graded in self._grader.grade(self._changed_submissions(students, bar)):
+                    self._stage(graded)
+                    bar.update()
+                    if len(self._staged) >= BATCH_STUDENTS or time.monotonic() > last_stored + BATCH_SECONDS:
+                        self._store()
+                        last_stored = time.monotonic()
+            finally:  # What was graded before an interruption is kept.
+                self._store()
+
+    def _consult_reference(self) -> str:
+        """Run the reference solution, or reuse its last run. Returns a digest of all that is alike for every student.
+
+        A run with a failed test is never reused, because the fix may lie anywhere.
+        """
+        course, name, grader = self._course, self._assignment.name, self._grader
+        tests = fingerprints.of_assignment(
+            self._assignment, course.running, course.gradebook.late_rule, sandbox=grader.policy.sandbox
+        )
+        fingerprint = fingerprints.digest(tests, self._environment)
+        stored = None if self._force else earlier_runs.read_reference_run(course.gradebook, name, fingerprint)
+        if stored:
+            grader.known = stored
+        elif not grader.known.faults:
+            earlier_runs.store_reference_run(course.gradebook, name, fingerprint, grader.known)
+        self._summary.reference_faults = grader.known.faults
+        return fingerprints.digest(tests, sorted(grader.known.faults))
+
+    def _changed_submissions(self, students: list[str], bar: "tqdm[None]") -> Iterator[Submission]:
+        """Read each student's folder, as the grader asks for it, and yield those that need grading."""
+        course = self._course
+        for student in students:
+            folder = course.layout.folder("submitted", self._assignment.name, student)
+            receipt = receipt_of(folder)
+            submission = read_submission(
+                folder, student, ignore=course.layout.ignore, options=course.options, given=self._assignment.files
+            )
+            submission, import_notes = take_import_notes(submission, self._ledger)
+            work, rest = fingerprints.of_submission(submission)
+            fingerprint = fingerprints.digest(self._rules, work, rest, receipt, import_notes, self._clock)
+            if self._is_unchanged(student, fingerprint):
+                self._summary.unchanged += 1
+                bar.update()
+                continue
+            timestamp, time_note = read_timestamp(submission, self._clock)
+            imported = self._ledger.students.get(student)
+            may_be_late = bool(time_note or (imported and imported.may_be_late))
+            result = StoredResult(
+                work=work,
+                receipt=receipt,
+                materials=self._materials,
+                notes=(time_note, *import_notes) if time_note else import_notes,
+                has_unclear_time=may_be_late and not timestamp,
+                had_late_rule=course.gradebook.late_rule.has_penalty,
+            )
+            grades = NewGrades(student=student, fingerprint=fingerprint, timestamp=timestamp, result=result)
+            self._under_way[student] = _UnderWay(grades, list(submission.files))
+            yield submission
+
+    def _is_unchanged(self, student: str, fingerprint: str) -> bool:
+        last = self._last_gradings.get(student)
+        if self._force or last is None:
+            return False
+        return last.is_current(fingerprint, self._environment) and self._folders.is_whole(student)
+
+    def _stage(self, graded: GradedSubmission) -> None:
+        """Write a graded submission's folder aside, and queue its grades."""
+        grades, handed_in = self._under_way.pop(graded.student)
+        # A notebook must not write its own time or secret, which decide who can fetch its feedback.
+        files = {path: data for path, data in graded.files.items() if path not in NOT_WORK or path in handed_in}
+        graded = replace(graded, notes=graded.notes + grades.result.notes, files=files)
+        grades = self._with_scores(grades, graded, _own_files(self._assignment, graded, handed_in))
+        self._folders.stage(graded)
+        self._staged.append(grades)
+
+    def _with_scores(self, grades: NewGrades, graded: GradedSubmission, own_files: Files) -> NewGrades:
+        """The record of a submission, completed with what came of grading it."""
+        result = replace(
+            grades.result,
+            environment=self._environment if graded.lacked_something else "",
+            notebooks={
+                template.name: self._stored_notebook(template, notebook, own_files, grades.result.work)
+                for template, notebook in zip(self._assignment.notebooks, graded.notebooks, strict=True)
+            },
+            cells=graded.results,
+            notes=graded.notes,
+            empty=graded.is_empty,
+        )
+        marked_work = MarkedWork()
+        if graded.student not in self._last_gradings:  # Then we may have no record of what people marked.
+            marked_work = read_marked_work(self._course.layout, self._assignment, graded.student, own_files)
+        fingerprint = "" if graded.faulty else grades.fingerprint  # With none, the next run tries again.
+        return replace(
+            grades, fingerprint=fingerprint, result=result, marked_work=marked_work, unanswered=graded.unanswered
+        )
+
+    def _stored_notebook(self, template: Template, notebook: GradedNotebook, files: Files, work: str) -> StoredNotebook:
+        bases = bases_of(template, [ran.cell for ran in notebook.cells], files)
+        # Where intake could not tell which work was meant, a person marks from all that was handed in.
+        unclear = [result.grade_id for result in notebook.results if result.review_reason is Reason.SUBMISSION]
+        bases |= dict.fromkeys(unclear, work[:12])
+        return StoredNotebook(path=notebook.path, tests=self._tests[template.name], bases=bases)
+
+    def _store(self) -> None:
+        """Store the queued grades. Their folders move into place only once the gradebook has them."""
+        staged, self._staged = self._staged, []
+        students = [grades.student for grades in staged]
+        if not students:
+            return
+        try:
+            write_grades(self._course.gradebook, self._assignment.name, staged)
+        except InputError:
+            for student in students:
+                self._folders.discard(student)
+            raise
+        for student in students:
+            self._folders.publish(student)
+        self._summary.graded += len(students)
+        refresh_penalties(self._course.gradebook, self._assignment.name, students)
+
+
+def _own_files(assignment: Assignment, graded: GradedSubmission, handed_in: list[str]) -> Files:
+    """The student's own files beside the notebooks, without the instructor's and without what the notebooks wrote."""
+    names = {basename(path) for path in handed_in}
+    has_zip = any(name.lower().endswith(".zip") for name in names)  # A zip may have held a file of any name.
+    return {
+        path: content
+        for path, content in graded.files.items()
+        if (has_zip or basename(path) in names) and path not in NOT_WORK and content != assignment.files.get(path)
+    }
+
+
+def _digest_of_environment(readable: tuple[str, ...]) -> str:
+    """A digest of the installed packages and the readable data. A folder's time changes when a file is added to it."""
+    folders = [*readable, *(path for path in sys.path if path.endswith("-packages") and os.path.isdir(path))]
+    return fingerprints.digest(sys.version, sys.prefix, [os.stat(folder).st_mtime_ns for folder in folders])[:16]

@@ -1,0 +1,1 @@
+"""The folder autograded/, which holds each student's notebooks as they were graded, with their outputs."""
