@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 FILE = click.Path(path_type=Path)
-FORMATS = ("json", "csv", "canvas", "moodle", "blackboard", "brightspace")
+DATA_FORMATS = ("json", "csv")
+FORMATS = (*DATA_FORMATS, "canvas", "moodle", "blackboard", "brightspace")
 
 
 @click.command("export")
@@ -29,26 +30,24 @@ def command(
 
     An LMS's file leaves out whoever is under review or handed nothing in, so their grades there stay as they are.
     """
-    if form in ("json", "csv") and (roster or column or no_scale or feedback_zip):
+    if form in DATA_FORMATS and (roster or column or no_scale or feedback_zip):
         raise click.UsageError("--roster, --column, --no-scale and --feedback-zip need the --format of an LMS.")
 
-    from autograder.commands.current_results import current_results
+    from autograder.commands.export import export_results, export_to_lms
     from autograder.course.settings import load_course
-    from autograder.disk.replacing import write_whole
 
     course = load_course(Path.cwd())
-    assignment = course.layout.require_assignment(assignment)
-    results = current_results(course, assignment)
-    if form in ("json", "csv"):
-        from autograder.lms.export.results import as_csv, as_json
-
-        write_whole(output, as_json(assignment, results) if form == "json" else [as_csv(results)])
+    if form in DATA_FORMATS:
+        export_results(course, assignment, form, output=output)
         return
-
-    from autograder.lms.export.upload import prepare_upload
-
-    upload = prepare_upload(course.layout, assignment, results, form, roster=roster, column=column, scale=not no_scale)
-    if feedback_zip:
-        upload.pack_feedback(feedback_zip)
-    write_whole(output, [upload.grades])
-    click.echo(upload.describe(), err=True)
+    account = export_to_lms(
+        course,
+        assignment,
+        form,
+        output=output,
+        roster=roster,
+        column=column,
+        scale=not no_scale,
+        feedback_zip=feedback_zip,
+    )
+    click.echo(account, err=True)

@@ -24,4 +24,5 @@ def command(assignment: str, download: Path, roster: Path | None, timezone: str 
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
-    click.echo(describe(import_download(course, assignment, download, roster=roster, timezone=timezone, force=force)))
+    imported = import_download(course, assignment, download, roster=roster, timezone=timezone, force=force)
+    click.echo(describe(imported))

@@ -1,4 +1,4 @@
-"""What an import tells the grader."""
+"""The summary that `autograder import` prints: what changed, what needs the grader's attention, and what comes next."""
 
 from collections import Counter
 
@@ -8,59 +8,90 @@ from autograder.lms.wording import section
 from autograder.words import count
 
 
-def _who(placed: Placed) -> str:
+def describe(imported: Imported) -> str:
+    """The summary of an import, for the terminal."""
+    everyone = imported.placed
+    older = [placed for placed in everyone if placed.change == Change.OLDER]
+    current = [placed for placed in everyone if placed.change != Change.OLDER]
+    late = [placed for placed in current if placed.record and placed.record.late]
+    written = [placed for placed in everyone if placed.change in (Change.NEW, Change.REPLACED)]
+    notes = [f"{placed.student.id}: {note}" for placed in written if placed.record for note in placed.record.notes]
+
+    lines = _totals(imported)
+    lines += section("Left as they were, because the course holds newer work; --force takes the zip's", _labels(older))
+    lines += section("Marked LATE by Canvas", _labels(late))
+    lines += section("Notes", notes)
+    lines += _unmatched(everyone)
+    lines += section("Not placed", imported.download.unplaced)
+    lines += _advice_on_ids(imported)
+    lines += _unknown_times(imported.download.system, current)
+    if written or any(placed.change == Change.UPDATED for placed in everyone):
+        lines.append(f"Next: autograder grade {imported.assignment}")
+    return "\n".join(lines)
+
+
+def _label(placed: Placed) -> str:
+    """Such as "mquill (Mara Quill)"."""
     student = placed.student
     name = (student.row.identity.full_name if student.row else "") or student.author.name
     return f"{student.id} ({name})" if name and name != student.id else student.id
 
 
-def _times(imported: Imported, current: list[Placed]) -> list[str]:
-    unknown = [one for one in current if one.record and not one.record.time]
-    system, start = imported.download.system, "Under a late penalty, these go to review, as their time is unknown"
-    if not unknown:
+def _labels(students: list[Placed]) -> list[str]:
+    return [_label(placed) for placed in students]
+
+
+def _totals(imported: Imported) -> list[str]:
+    """The opening lines: how many submissions came, and what became of them."""
+    changes = Counter(placed.change for placed in imported.placed)
+    tally = ", ".join(f"{changes[change]} {change}" for change in Change if changes[change]) or "none placed"
+    total = count(len(imported.placed), "submission")
+    lines = [f"{imported.assignment}: {total} from {imported.download.system.title()} ({tally})."]
+    if imported.absent:
+        lines.append(f"On the roster with nothing in this zip: {imported.absent}.")
+    if changes[Change.REPLACED] or any(len(placed.student.attempts) > 1 for placed in imported.placed):
+        lines.append(f"Earlier attempts are kept in {imported.earlier}/.")
+    return lines
+
+
+def _unmatched(everyone: list[Placed]) -> list[str]:
+    """The lines on students for whom the roster has no sure row."""
+    reasons = []
+    for placed in everyone:
+        if placed.student.shares_a_name:
+            reasons.append(f"{_label(placed)} shares a name with someone else")
+        elif placed.student.is_unmatched:
+            reasons.append(f"{_label(placed)} is not on the roster")
+    lines = section("Imported, but not matched to the roster", reasons)
+    if any(placed.student.shares_a_name for placed in everyone):
+        lines.append("  To tell them apart, add a column called Download ID to the roster, with these numbers.")
+    return lines
+
+
+def _advice_on_ids(imported: Imported) -> list[str]:
+    """A line on what an export will need, if the download's ids won't do for it."""
+    if any(placed.student.author.is_anonymous for placed in imported.placed):
+        return ["Grading is anonymous. Import a new download once Canvas shows the names, then export."]
+    had_a_roster = any(placed.record and placed.record.listed for placed in imported.placed)
+    if imported.download.system in ("moodle", "brightspace") and not had_a_roster:
+        return ["These ids are not usernames. Give --roster when you export."]
+    return []
+
+
+def _unknown_times(system: str, current: list[Placed]) -> list[str]:
+    """The lines on work whose time is unknown, with the way to get the times."""
+    untimed = [placed for placed in current if placed.record and not placed.record.time]
+    if not untimed:
         return []
     if system == "canvas":
         return ["Canvas's download has no times, so under a late penalty, work marked LATE goes to review."]
-    if any(attempt.stamp for one in unknown for attempt in one.student.attempts):
+    if any(attempt.time for placed in untimed for attempt in placed.student.attempts):
         fix = "Import again with --timezone and the zone that the LMS shows its times in, such as Europe/London."
-    elif system == "moodle" and not any(one.student.row for one in current):
+    elif system == "moodle" and not any(placed.student.row for placed in current):
         fix = "To get them, import again with --timezone, and with the grading worksheet as --roster."
     else:
         fix = "The dates are absent, or could be read in more than one way. A spreadsheet may have changed them."
-    if len(unknown) == len(current):
+    if len(untimed) == len(current):
         return ["The times are unknown, so under a late penalty this work goes to review.", f"  {fix}"]
-    return [*section(start, map(_who, unknown)), f"  {fix}"]
-
-
-def describe(imported: Imported) -> str:
-    placed, download = imported.placed, imported.download
-    counts = Counter(one.change for one in placed)
-    tally = ", ".join(f"{counts[change]} {change}" for change in Change if counts[change])
-    total = count(len(placed), "submission")
-    lines = [f"{imported.assignment}: {total} from {download.system.title()} ({tally or 'none placed'})."]
-    if imported.absent:
-        lines.append(f"On the roster with nothing in this zip: {imported.absent}.")
-    if counts[Change.REPLACED] or any(len(one.student.attempts) > 1 for one in placed):
-        lines.append(f"Earlier attempts are kept in {imported.earlier}/.")
-
-    current = [one for one in placed if one.change != Change.OLDER]
-    older = (_who(one) for one in placed if one.change == Change.OLDER)
-    lines += section("Left as they were, because the course holds newer work; --force takes the zip's", older)
-    lines += section("Marked LATE by Canvas", (_who(one) for one in current if one.record and one.record.late))
-    written = [one for one in placed if one.change in (Change.NEW, Change.REPLACED)]
-    lines += section(
-        "Notes", (f"{one.student.id}: {note}" for one in written if one.record for note in one.record.notes)
-    )
-    doubts = [f"{_who(one)} {one.student.doubt}" for one in placed if one.student.doubt]
-    lines += section("Imported, but not matched to the roster", doubts)
-    if any("shares" in one.student.doubt for one in placed):
-        lines.append("  To tell them apart, add a column called Download ID to the roster, with these numbers.")
-    lines += section("Not placed", download.unplaced)
-    if any(one.student.author.is_anonymous for one in placed):
-        lines.append("Grading is anonymous. Import a new download once Canvas shows the names, then export.")
-    elif download.system in ("moodle", "brightspace") and not any(one.record and one.record.listed for one in placed):
-        lines.append("These ids are not usernames. Give --roster when you export.")
-    lines += _times(imported, current)
-    if written or counts[Change.UPDATED]:
-        lines.append(f"Next: autograder grade {imported.assignment}")
-    return "\n".join(lines)
+    title = "Under a late penalty, these go to review, as their time is unknown"
+    return [*section(title, _labels(untimed)), f"  {fix}"]

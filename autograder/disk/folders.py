@@ -14,6 +14,13 @@ def read_folder(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def read_ordinary_files(folder: Path) -> dict[str, bytes]:
+    """Every file under a student's folder, by its relative path. Links are left out, and never followed."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in sorted(names))
+    ordinary = (path for path in paths if path.is_file() and not path.is_symlink())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordinary}
+
+
 def write_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
     """Write files under a folder, by their relative paths. If `mode` lets the group write, so do the folders."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from autograder.disk.folders import read_folder, remove, write_folder
 from autograder.disk.temporary import remove_abandoned, temporary_folder
@@ -24,6 +24,7 @@ def move(source: Path, target: Path) -> None:
 
 
 def _move_between_disks(source: Path, target: Path) -> None:
+    """Copy under a hidden name beside the target, rename the copy into place, and then remove the source."""
     arriving, leaving = (path.with_name(f".{path.name}.moving") for path in (target, source))
     remove(arriving)
     remove(leaving)
@@ -35,31 +36,38 @@ def _move_between_disks(source: Path, target: Path) -> None:
     remove(source.replace(leaving))
 
 
-class Renames(ExitStack):
-    """Renames that stand or fall together. If the `with` block raises, they are taken back, the last one first."""
+class Renames:
+    """Renames that stand or fall together. In a `with` block, they are undone if the block raises."""
+
+    def __init__(self) -> None:
+        self._undoing = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            self.undo()
 
     def move(self, source: Path, target: Path) -> None:
         """Rename `source` to `target`, where nothing is yet."""
         move(source, target)
-        self._on_failure_move(target, source)
+        self._undoing.callback(move, target, source)
 
     def replace(self, target: Path, *, new: Path, keep_old_at: Path) -> None:
         """Put `new` in the place of `target`, if there is one. The caller removes `keep_old_at` afterwards."""
         if target.is_file() and not target.is_symlink():  # A file can be replaced with no moment in which it is absent.
             shutil.copy2(target, keep_old_at)
             move(new, target)
-            self._on_failure_move(keep_old_at, target)
+            self._undoing.callback(move, keep_old_at, target)
             return
         if target.exists() or target.is_symlink():
             self.move(target, keep_old_at)
         self.move(new, target)
 
-    def _on_failure_move(self, source: Path, target: Path) -> None:
-        def undo(failure: type[BaseException] | None, *_: object) -> None:
-            if failure:
-                move(source, target)
-
-        self.push(undo)
+    def undo(self) -> None:
+        """Take the renames back, the last one first. If one cannot be, the others still are, and then this raises."""
+        self._undoing.close()
 
 
 @contextmanager
@@ -81,7 +89,7 @@ def replacing_folders(folders: Mapping[Path, Mapping[str, bytes]], mode: int) ->
 
 @contextmanager
 def replacing_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file to write, which takes the place of `path` when the `with` block ends without an error."""
+    """Open a file for writing, which takes the place of `path` when the `with` block ends without an error."""
     if not path.parent.is_dir():
         raise InputError(path, f"There is no folder called {path.parent}.", "Make it, or choose another place.")
     if path.exists() and not path.is_file():  # Such as /dev/stdout.

@@ -26,7 +26,8 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
     folder, lock = _claim(parent)
     try:
         mode = parent.stat().st_mode
-        if mode & stat.S_IWGRP and not mode & stat.S_ISVTX:  # In a shared course, the next run may be a colleague's.
+        is_shared_with_group = mode & stat.S_IWGRP and not mode & stat.S_ISVTX
+        if is_shared_with_group:  # In a shared course, the next run may be a colleague's.
             with suppress(OSError):
                 folder.chmod(0o2770)
                 os.fchmod(lock, 0o660)
@@ -40,11 +41,11 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
 
 def remove_abandoned(parent: Path) -> None:
     """Remove the temporary folders in `parent` whose runs have ended."""
-    found = []
+    folders = []
     with suppress(OSError), os.scandir(parent) as entries:
-        found = [entry.path for entry in entries if entry.name.startswith(_PREFIX) and not entry.is_symlink()]
-    for folder in found:
-        with suppress(OSError):  # It is someone else's.
+        folders = [entry.path for entry in entries if entry.name.startswith(_PREFIX) and not entry.is_symlink()]
+    for folder in folders:
+        with suppress(OSError):  # Another user's folder stays.
             lock = _open_lock(folder)
             try:
                 if lock_descriptor(lock, blocking=False) and _is_current(lock, folder):
@@ -59,7 +60,7 @@ def _claim(parent: Path) -> tuple[Path, int]:
         folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
         with suppress(FileNotFoundError):
             lock = _open_lock(folder)
-            with suppress(OSError):  # On a disk without locks, nobody else can take it either.
+            with suppress(OSError):  # On a disk without locks, no other run can take the lock either.
                 lock_descriptor(lock)
             if _is_current(lock, folder):
                 return Path(folder), lock

@@ -19,39 +19,52 @@ from autograder.intake.model import Submission
 def read_submission(
     folder: Path, student: str, *, ignore: Sequence[str], options: Options, given: Files | None = None
 ) -> Submission:
-    """Everything in the folder but what the `ignore` globs match. Whatever the folder holds, this never raises.
+    """Read everything in a student's folder but what the `ignore` globs match.
 
+    Whatever the folder holds, this never raises: it gives a submission with a refusal or with notes.
     `given` is the assignment's support files, for which the limits leave room.
     """
-    walk = _Walk(_globs(tuple(ignore)), Budget(options, given))
-    # The student may own every folder from the one with their name downwards.
-    own = next((depth for depth in (3, 2, 1) if folder.parts[-depth:][:1] == (student,)), 2)
+    reader = _FolderReader(_any_glob(tuple(ignore)), Budget(options, given))
+    depth = _depth_owned(folder, student)
+    outermost_name, *inner_names = folder.parts[-depth:]
+    outermost = str(Path(*folder.parts[:-depth], outermost_name))
     try:
         with ExitStack() as stack:
-            above, descriptor = Path(*folder.parts[:-own]), None
-            for name in folder.parts[-own:]:
-                descriptor = stack.enter_context(_opened(str(above / name), descriptor, os.O_DIRECTORY))
-                above = Path()
-            assert descriptor is not None
-            walk.folder(descriptor, "")
+            descriptor = stack.enter_context(_opened(outermost, None, os.O_DIRECTORY))
+            for name in inner_names:
+                descriptor = stack.enter_context(_opened(name, descriptor, os.O_DIRECTORY))
+            reader.read_folder(descriptor, "")
     except PastLimit as limit:
         return Submission(student=student, files={}, refusal=f"The submission holds {limit}.")
     except OSError as error:
-        linked = any(map(os.path.islink, (folder, *folder.parents[: own - 1])))
+        linked = any(map(os.path.islink, (folder, *folder.parents[: depth - 1])))
         cause = "is a link, and links are never followed" if linked else f"cannot be read: {error.strerror}"
         return Submission(student=student, files={}, refusal=f"The submission's folder {cause}.")
-    skipped = tuple(sorted(walk.skipped))
-    notes = tuple(f"{path!r} was left out: {walk.skipped[path]}." for path in skipped)
-    return Submission(student=student, files=dict(sorted(walk.files.items())), notes=notes, skipped=skipped)
+    skipped = tuple(sorted(reader.skipped))
+    notes = tuple(f"{path!r} was left out: {reader.skipped[path]}." for path in skipped)
+    return Submission(student=student, files=dict(sorted(reader.files.items())), notes=notes, skipped=skipped)
+
+
+def _depth_owned(folder: Path, student: str) -> int:
+    """How many of the path's last folders the student may own, and so may have made links of.
+
+    They are the one with the student's name and all below it: two in submitted/ada/week01.
+    """
+    for depth in (3, 2, 1):
+        if folder.parts[-depth:][:1] == (student,):
+            return depth
+    return 2
 
 
 @cache
-def _globs(patterns: tuple[str, ...]) -> re.Pattern[str]:
+def _any_glob(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """One expression that matches what any of the globs matches, and nothing if there are none."""
     return re.compile("|".join(translate(pattern.rstrip("/")) for pattern in patterns) or "(?!)")
 
 
 @contextmanager
 def _opened(name: str, parent: int | None, flags: int = 0) -> Iterator[int]:
+    """A descriptor for a name in the open folder `parent`. Raises OSError if the name is a link."""
     # Without O_NONBLOCK, a file that became a pipe after it was listed would hold us for ever.
     descriptor = os.open(name, flags | os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=parent)
     try:
@@ -60,13 +73,17 @@ def _opened(name: str, parent: int | None, flags: int = 0) -> Iterator[int]:
         os.close(descriptor)
 
 
-class _Walk:
-    def __init__(self, ignored: re.Pattern[str], budget: Budget) -> None:
-        self.ignored, self.budget = ignored, budget
-        self.files: Files = {}
-        self.skipped: dict[str, str] = {}
+class _FolderReader:
+    """Collects the files below an open folder, within a budget."""
 
-    def folder(self, descriptor: int, prefix: str) -> None:
+    def __init__(self, ignored: re.Pattern[str], budget: Budget) -> None:
+        self.ignored = ignored
+        self.budget = budget
+        self.files: Files = {}
+        self.skipped: dict[str, str] = {}  # The reason for each path that was left out.
+
+    def read_folder(self, descriptor: int, prefix: str) -> None:
+        """Read an open folder, whose files' paths begin with `prefix`. Raises PastLimit."""
         with os.scandir(descriptor) as listing:
             for entry in listing:
                 name = entry.name.encode(errors="replace").decode()
@@ -79,17 +96,18 @@ class _Walk:
                         self.skipped[path] = "it is a link, and links are never followed"
                     elif entry.is_dir(follow_symlinks=False):
                         with _opened(entry.name, descriptor, os.O_DIRECTORY) as inner:
-                            self.folder(inner, f"{path}/")
+                            self.read_folder(inner, f"{path}/")
                     elif not entry.is_file(follow_symlinks=False):
                         self.skipped[path] = "it is not an ordinary file"
                     else:
                         with _opened(entry.name, descriptor) as inner:
-                            self.file(inner, path)
+                            self._read_file(inner, path)
                 except OSError as error:
                     self.skipped[path] = f"it cannot be read ({error.strerror})"
 
-    def file(self, descriptor: int, path: str) -> None:
-        status, limit = os.fstat(descriptor), self.budget.options.max_notebook_mb
+    def _read_file(self, descriptor: int, path: str) -> None:
+        status = os.fstat(descriptor)
+        limit = self.budget.options.max_notebook_mb
         if not stat.S_ISREG(status.st_mode):
             self.skipped[path] = "it is not an ordinary file"
         elif path.lower().endswith(".ipynb") and status.st_size > limit * MB:

@@ -1,4 +1,4 @@
-"""What the course remembers of an assignment's imports."""
+"""The ledger: what the course remembers of an assignment's imports, in .autograder/imports/ASSIGNMENT/ledger.json."""
 
 from datetime import datetime
 from pathlib import Path
@@ -19,23 +19,24 @@ RESERVED = (*NOT_WORK, IMPORT_NOTES)  # The names under which an import writes i
 LATE_NOTE = "Canvas marked this submission LATE, but gives no time to work out a penalty from."
 
 
-class Record(Struct, frozen=True, kw_only=True):
-    """The submission that one student's folder holds."""
+class ImportRecord(Struct, frozen=True, kw_only=True):
+    """The imported submission that one student's folder holds. The fields' names are part of the stored format."""
 
     system: System
     author: Identity  # As the download had it.
     listed: Identity | None = None  # As a roster had it.
     current: str  # The digest of the latest attempt.
     seen: tuple[str, ...]  # The digests of all attempts that the course holds.
-    order: int | None = None
-    packed: datetime | None = None
-    time: datetime | None = None
-    late: bool = False
+    order: int | None = None  # The latest attempt's `Attempt.order`.
+    packed: datetime | None = None  # When the zip was made, as far as it says.
+    time: datetime | None = None  # When the work was handed in, in UTC.
+    late: bool = False  # As Canvas flags it.
     notes: tuple[str, ...] = ()
     replies: dict[str, str] = field(default_factory=dict)  # By notebook: how its feedback file's name must begin.
 
     @property
     def all_notes(self) -> tuple[str, ...]:
+        """The notes, after one on Canvas's flag if the work is late."""
         return (LATE_NOTE, *self.notes) if self.late else self.notes
 
     @property
@@ -49,13 +50,17 @@ class Record(Struct, frozen=True, kw_only=True):
         return "".join(f"{note}\n" for note in self.all_notes).encode()
 
 
-class _Version(Struct):
+class _LedgerHeader(Struct):
+    """The one field that a ledger of any format has."""
+
     format: int
 
 
-class Ledger(_Version):
+class Ledger(_LedgerHeader):
+    """One assignment's imports."""
+
     title: str = ""  # The LMS's name for the assignment.
-    students: dict[str, Record] = field(default_factory=dict)
+    students: dict[str, ImportRecord] = field(default_factory=dict)  # By student id.
 
 
 def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submission, tuple[str, ...]]:
@@ -71,17 +76,20 @@ def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submissio
 
 
 def ledger_path(layout: Layout, assignment: str) -> Path:
+    """Where an assignment's ledger is. Its folder also holds the earlier attempts."""
     return layout.root / ".autograder" / "imports" / assignment / "ledger.json"
 
 
 def read_ledger(layout: Layout, assignment: str) -> Ledger:
+    """Read an assignment's ledger, which is empty before the first import. Raises InputError if it is unreadable."""
     path = ledger_path(layout, assignment)
     if not path.exists():
         return Ledger(FORMAT)
     data = path.read_bytes()
     try:
-        if (version := msgspec.json.decode(data, type=_Version).format) != FORMAT:
-            cause = f"This record of imports has format {version}, and this version of autograder reads {FORMAT}."
+        stored_format = msgspec.json.decode(data, type=_LedgerHeader).format
+        if stored_format != FORMAT:
+            cause = f"This record of imports has format {stored_format}, and this version of autograder reads {FORMAT}."
             raise InputError(shown(path), cause, "Upgrade autograder.")
         return msgspec.json.decode(data, type=Ledger)
     except msgspec.DecodeError as error:

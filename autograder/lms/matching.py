@@ -1,68 +1,82 @@
-"""Which row of a roster is which student. Ids decide; a name counts only where nothing else links the two."""
+"""Finds a student's row in a roster. Ids decide; a name counts only where nothing else links the two."""
 
 from collections import defaultdict
 
 from autograder.lms.model import Identity, System
-from autograder.lms.roster import Member, Roster, squash
+from autograder.lms.roster import ID_FIELDS, Roster, RosterRow, squash
 
 
-def _key(value: str) -> str:
-    """A spreadsheet drops a number's leading zeros."""
-    return (value.lstrip("0") or "0") if value.isdigit() else value.casefold()
+class RosterIndex:
+    """A roster's rows, by everything that may identify a student. Each search gives a list, which may be empty."""
 
-
-class Directory:
     def __init__(self, roster: Roster) -> None:
         self.roster = roster
-        self._index: defaultdict[tuple[str, str], list[Member]] = defaultdict(list)
-        for member in roster.members:
-            person = member.identity
-            keys = {(name, _key(getattr(person, name))) for name in ("id", "username", "number", "email")}
-            keys |= {("mailbox", _key(person.email.partition("@")[0])), ("group", squash(roster.cell(member, "group")))}
-            # Sites write either name first, and some put the username or number before both.
-            for name in filter(None, map(squash, (person.full_name, f"{person.last_name} {person.first_name}"))):
-                keys |= {("name", squash(before) + name) for before in ("", person.username, person.number)}
-            for key in keys:
-                if key[1]:
-                    self._index[key].append(member)
+        self._rows: defaultdict[tuple[str, str], list[RosterRow]] = defaultdict(list)
+        for row in roster.rows:
+            for kind, value in _search_keys(row.identity, roster.cell(row, "group")):
+                if value:
+                    self._rows[kind, value].append(row)
 
-    def _rows(self, name: str, value: str) -> list[Member]:
-        return self._index.get((name, value), [])
-
-    def _only(self, *keys: tuple[str, str]) -> list[Member]:
-        return next((rows for name, value in keys if len(rows := self._rows(name, _key(value))) == 1), [])
-
-    def has_ids(self, system: System) -> bool:
+    def has_download_ids(self, system: System) -> bool:
+        """Whether the roster holds the ids that this LMS writes in its downloads."""
         return self.roster.ids_of == system if self.roster.ids_of else "id" in self.roster.columns
 
-    def namesakes(self, author: Identity) -> list[Member]:
-        return self._rows("name", squash(author.name))
+    def by_name(self, author: Identity) -> list[RosterRow]:
+        """Every row that has an author's name."""
+        return self._rows.get(("name", squash(author.name)), [])
 
-    def by_ids(self, system: System, person: Identity) -> list[Member]:
-        own = [("id", person.id)] if self.has_ids(system) else []
-        return self._only(*own, ("username", person.username), ("number", person.number), ("email", person.email))
+    def by_ids(self, system: System, person: Identity) -> list[RosterRow]:
+        """The one row that has a person's download id, username, student number or address."""
+        keys = [("username", person.username), ("number", person.number), ("email", person.email)]
+        if self.has_download_ids(system):
+            keys.insert(0, ("id", person.id))
+        return self._first_unique(keys)
 
-    def authors(self, system: System, author: Identity) -> list[Member]:
-        """The row of a download's author, every member's row for a Moodle group, or nothing."""
+    def of_author(self, system: System, author: Identity) -> list[RosterRow]:
+        """The row of a download's author, or every member's row for a Moodle group."""
         rows = self.by_ids(system, author)
-        if system == "moodle" and (group := self._rows("group", squash(author.name))):
-            # Groups and participants are numbered apart, so an equal number proves nothing.
-            return rows if rows and rows == self.namesakes(author) else group
+        if system == "moodle" and (members := self._rows.get(("group", squash(author.name)))):
+            # Groups and participants are numbered apart, so an equal number proves nothing without an equal name.
+            is_one_person = rows and rows == self.by_name(author)
+            return rows if is_one_person else members
         if rows or author.username or self.roster.ids_of == system:
             return rows
-        # A row that gives another id is someone else's.
-        rivals = ("number", "email", "id") if self.has_ids(system) else ("number", "email")
-        named = [
-            row
-            for row in self.namesakes(author)
-            if not any(getattr(author, name) and getattr(row.identity, name) for name in rivals)
-        ]
-        return named if len(named) == 1 else []
+        namesakes = [row for row in self.by_name(author) if not self._is_someone_else(system, author, row)]
+        return namesakes if len(namesakes) == 1 else []
 
-    def student(self, student: str, email: str, lms_user_id: str) -> list[Member]:
+    def of_student(self, student: str, email: str = "", lms_user_id: str = "") -> list[RosterRow]:
         """The row of someone whom only the course's gradebook knows."""
         keys = [("username", student), ("number", student), ("email", student), ("email", email), ("mailbox", student)]
         keys += [("username", lms_user_id), ("number", lms_user_id)]
         if self.roster.ids_of != "moodle":  # A participant id holds for one assignment only.
             keys = [("id", lms_user_id), *keys, ("id", student)]
-        return self._only(*keys)
+        return self._first_unique(keys)
+
+    def _first_unique(self, keys: list[tuple[str, str]]) -> list[RosterRow]:
+        """The row of the first key that exactly one row has."""
+        for kind, value in keys:
+            rows = self._rows.get((kind, _comparable(value)), [])
+            if len(rows) == 1:
+                return rows
+        return []
+
+    def _is_someone_else(self, system: System, author: Identity, row: RosterRow) -> bool:
+        """Whether an author whose ids found no row has a kind of id that this row has too, and so a different one."""
+        kinds = ("number", "email", "id") if self.has_download_ids(system) else ("number", "email")
+        return any(getattr(author, kind) and getattr(row.identity, kind) for kind in kinds)
+
+
+def _search_keys(person: Identity, group: str) -> set[tuple[str, str]]:
+    """Each kind of key by which a row can be found, with the row's value for it."""
+    keys = {(kind, _comparable(getattr(person, kind))) for kind in ID_FIELDS}
+    keys |= {("mailbox", _comparable(person.email.partition("@")[0])), ("group", squash(group))}
+    # Sites write either name first, and some put the username or number before both.
+    for name in (squash(person.full_name), squash(f"{person.last_name} {person.first_name}")):
+        if name:
+            keys |= {("name", squash(before) + name) for before in ("", person.username, person.number)}
+    return keys
+
+
+def _comparable(value: str) -> str:
+    """An id without its letter case, or a number without the leading zeros that a spreadsheet drops."""
+    return (value.lstrip("0") or "0") if value.isdigit() else value.casefold()

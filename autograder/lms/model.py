@@ -1,10 +1,10 @@
 """A download's contents as plain data."""
 
-from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct, field
 
+from autograder.course.times import WrittenTime
 from autograder.disk.zips import ZipMember
 
 System = Literal["canvas", "moodle", "blackboard", "brightspace", "gradescope"]
@@ -23,39 +23,38 @@ class Identity(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def full_name(self) -> str:
+        """The first and last names where they are known apart, or else the name as it was written."""
         return f"{self.first_name} {self.last_name}".strip() or self.name
 
     @property
     def is_anonymous(self) -> bool:
+        """Whether Canvas hides who this is, for anonymous grading."""
         return self.id.startswith("anon_")
 
 
-class Stamp(Struct, frozen=True):
-    """A time as the LMS wrote it."""
+class UploadedFile(Struct, frozen=True):
+    """One file that a student handed in."""
 
-    local: datetime
-    zone: str = ""  # An offset, an abbreviation or nothing.
-
-
-class Upload(Struct, frozen=True):
     name: str  # As the student named it.
     entry: ZipMember
-    reply: str = ""  # How the name of a feedback file for it must begin.
+    feedback_prefix: str = ""  # How the name of a feedback file must begin, for the LMS to attach it to this file.
 
 
 class Attempt(Struct, kw_only=True):
     """What was handed in at one time."""
 
     authors: tuple[Identity, ...]
-    uploads: list[Upload] = field(default_factory=list)
+    uploads: list[UploadedFile] = field(default_factory=list)
     order: int | None = None  # Grows from one of a student's attempts to the next.
-    stamp: Stamp | None = None
-    late: bool = False
+    time: WrittenTime | None = None
+    late: bool = False  # As Canvas flags it.
     is_empty: bool = False  # Its only upload is the LMS's receipt.
 
 
 class Download(Struct, frozen=True, kw_only=True):
+    """An LMS's zip of one assignment's submissions."""
+
     system: System
     attempts: list[Attempt]
-    unplaced: list[str]  # Each path, with the reason.
+    unplaced: list[str]  # Each path that belongs to no student, with the reason.
     title: str = ""  # The LMS's name for the assignment, if the zip gives it.

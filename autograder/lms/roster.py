@@ -1,4 +1,4 @@
-"""A class list: an LMS's gradebook or worksheet, or any table with a column of usernames, numbers or addresses."""
+"""Reads a class list: an LMS's gradebook or worksheet, or any table with usernames, numbers or addresses."""
 
 import re
 import unicodedata
@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from autograder.errors import InputError
 from autograder.lms.model import Identity, System
-from autograder.lms.table import FIX, Rows, readings
+from autograder.lms.table import FIX, Rows, possible_tables
+
+ID_FIELDS = ("id", "username", "number", "email")  # The fields of an Identity that tell one person from another.
 
 # Each field's headers, as `squash` leaves them, best first.
 _HEADERS = {
@@ -20,8 +22,9 @@ _HEADERS = {
     "first_name": "firstname givenname",
     "last_name": "lastname surname familyname",
     "group": "group",
-    "bare_id": "id",
+    "bare_id": "id",  # Canvas's download id. In any other table, a username or a student number.
     "section": "section",
+    # The rest are the columns of Moodle's grading worksheet.
     "participant": "identifier",
     "grade": "grade",
     "maximum": "maximumgrade",
@@ -31,28 +34,67 @@ _HEADERS = {
     "comment": "feedbackcomments",
     "scale": "scale",
 }
-_KEYS = ("id", "username", "number", "email")
-_TITLE_ROWS = 30
+_ROWS_SEARCHED_FOR_HEADER = 30
+_ROWS_SAMPLED = 200  # From a possible header downwards, to recognise a translated worksheet.
 _FOOTERS = ("total", "totals", "grandtotal", "average")
-_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\u200e\u200f\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\u200e\u200f\ufeff]")
 _PARTICIPANT = re.compile(r"\D*?([0-9]+)")
 
 
-class Member(Struct, frozen=True):
+class RosterRow(Struct, frozen=True):
+    """One student's row of a roster."""
+
     identity: Identity
-    cells: tuple[str, ...]
+    cells: tuple[str, ...]  # As they were written, one for each column.
 
 
 class Roster(Struct, frozen=True, kw_only=True):
+    """A class list, with every cell of its students' rows."""
+
     path: Path
     header: tuple[str, ...]
-    columns: dict[str, int]  # The place of each known field.
-    members: list[Member]
+    columns: dict[str, int]  # The place of each field of _HEADERS that it has.
+    rows: list[RosterRow]
     ids_of: System | None  # Whose download ids it holds. None for a column that the grader added, or none at all.
     points: tuple[str, ...] = ()  # Canvas's row of maximum points.
 
-    def cell(self, member: Member, name: str) -> str:
-        return member.cells[self.columns[name]].strip() if name in self.columns else ""
+    def cell(self, row: RosterRow, name: str) -> str:
+        """A row's value for a field such as "group". Empty if the roster has no such column."""
+        return row.cells[self.columns[name]].strip() if name in self.columns else ""
+
+
+def read_roster(path: Path) -> Roster:
+    """Read a roster, passing over titles, remarks and totals. Raises InputError where a student could be misread."""
+    table, header_index, columns = _find_header(path)
+    header = [title.strip() for title in table[header_index]]
+    ids_of = _whose_ids(header, columns)
+    if ids_of == "canvas":
+        columns["id"] = columns["bare_id"]
+    elif not ids_of and "bare_id" in columns:
+        columns.setdefault("number" if "username" in columns else "username", columns["bare_id"])
+
+    rows: dict[str, RosterRow] = {}
+    points: list[str] = []
+    for number, written in enumerate(table[header_index + 1 :], header_index + 2):
+        where = f"{path}, row {number}"
+        cells = (written + [""] * len(header))[: len(header)]
+        identity = _identity(where, cells, columns)
+        key = next((f"{name} {getattr(identity, name)}" for name in ID_FIELDS if getattr(identity, name)), "")
+        if ids_of == "canvas" and not key and not rows and any(map(as_number, written)):
+            points = cells  # Its title, "Points Possible", follows the site's language.
+        repeats_header = [cell.strip() for cell in cells] == header
+        if not key or repeats_header or _is_remark(written, len(header), identity):
+            continue
+        if any(cell.strip() for cell in written[len(header) :]):
+            raise InputError(where, "This row has more cells than the header.", "Put quotes around text with a comma.")
+        first_with_key = rows.setdefault(key, RosterRow(identity, tuple(cells)))
+        if first_with_key.identity != identity:
+            raise InputError(where, f"An earlier row has the same {key} for someone else.", "Correct one of the two.")
+    if not rows:
+        raise InputError(path, "This roster lists no students.", FIX)
+    return Roster(
+        path=path, header=tuple(header), columns=columns, rows=list(rows.values()), ids_of=ids_of, points=tuple(points)
+    )
 
 
 def squash(text: str) -> str:
@@ -62,63 +104,94 @@ def squash(text: str) -> str:
 
 
 def as_number(text: str) -> float | None:
+    """A cell's number, with a decimal point or comma. None for anything else, and for 1,000: one, or a thousand?"""
     text = unicodedata.normalize("NFKC", text).strip().replace(",", ".")
-    # 1,000 could be one or a thousand.
     is_plain = re.fullmatch(r"\d+(\.\d+)?([eE][+-]?\d\d?)?", text) and not re.fullmatch(r"[1-9]\.000", text)
     return float(text) if is_plain else None
 
 
-def _translated_worksheet(header: list[str], below: Rows) -> dict[str, int]:
-    """Moodle translates a worksheet's headers, but keeps the order of its columns."""
-    rows = [row for row in below if len(row) == len(header) and any(row)]
-    modified = [place for place, title in enumerate(header) if title.rstrip().endswith((")", "）"))]
-    if len(modified) < 2 or not rows or not all(re.fullmatch(r"\D+[0-9]+", row[0]) for row in rows):
-        return {}
-    values = [{row[place] for row in rows} for place in range(modified[-2])]
-    limits = [place for place, seen in enumerate(values) if len(seen) == 1 and as_number(min(seen))]
-    if not limits or limits[-1] < 2:
-        return {}
-    columns = {"participant": 0, "grade": limits[-1] - 1, "maximum": limits[-1]}
-    columns |= {"submitted": modified[-2], "graded": modified[-1]}
-    if emails := [place for place, seen in enumerate(values) if any("@" in value for value in seen)]:
-        columns |= {"email": emails[-1], "name": 1}  # Blind marking has neither.
-    if modified[-1] + 1 < len(header):
-        columns["comment"] = modified[-1] + 1
-    return columns
+def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:
+    """The row that names the most fields, in any reading of the file: its table, its index and its columns."""
+    best_table: Rows = []
+    best_index = 0
+    best_columns: dict[str, int] = {}
+    for table in possible_tables(path):
+        for index, row in enumerate(table[:_ROWS_SEARCHED_FOR_HEADER]):
+            columns = _columns(row, below=table[index + 1 : index + _ROWS_SAMPLED])
+            if len(columns) > len(best_columns):
+                best_table, best_index, best_columns = table, index, columns
+    if not best_columns:
+        cause = "No header row names a column that identifies students, such as ID, Identifier, Username or Email."
+        raise InputError(path, cause, FIX)
+    return best_table, best_index, best_columns
 
 
 def _columns(header: list[str], below: Rows) -> dict[str, int]:
-    places = {squash(title[:100]): place for place, title in reversed(list(enumerate(header)))}
-    found = {name: [places[title] for title in titles.split() if title in places] for name, titles in _HEADERS.items()}
-    columns = {name: options[0] for name, options in found.items() if options}
-    if "participant" not in columns and (translated := _translated_worksheet(header, below[:200])):
+    """The place of each field that a row names. Empty unless one of those fields identifies students."""
+    places: dict[str, int] = {}
+    for place, title in enumerate(header):
+        places.setdefault(squash(title[:100]), place)
+    columns: dict[str, int] = {}
+    for name, titles in _HEADERS.items():
+        for title in titles.split():
+            if title in places:
+                columns.setdefault(name, places[title])
+    if "participant" not in columns and (translated := _translated_worksheet_columns(header, below)):
         return translated
-    return columns if columns.keys() & {*_KEYS, "bare_id", "participant"} else {}
+    return columns if columns.keys() & {*ID_FIELDS, "bare_id", "participant"} else {}
 
 
-def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:
-    best: tuple[Rows, int, dict[str, int]] = ([], 0, {})
-    for rows in readings(path):
-        for line, row in enumerate(rows[:_TITLE_ROWS]):
-            if len(columns := _columns(row, rows[line + 1 : line + 200])) > len(best[2]):
-                best = (rows, line, columns)
-    if not best[2]:
-        cause = "No header row names a column that identifies students, such as ID, Identifier, Username or Email."
-        raise InputError(path, cause, FIX)
-    return best
+def _translated_worksheet_columns(header: list[str], below: Rows) -> dict[str, int]:
+    """The columns of a Moodle worksheet in another language, known by their order. Empty for any other table.
+
+    The order is: participant, name, address, ..., grade, maximum, ..., "Last modified (submission)", ...,
+    "Last modified (grade)", comment.
+    """
+    rows = [row for row in below if len(row) == len(header) and any(row)]
+    bracketed = [place for place, title in enumerate(header) if title.rstrip().endswith((")", "）"))]
+    if len(bracketed) < 2 or not rows or not all(re.fullmatch(r"\D+[0-9]+", row[0]) for row in rows):
+        return {}
+    submitted, graded = bracketed[-2:]
+    values_by_place = [{row[place] for row in rows} for place in range(submitted)]
+    # The maximum is the last column that has one number for everyone.
+    constants = [place for place, values in enumerate(values_by_place) if len(values) == 1 and as_number(min(values))]
+    if not constants or constants[-1] < 2:
+        return {}
+    maximum = constants[-1]
+    columns = {"participant": 0, "grade": maximum - 1, "maximum": maximum, "submitted": submitted, "graded": graded}
+    addresses = [place for place, values in enumerate(values_by_place) if any("@" in value for value in values)]
+    if addresses:  # Blind marking has neither addresses nor names.
+        columns |= {"email": addresses[-1], "name": 1}
+    if graded + 1 < len(header):
+        columns["comment"] = graded + 1
+    return columns
+
+
+def _whose_ids(header: list[str], columns: dict[str, int]) -> System | None:
+    """The LMS whose own download ids a table holds, going by its header."""
+    if "participant" in columns:
+        return "moodle"
+    looks_like_canvas = "section" in columns or "student" in map(squash, header)
+    if "bare_id" in columns and "id" not in columns and looks_like_canvas:
+        return "canvas"
+    return None
+
+
+def _is_remark(row: list[str], width: int, identity: Identity) -> bool:
+    """Whether a row is a total or a line of text, though it has something in a column of ids."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    if filled and squash(filled[0]) in _FOOTERS:
+        return True
+    return len(filled) == 1 and not identity.id and (" " in filled[0] or len(row) < width)
 
 
 def _identity(where: str, cells: list[str], columns: dict[str, int]) -> Identity:
-    values = {name: " ".join(_UNSEEN.sub("", cells[place]).split()) for name, place in columns.items()}
+    """Who a row is about, without what an LMS or a spreadsheet has added to the cells."""
+    values = {name: " ".join(_INVISIBLE.sub("", cells[place]).split()) for name, place in columns.items()}
     fields = {name: unicodedata.normalize("NFC", values.get(name, "")) for name in Identity.__struct_fields__}
-    for name in _KEYS:
-        # Brightspace puts a # before each id, and a spreadsheet may write one as 4821.0 or ="4821".
-        fields[name] = re.sub(r'^[#\']|^="|"$', "", fields[name])
-        fields[name] = re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", fields[name])
-        if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", fields[name]):
-            cause = f"A spreadsheet has rounded the id {fields[name]}."
-            raise InputError(where, cause, "Give the file as the LMS saved it.")
-    if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", fields["id"]):
+    for name in ID_FIELDS:
+        fields[name] = _plain_id(where, fields[name])
+    if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", fields["id"]):  # With separators between the thousands.
         fields["id"] = re.sub(r"\D", "", fields["id"])
     if "participant" in columns:
         match = _PARTICIPANT.fullmatch(values["participant"])
@@ -128,41 +201,10 @@ def _identity(where: str, cells: list[str], columns: dict[str, int]) -> Identity
     return Identity(**fields)
 
 
-def read_roster(path: Path) -> Roster:
-    rows, top, columns = _find_header(path)
-    header = [title.strip() for title in rows[top]]
-    ids_of: System | None = None
-    if "participant" in columns:
-        ids_of = "moodle"
-    elif "bare_id" in columns and "id" not in columns and ("section" in columns or "student" in map(squash, header)):
-        ids_of, columns["id"] = "canvas", columns["bare_id"]
-    elif "bare_id" in columns:
-        columns.setdefault("number" if "username" in columns else "username", columns["bare_id"])
-
-    members: dict[str, Member] = {}
-    points: list[str] = []
-    for line, row in enumerate(rows[top + 1 :], top + 2):
-        where, cells = f"{path}, row {line}", (row + [""] * len(header))[: len(header)]
-        filled = [cell.strip() for cell in row if cell.strip()]
-        identity = _identity(where, cells, columns)
-        key = next((f"{name} {getattr(identity, name)}" for name in _KEYS if getattr(identity, name)), "")
-        if ids_of == "canvas" and not key and not members and any(map(as_number, filled)):
-            points = cells  # Its title, "Points Possible", follows the site's language.
-        is_remark = len(filled) == 1 and (" " in filled[0] or len(row) < len(header)) and not identity.id
-        is_remark |= bool(filled) and squash(filled[0]) in _FOOTERS
-        if not key or is_remark or [cell.strip() for cell in cells] == header:
-            continue
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(where, "This row has more cells than the header.", "Put quotes around text with a comma.")
-        if members.setdefault(key, Member(identity, tuple(cells))).identity != identity:
-            raise InputError(where, f"An earlier row has the same {key} for someone else.", "Correct one of the two.")
-    if not members:
-        raise InputError(path, "This roster lists no students.", FIX)
-    return Roster(
-        path=path,
-        header=tuple(header),
-        columns=columns,
-        members=list(members.values()),
-        ids_of=ids_of,
-        points=tuple(points),
-    )
+def _plain_id(where: str, text: str) -> str:
+    """An id without its decoration. Brightspace writes #4821, and a spreadsheet may write 4821.0 or ="4821"."""
+    text = re.sub(r'^[#\']|^="|"$', "", text)
+    text = re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", text):
+        raise InputError(where, f"A spreadsheet has rounded the id {text}.", "Give the file as the LMS saved it.")
+    return text

@@ -1,6 +1,8 @@
-"""Changes to a course's folders that happen together or not at all, even if the process is killed half way."""
+"""Changes to a course's folders that happen together or not at all, even if the process is killed half way.
 
-import errno
+An import that fails is undone. One that is killed cannot undo itself, so the next run finishes it from its journal.
+"""
+
 import json
 import os
 import shutil
@@ -12,148 +14,132 @@ from pathlib import Path
 from autograder.course.layout import Layout
 from autograder.course.model import Files
 from autograder.course.sharing import make_folder, share
+from autograder.disk.replacing import Renames, move
 from autograder.lms.ledger import ledger_path
 
 
-def read_folder(folder: Path) -> Files:
-    """Its ordinary files. Links are not followed."""
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in sorted(names))
-    ordinary = (path for path in paths if path.is_file() and not path.is_symlink())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordinary}
-
-
-def _move(source: Path, target: Path) -> None:
-    """Rename a file or a folder. Also between two disks, the target appears whole or not at all."""
-    try:
-        source.replace(target)
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-        arriving, leaving = (path.with_name(f".{path.name}.moving") for path in (target, source))
-        for leftover in (arriving, leaving):
-            shutil.rmtree(leftover, ignore_errors=True)
-        if source.is_dir():
-            shutil.copytree(source, arriving, symlinks=True)
-            arriving.replace(target)
-            shutil.rmtree(source.replace(leaving))
-        else:
-            shutil.copy2(source, arriving)
-            arriving.replace(target)
-            source.unlink()
-
-
-def _unmake(folders: list[Path]) -> None:
-    for folder in reversed(folders):
-        with suppress(OSError):  # It has come to hold something.
-            folder.rmdir()
-
-
 class Staging:
-    """Everything is written aside first, so that the last step only renames. A journal lists those renames."""
+    """One import's changes. They are written to a scratch folder first, so that `commit` only has to rename."""
 
     def __init__(self, layout: Layout, assignment: str) -> None:
-        self._layout, self.home = layout, ledger_path(layout, assignment).parent
-        self.earlier = self.home / "earlier"
+        self._layout = layout
+        self.home = ledger_path(layout, assignment).parent
+        self.earlier = self.home / "earlier"  # Holds STUDENT/1/, STUDENT/2/ and so on: the attempts that don't count.
         self._scratch = self.home / "staging"
         self._journal = self._scratch / "journal.json"
-        self._moves: list[tuple[Path, Path]] = []
-        self._replacements: list[tuple[Path, Path]] = []
-        self._shelves: set[Path] = set()
-        self._numbers = count()
+        self._folder_moves: list[tuple[Path, Path]] = []  # Each to a place that will be free by then.
+        self._file_moves: list[tuple[Path, Path]] = []  # Each replaces whatever is there.
+        self._earlier_taken: set[Path] = set()
+        self._scratch_numbers = count()
 
-    def _aside(self) -> Path:
+    def put_folder(self, folder: Path, files: Files) -> None:
+        """Stage a new folder. If there is one in its place, call `move_to_earlier` first."""
+        draft = self._new_scratch_path()
+        for name, data in files.items():
+            self._write(draft / name, data)
+        self._folder_moves.append((draft, folder))
+
+    def put_file(self, path: Path, data: bytes) -> None:
+        """Stage a file's new content, unless the file has that content already."""
+        if path.is_symlink() or not path.is_file() or path.read_bytes() != data:
+            draft = self._new_scratch_path()
+            self._write(draft, data)
+            self._file_moves.append((draft, path))
+
+    def put_in_earlier(self, student: str, files: Files) -> None:
+        """Stage these files as one of a student's earlier attempts."""
+        self.put_folder(self._new_earlier_path(student), files)
+
+    def move_to_earlier(self, student: str, folder: Path) -> None:
+        """Stage the move of a student's present folder to their earlier attempts."""
+        self._folder_moves.append((folder, self._new_earlier_path(student)))
+
+    def commit(self, last_step: Callable[[], None]) -> None:
+        """Make the staged changes, and then call `last_step`. If anything raises, the changes are undone."""
+        renames = Renames()
+        new_folders: list[Path] = []
+        self._write_journal()
+        try:
+            for source, target in self._folder_moves:
+                new_folders += make_folder(self._layout, target.parent)
+                renames.move(source, target)
+            for source, target in self._file_moves:
+                renames.replace(target, new=source, keep_old_at=self._new_scratch_path())
+            last_step()
+        except BaseException:
+            renames.undo()  # If this fails too, the journal stays, so that `finish` completes the import.
+            _remove_if_empty(new_folders)
+            self._journal.unlink()
+            raise
+        self._journal.unlink()
+
+    def finish(self) -> None:
+        """Make the renames that a killed import had still to make, and clear away what it had staged."""
+        if self._journal.exists():
+            folder_moves, file_moves = json.loads(self._journal.read_bytes())
+            for source, target in folder_moves:
+                self._move_if_pending(source, target, replaces=False)
+            for source, target in file_moves:
+                self._move_if_pending(source, target, replaces=True)
+            self._journal.unlink()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _move_if_pending(self, listed_source: str, listed_target: str, *, replaces: bool) -> None:
+        """Make one of the journal's renames, unless the killed import had made it."""
+        source, target = (Path(os.path.normpath(self._layout.root / path)) for path in (listed_source, listed_target))
+        if source.exists() and (replaces or not target.exists()):
+            make_folder(self._layout, target.parent)
+            move(source, target)
+
+    def _write_journal(self) -> None:
+        """List the renames. The paths are relative, since the course may have moved by the time that it is read."""
+
+        def relative(moves: list[tuple[Path, Path]]) -> list[list[str]]:
+            return [[os.path.relpath(path, self._layout.root) for path in pair] for pair in moves]
+
+        draft = self._new_scratch_path()
+        self._write(draft, json.dumps([relative(self._folder_moves), relative(self._file_moves)]).encode())
+        move(draft, self._journal)
+
+    def _new_scratch_path(self) -> Path:
         if not self._scratch.exists():
             make_folder(self._layout, self._scratch)
-        return self._scratch / str(next(self._numbers))
+        return self._scratch / str(next(self._scratch_numbers))
+
+    def _new_earlier_path(self, student: str) -> Path:
+        numbered = (self.earlier / student / str(number) for number in count(1))
+        free = next(path for path in numbered if path not in self._earlier_taken and not path.exists())
+        self._earlier_taken.add(free)
+        return free
 
     def _write(self, path: Path, data: bytes) -> None:
+        """Write a file, which the group can change in a shared course."""
         if not path.parent.exists():
             make_folder(self._layout, path.parent)
         path.write_bytes(data)
         share(self._layout, path)
 
-    def _shelf(self, student: str) -> Path:
-        places = (self.earlier / student / str(number) for number in count(1))
-        shelf = next(place for place in places if place not in self._shelves and not place.exists())
-        self._shelves.add(shelf)
-        return shelf
-
-    def put_folder(self, folder: Path, files: Files) -> None:
-        aside = self._aside()
-        for name, data in files.items():
-            self._write(aside / name, data)
-        self._moves.append((aside, folder))
-
-    def put_file(self, path: Path, data: bytes) -> None:
-        if path.is_symlink() or not path.is_file() or path.read_bytes() != data:
-            aside = self._aside()
-            self._write(aside, data)
-            self._replacements.append((aside, path))
-
-    def shelve_files(self, student: str, files: Files) -> None:
-        self.put_folder(self._shelf(student), files)
-
-    def shelve_folder(self, student: str, folder: Path) -> None:
-        self._moves.append((folder, self._shelf(student)))
-
-    def commit(self, last_step: Callable[[], None]) -> None:
-        done: list[tuple[Path, Path]] = []
-        made: list[Path] = []
-        self._write_journal()
-        try:
-            for source, target in self._moves:
-                made += make_folder(self._layout, target.parent)
-                _move(source, target)
-                done.append((source, target))
-            for source, target in self._replacements:
-                if target.is_file() and not target.is_symlink():
-                    done.append((target, Path(shutil.copy2(target, self._aside()))))
-                    _move(source, target)
-                else:
-                    _move(source, target)
-                    done.append((source, target))
-            last_step()
-        except BaseException:
-            for source, target in reversed(done):
-                _move(target, source)
-            _unmake(made)
-            self._journal.unlink()
-            raise
-        self._journal.unlink()
-
-    def _write_journal(self) -> None:
-        """List the renames. The paths are relative, since the course may have moved by the time that it is read."""
-        lists = self._moves, self._replacements
-        journal = [[[os.path.relpath(path, self._layout.root) for path in pair] for pair in pairs] for pairs in lists]
-        self._write(draft := self._aside(), json.dumps(journal).encode())
-        draft.replace(self._journal)
-
-    def finish(self) -> None:
-        """Make the renames that a killed import had still to make, and clear away what it had staged."""
-        if self._journal.exists():
-            moves, replacements = json.loads(self._journal.read_bytes())
-            for pair in [*moves, *replacements]:
-                source, target = (Path(os.path.normpath(self._layout.root / path)) for path in pair)
-                if source.exists() and (pair in replacements or not target.exists()):
-                    make_folder(self._layout, target.parent)
-                    _move(source, target)
-            self._journal.unlink()
-        shutil.rmtree(self._scratch, ignore_errors=True)
-
 
 def finish_killed_import(layout: Layout, assignment: str) -> None:
-    """Complete an import that was killed half way, if any. The caller has the assignment's turn."""
+    """Complete an import that was killed half way, if any. The caller holds the assignment's lock."""
     Staging(layout, assignment).finish()
 
 
 @contextmanager
 def staging_in(layout: Layout, assignment: str) -> Iterator[Staging]:
-    """Staging for one import, whose caller has the assignment's turn. A failed first import leaves no folder."""
+    """Staging for one import, whose caller holds the assignment's lock. A failed first import leaves no folder."""
     staging = Staging(layout, assignment)
-    made = make_folder(layout, staging.home)
+    new_folders = make_folder(layout, staging.home)
     staging.finish()
     try:
         yield staging
     finally:
         staging.finish()
-        _unmake(made)
+        _remove_if_empty(new_folders)
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    """Remove those of the folders, given outermost first, that hold nothing."""
+    for folder in reversed(folders):
+        with suppress(OSError):
+            folder.rmdir()

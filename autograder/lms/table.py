@@ -1,4 +1,4 @@
-"""The rows of a file that an LMS or a spreadsheet saved."""
+"""Reads the rows of a file that an LMS or a spreadsheet saved."""
 
 import csv
 import io
@@ -21,6 +21,7 @@ Rows = list[list[str]]
 
 
 def _sheets(path: Path, data: bytes) -> Iterator[Rows]:
+    """The rows of each sheet of a workbook, as text."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -36,7 +37,7 @@ def _sheets(path: Path, data: bytes) -> Iterator[Rows]:
         raise InputError(path, f"This cannot be read as a spreadsheet: {cause}.", FIX) from None
 
 
-def readings(path: Path) -> Iterator[Rows]:
+def possible_tables(path: Path) -> Iterator[Rows]:
     """Each table that the file could be: its sheets, or its text split at each usual separator."""
     with path.open("rb") as file:
         data = file.read(MAX_MB * MB + 1)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -42,6 +44,9 @@ def test_each_spelling_gives_the_same_time_in_utc(text):
         ("0001-01-01 00:00:00 +0100", "is not a time"),
         ("2026-03-04 12:00:00 Mars/Olympus", "is not a time"),
         ("2026-03-04 12:00:00 CST", "zone as CST"),
+        ("2026-07-04 12:00:00 PST", "zone as PST"),  # In July, only Manila is on PST, but few who write it mean Manila.
+        ("2026-01-04 12:00:00 CEST", "zone as CEST"),
+        ("2026-03-04 12:00 Pacific time", "is not a time"),
         ("03/04/2026 20:00", "day or the month first"),
         ("2026-03-04", "incomplete"),
         ("2026-11-01 01:30:00 America/Los_Angeles", "clocks changed"),
@@ -75,3 +80,16 @@ def test_an_exchange_that_writes_no_zone_means_its_own_and_an_import_still_means
 def test_no_file_or_an_empty_one_needs_no_note():
     assert read("\n") == (None, "")
     assert read_timestamp(Submission(student="ada", files={})) == (None, "")
+
+
+def test_an_ordinary_timestamp_needs_no_slow_import():
+    program = """
+import sys
+from autograder.intake.model import Submission
+from autograder.intake.timestamp import read_timestamp
+
+before = set(sys.modules)
+assert read_timestamp(Submission(student="ada", files={"timestamp.txt": b"2026-03-04 20:00:00.000000 UTC"}))[0]
+assert set(sys.modules) - before <= {"encodings.utf_8_sig"} and not before & {"dateparser", "dateutil"}
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -19,7 +19,7 @@ def read(tmp_path):
 
 
 def people(roster):
-    return [member.identity for member in roster.members]
+    return [row.identity for row in roster.rows]
 
 
 def saved(rows, **options):
@@ -94,7 +94,7 @@ def test_a_worksheet_in_another_language(read):
     header = "ID,Name,E-Mail,Status,Gruppe,Bewertung,Bestwertung,Änderbar,Geändert (Abgabe),Geändert (Note),Kommentar"
     roster = read("\n".join([header, *MOODLE.replace("Participant ", "Teilnehmer/in").splitlines()[1:]]))
     assert people(roster) == people(read(MOODLE))
-    cells = [roster.cell(roster.members[2], name) for name in ("grade", "maximum", "submitted", "comment")]
+    cells = [roster.cell(roster.rows[2], name) for name in ("grade", "maximum", "submitted", "comment")]
     assert cells == ["3.00", "10.00", "Tuesday, 3 March 2026, 12:30 AM", "See me."]
 
 

@@ -1,4 +1,4 @@
-"""The file that each LMS takes grades from. A student without a grade has no row, as a blank could clear one."""
+"""Writes the file that each LMS takes grades from. A student without a grade has no row: a blank could clear one."""
 
 from collections.abc import Callable
 
@@ -11,88 +11,99 @@ from autograder.lms.model import Identity
 from autograder.lms.roster import Roster
 
 
-class Grades(Struct, frozen=True, kw_only=True):
+class GradeSheet(Struct, frozen=True, kw_only=True):
+    """The grades to write, and the column that they go into."""
+
     scores: list[tuple[Recipient, float]]
     column: Column
-    maximum: float
+    maximum: float  # Ours, before any scaling.
     roster: Roster | None
-    by_participant: bool  # Moodle knows the students by participant id, so the file is a worksheet.
+    is_worksheet: bool  # Moodle knows the students by participant id, so the file is an assignment's worksheet.
 
     def cell(self, recipient: Recipient, name: str) -> str:
+        """What the roster says about a recipient in a field such as "section". Empty if it says nothing."""
         return self.roster.cell(recipient.row, name) if self.roster and recipient.row else ""
 
 
-def is_known(system: str, person: Identity, *, by_participant: bool) -> bool:
-    """Whether the file can say who this is."""
-    keys = {
+def can_identify(system: str, person: Identity, *, is_worksheet: bool) -> bool:
+    """Whether a person has one of the ids by which this LMS's file names students."""
+    usable_id = {
         "canvas": person.id or person.number or person.username,
-        "moodle": person.id.isdigit() if by_participant else person.email or person.username or person.number,
+        "moodle": person.id.isdigit() if is_worksheet else person.email or person.username or person.number,
         "blackboard": person.username,
         "brightspace": person.number or person.username,
     }
-    return bool(keys[system])
+    return bool(usable_id[system])
 
 
-def _canvas(grades: Grades) -> bytes:
-    column = grades.column
+def _canvas_file(sheet: GradeSheet) -> bytes:
+    column = sheet.column
     rows: list[Row] = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column.header or column.title]]
     if column.maximum or not column.header:
-        rows.append(["Points Possible", "", "", "", "", column.maximum or grades.maximum])
-    for one, score in grades.scores:
-        person = one.identity
-        name = ", ".join(filter(None, (person.last_name, person.first_name))) or person.name or one.result.student
-        rows.append([name, person.id, person.number, person.username, grades.cell(one, "section"), score])
+        rows.append(["Points Possible", "", "", "", "", column.maximum or sheet.maximum])
+    for recipient, score in sheet.scores:
+        person = recipient.identity
+        sortable_name = ", ".join(filter(None, (person.last_name, person.first_name)))
+        name = sortable_name or person.name or recipient.result.student
+        rows.append([name, person.id, person.number, person.username, sheet.cell(recipient, "section"), score])
     return write_csv(rows)
 
 
-def _filled_worksheet(grades: Grades, roster: Roster) -> bytes:
+def _moodle_file(sheet: GradeSheet) -> bytes:
+    if not sheet.is_worksheet:
+        id_columns = {"Email address": "email", "Username": "username", "ID number": "number"}
+        return write_csv(_ids_and_grades(sheet, id_columns, sheet.column.header or sheet.column.title))
+    if sheet.roster:
+        return _filled_worksheet(sheet, sheet.roster)
+    rows: list[Row] = [["Identifier", "Full name", "Grade", "Last modified (grade)"]]
+    for recipient, score in sheet.scores:
+        rows.append([f"Participant {recipient.identity.id}", recipient.identity.full_name, score, "-"])
+    return write_csv(rows)
+
+
+def _filled_worksheet(sheet: GradeSheet, roster: Roster) -> bytes:
+    """Moodle's own worksheet, with our grades in it."""
     rows: list[Row] = [list(roster.header)]
-    for one, score in grades.scores:
-        rows.append(list(one.row.cells if one.row else ()))
-        rows[-1][roster.columns["grade"]] = score
-    # Moodle stores each comment as the sheet has it, and leaves them all alone if the column is absent.
-    if any(is_formula(grades.cell(one, "comment")) for one, _ in grades.scores):
+    for recipient, score in sheet.scores:
+        row: Row = list(recipient.row.cells if recipient.row else ())
+        row[roster.columns["grade"]] = score
+        rows.append(row)
+    # Moodle stores each comment as the sheet has it, with any apostrophe that we add to disarm a formula.
+    # It leaves all comments alone if their column is absent.
+    if any(is_formula(sheet.cell(recipient, "comment")) for recipient, _ in sheet.scores):
         for row in rows:
             del row[roster.columns["comment"]]
     return write_csv(rows)
 
 
-def _keyed(grades: Grades, keys: dict[str, str], header: str) -> list[Row]:
-    """A column for each kind of id that anyone has, then the grade."""
-    people = [one.identity for one, _ in grades.scores]
-    used = {title: name for title, name in keys.items() if any(getattr(person, name) for person in people)} or keys
-    body: list[Row] = [
-        [*(getattr(one.identity, name) for name in used.values()), score] for one, score in grades.scores
-    ]
-    return [[*used, header], *body]
+def _blackboard_file(sheet: GradeSheet) -> bytes:
+    rows = _ids_and_grades(sheet, {"Username": "username"}, sheet.column.header or sheet.column.title)
+    return write_csv(rows, quote_all=True)
 
 
-def _moodle(grades: Grades) -> bytes:
-    if not grades.by_participant:
-        keys = {"Email address": "email", "Username": "username", "ID number": "number"}
-        return write_csv(_keyed(grades, keys, grades.column.header or grades.column.title))
-    if grades.roster:
-        return _filled_worksheet(grades, grades.roster)
-    rows: list[Row] = [["Identifier", "Full name", "Grade", "Last modified (grade)"]]
-    rows += [[f"Participant {one.identity.id}", one.identity.full_name, score, "-"] for one, score in grades.scores]
-    return write_csv(rows)
-
-
-def _blackboard(grades: Grades) -> bytes:
-    return write_csv(
-        _keyed(grades, {"Username": "username"}, grades.column.header or grades.column.title), quote_all=True
-    )
-
-
-def _brightspace(grades: Grades) -> bytes:
-    keys = {"OrgDefinedId": "number", "Username": "username"}
-    header, *rows = _keyed(grades, keys, f"{grades.column.title} Points Grade")
+def _brightspace_file(sheet: GradeSheet) -> bytes:
+    id_columns = {"OrgDefinedId": "number", "Username": "username"}
+    header, *rows = _ids_and_grades(sheet, id_columns, f"{sheet.column.title} Points Grade")
     return write_csv([[*header, "End-of-Line Indicator"], *([*row, "#"] for row in rows)])
 
 
-WRITERS: dict[str, Callable[[Grades], bytes]] = {
-    "canvas": _canvas,
-    "moodle": _moodle,
-    "blackboard": _blackboard,
-    "brightspace": _brightspace,
+def _ids_and_grades(sheet: GradeSheet, id_columns: dict[str, str], grade_header: str) -> list[Row]:
+    """A table with a column for each kind of id that anyone has, and then the grade.
+
+    `id_columns` gives the field of an Identity for each header.
+    """
+    people = [recipient.identity for recipient, _ in sheet.scores]
+    in_use = {header: name for header, name in id_columns.items() if any(getattr(person, name) for person in people)}
+    id_columns = in_use or id_columns
+    rows: list[Row] = [[*id_columns, grade_header]]
+    for recipient, score in sheet.scores:
+        rows.append([*(getattr(recipient.identity, name) for name in id_columns.values()), score])
+    return rows
+
+
+WRITERS: dict[str, Callable[[GradeSheet], bytes]] = {
+    "canvas": _canvas_file,
+    "moodle": _moodle_file,
+    "blackboard": _blackboard_file,
+    "brightspace": _brightspace_file,
 }

@@ -1,4 +1,4 @@
-"""Who each of the course's students is to the LMS."""
+"""Works out who each of the course's students is to the LMS."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,25 +7,57 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.results import StudentResult
-from autograder.lms.ledger import Ledger, Record
-from autograder.lms.matching import Directory
+from autograder.lms.ledger import ImportRecord, Ledger
+from autograder.lms.matching import RosterIndex
 from autograder.lms.model import Identity
-from autograder.lms.roster import Member
+from autograder.lms.roster import RosterRow
+
+NOT_ON_ROSTER = "Not on the roster"
+_ANONYMOUS = "Anonymous: import a download that shows the names first"
+_NAME_TWICE = "Their name is on the roster twice: add a Download ID column to it"
+_ROW_CLAIMED_TWICE = "More than one submission belongs to their row of the roster"
 
 
 class Recipient(Struct, frozen=True, kw_only=True):
+    """A person in the LMS, and the result that is theirs."""
+
     result: StudentResult
-    record: Record | None  # None for work that was not imported.
+    record: ImportRecord | None  # None for work that was not imported.
     identity: Identity
-    row: Member | None = None
+    row: RosterRow | None = None
     problem: str = ""  # Why the LMS could not tell who this is.
 
 
-def _identity(result: StudentResult, record: Record | None, system: str) -> Identity:
-    """What is known without a roster."""
+def find_recipients(
+    results: Sequence[StudentResult], ledger: Ledger, system: str, roster: RosterIndex | None
+) -> list[Recipient]:
+    """A recipient for each student, or for each member of a group that was imported as one."""
+    recipients = []
+    for result in results:
+        record = ledger.students.get(result.student)
+        recipient = Recipient(result=result, record=record, identity=_identity_without_roster(result, record, system))
+        if record and record.author.is_anonymous:
+            recipients.append(replace(recipient, problem=_ANONYMOUS))
+        elif not roster:
+            recipients.append(recipient)
+        elif rows := _roster_rows(result, record, roster):
+            recipients += [replace(recipient, identity=row.identity, row=row) for row in rows]
+        elif record and not roster.has_download_ids(record.system) and len(roster.by_name(record.author)) > 1:
+            recipients.append(replace(recipient, problem=_NAME_TWICE))
+        else:
+            recipients.append(replace(recipient, problem=NOT_ON_ROSTER))
+    claims = Counter(recipient.row for recipient in recipients if recipient.result.status != "missing")
+    return [
+        replace(recipient, problem=_ROW_CLAIMED_TWICE) if recipient.row and claims[recipient.row] > 1 else recipient
+        for recipient in recipients
+    ]
+
+
+def _identity_without_roster(result: StudentResult, record: ImportRecord | None, system: str) -> Identity:
+    """What the ledger and the gradebook know about a student."""
     if not record:
-        own = result.lms_user_id if system == "canvas" and result.lms_user_id.isdigit() else ""
-        known = Identity(id=own, username=result.student)
+        has_canvas_id = system == "canvas" and result.lms_user_id.isdigit()
+        known = Identity(id=result.lms_user_id if has_canvas_id else "", username=result.student)
     else:
         known = record.listed or record.author
         # A roster's id is a group member's own, where the download's is the group's.
@@ -38,38 +70,15 @@ def _identity(result: StudentResult, record: Record | None, system: str) -> Iden
     )
 
 
-def _rows(result: StudentResult, record: Record | None, directory: Directory) -> list[Member]:
+def _roster_rows(result: StudentResult, record: ImportRecord | None, roster: RosterIndex) -> list[RosterRow]:
+    """A student's row of the roster, or every member's row for a group that was imported as one."""
     if not record:
-        return directory.student(result.student, result.email, result.lms_user_id)
-    if record.listed and (rows := directory.by_ids(record.system, record.listed)):
-        return rows
+        return roster.of_student(result.student, result.email, result.lms_user_id)
     if record.listed:
-        rows = directory.authors(record.system, record.author)
+        rows = roster.by_ids(record.system, record.listed) or roster.of_author(record.system, record.author)
         return rows if len(rows) == 1 else []
-    # An id from a download is never looked up as a username or student number, which could be someone else's.
     author = replace(record.author, email=record.author.email or result.email)
-    own = directory.student(result.student, "", "") if result.student != record.author.id else []
-    return directory.authors(record.system, author) or own
-
-
-def find_recipients(
-    results: Sequence[StudentResult], ledger: Ledger, system: str, directory: Directory | None
-) -> list[Recipient]:
-    """One for each student, or for each member of a group that was imported as one."""
-    recipients = []
-    for result in results:
-        record = ledger.students.get(result.student)
-        one = Recipient(result=result, record=record, identity=_identity(result, record, system))
-        if record and record.author.is_anonymous:
-            recipients.append(replace(one, problem="Anonymous: import a download that shows the names first"))
-        elif not directory:
-            recipients.append(one)
-        elif rows := _rows(result, record, directory):
-            recipients += [replace(one, identity=row.identity, row=row) for row in rows]
-        elif record and not directory.has_ids(record.system) and len(directory.namesakes(record.author)) > 1:
-            recipients.append(replace(one, problem="Their name is on the roster twice: add a Download ID column to it"))
-        else:
-            recipients.append(replace(one, problem="Not on the roster"))
-    claims = Counter(one.row for one in recipients if one.row and one.result.status != "missing")
-    rivalry = "More than one submission belongs to their row of the roster"
-    return [replace(one, problem=rivalry) if one.row and claims[one.row] > 1 else one for one in recipients]
+    if rows := roster.of_author(record.system, author):
+        return rows
+    # An id from a download is never looked up as a username or student number, which could be someone else's.
+    return roster.of_student(result.student) if result.student != record.author.id else []

@@ -1,6 +1,7 @@
 """Every student's results, as JSON or as a table."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import msgspec
 
@@ -23,18 +24,18 @@ def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes
 
 
 def as_csv(results: Sequence[StudentResult]) -> bytes:
-    """A row for each student and a column for each question."""
+    """A table with a row for each student and a column for each question."""
     questions = list(dict.fromkeys((cell.notebook, cell.grade_id) for result in results for cell in result.cells))
+    header: Row = ["student", "last_name", "first_name", "email", "status", "score", "max_score", "late_penalty"]
+    header += [f"{notebook}/{grade_id}" for notebook, grade_id in questions]
+    return write_csv(chain([header], (_row(result, questions) for result in results)))
 
-    def rows() -> Iterator[Row]:
-        about = ["student", "last_name", "first_name", "email", "status", "score", "max_score", "late_penalty"]
-        yield [*about, *(f"{notebook}/{grade_id}" for notebook, grade_id in questions)]
-        for result in results:
-            cells = () if result.status == "missing" else result.cells
-            scores = {(cell.notebook, cell.grade_id): "review" if cell.score is None else cell.score for cell in cells}
-            undecided = result.status == "review" and (result.score or 0) <= 0
-            row: Row = [result.student, result.last_name, result.first_name, result.email, result.status]
-            row += [None if undecided else result.score, result.max_score, result.late_penalty]
-            yield row + [scores.get(question) for question in questions]
 
-    return write_csv(rows())
+def _row(result: StudentResult, questions: list[tuple[str, str]]) -> Row:
+    """One student's row. It has a zero only where that was earned: work that awaits a person has no score yet."""
+    cells = () if result.status == "missing" else result.cells
+    scores = {(cell.notebook, cell.grade_id): "review" if cell.score is None else cell.score for cell in cells}
+    is_undecided = result.status == "review" and (result.score or 0) <= 0
+    row: Row = [result.student, result.last_name, result.first_name, result.email, result.status]
+    row += [None if is_undecided else result.score, result.max_score, result.late_penalty]
+    return row + [scores.get(question) for question in questions]

@@ -7,7 +7,7 @@ import pytest
 from autograder.course.results import CellResult, Reason, State, StudentResult
 from autograder.diagnosis import Diagnosis, Mistake
 from autograder.lms.export.results import as_csv, as_json
-from autograder.lms.export.spreadsheet import number, write_csv
+from autograder.lms.export.spreadsheet import plain_decimal, write_csv
 
 
 def cell(grade_id, state, score, **more):
@@ -86,4 +86,4 @@ def test_numbers_and_ordinary_text_are_left_alone():
 
 @pytest.mark.parametrize(("value", "text"), [(0.1 + 0.2, "0.3"), (-0.0, "0"), (1000.0, "1000"), (1e-5, "0.00001")])
 def test_numbers_are_plain_decimals(value, text):
-    assert number(value) == text
+    assert plain_decimal(value) == text

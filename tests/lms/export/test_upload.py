@@ -6,6 +6,7 @@ from support import save
 
 from autograder.course.results import StudentResult
 from autograder.errors import InputError
+from autograder.lms.export.feedback import pack_feedback
 from autograder.lms.export.upload import prepare_upload
 
 SUMS = book("sums", 1)
@@ -26,6 +27,10 @@ def export(sample, system, results, roster=None, name="hw1", **options):
     return prepare_upload(sample.course.layout, name, results, system, roster=roster, **options)
 
 
+def account(upload):
+    return "\n".join(upload.account)
+
+
 CLASS = [result("mquill"), result("zbrandt", 0.0, "review"), result("hyamada", 0.0), result("aabsent", None, "missing")]
 FILES = {
     "canvas": """Student,ID,SIS User ID,SIS Login ID,Section,HW 1 (5531)
@@ -44,33 +49,33 @@ Points Possible,,,,,10
 @pytest.mark.parametrize("system", FILES)
 def test_only_finished_grades_get_a_row(sample, system):
     upload = export(sample, system, CLASS, ROSTERS[system], column="homework 1" if system == "blackboard" else None)
-    assert upload.grades.decode().replace("\r", "") == FILES[system]
-    assert "Under review (1):\n  zbrandt (Zoë Brandt)" in upload.describe()
-    assert "Nothing handed in (1):\n  aabsent" in upload.describe()
+    assert upload.content.decode().replace("\r", "") == FILES[system]
+    assert "Under review (1):\n  zbrandt (Zoë Brandt)" in account(upload)
+    assert "Nothing handed in (1):\n  aabsent" in account(upload)
 
 
 def test_moodles_worksheet_changes_only_in_its_grades(sample):
     header, mara, _, hanako, _ = table(MOODLE.lstrip("\ufeff"))
     mara[5], hanako[5] = "6.5", "0"
-    assert table(export(sample, "moodle", CLASS, MOODLE).grades) == [header, mara, hanako]
+    assert table(export(sample, "moodle", CLASS, MOODLE).content) == [header, mara, hanako]
 
 
 def test_a_moodle_comment_that_looks_like_a_formula_is_left_untouched_in_moodle(sample):
-    rows = table(export(sample, "moodle", CLASS, MOODLE.replace("See me.", "- see me")).grades)
+    rows = table(export(sample, "moodle", CLASS, MOODLE.replace("See me.", "- see me")).content)
     assert (rows[0][-1], {len(row) for row in rows}) == ("Last modified (grade)", {10})
 
 
 def test_moodles_gradebook_is_matched_by_address(sample):
     roster = "First name,Last name,Email address,Assignment: HW 1 (Real),Course total (Real)\nM,Q,mq@example.org,-,-\n"
     upload = export(sample, "moodle", [result("s1", email="MQ@example.org")], roster)
-    assert table(upload.grades) == [["Email address", "Assignment: HW 1 (Real)"], ["mq@example.org", "6.5"]]
+    assert table(upload.content) == [["Email address", "Assignment: HW 1 (Real)"], ["mq@example.org", "6.5"]]
 
 
 @pytest.mark.parametrize(("score", "scale", "written"), [(6.5, True, "65"), (6.5, False, "6.5"), (11.0, True, "100")])
 def test_another_maximum_gets_the_same_share(sample, score, scale, written):
     upload = export(sample, "moodle", [result("mquill", score)], MOODLE.replace("10.00", "100.00"), scale=scale)
-    assert table(upload.grades)[1][5] == written
-    assert ("Scaled" in upload.describe(), "Capped" in upload.describe()) == (scale, score > 10)
+    assert table(upload.content)[1][5] == written
+    assert ("Scaled" in account(upload), "Capped" in account(upload)) == (scale, score > 10)
 
 
 @pytest.mark.parametrize(
@@ -80,27 +85,27 @@ def test_another_maximum_gets_the_same_share(sample, score, scale, written):
 )
 def test_a_decision_made_in_the_lms_stands(sample, system, roster, reason):
     upload = export(sample, system, CLASS, roster)
-    assert (b"mquill" in upload.grades, reason in upload.describe()) == (False, True)
+    assert (b"mquill" in upload.content, reason in account(upload)) == (False, True)
 
 
 def test_a_grade_for_an_earlier_submission_is_left_out(sample):
     save(sample.root / "submitted/mquill/hw1/submission_secret.txt", "new")
     save(sample.root / "autograded/mquill/hw1/submission_secret.txt", "old")
     upload = export(sample, "canvas", CLASS, CANVAS)
-    assert (b"mquill" in upload.grades, "not graded yet (1)" in upload.describe()) == (False, True)
+    assert (b"mquill" in upload.content, "not graded yet (1)" in account(upload)) == (False, True)
 
 
 @pytest.mark.parametrize("system", ROSTERS)
 def test_no_cell_is_a_formula(sample, system):
     student = result("=1+1", last_name="@SUM(A1)", email="+x@example.org")
-    cells = [cell for row in table(export(sample, system, [student], column="=A1").grades) for cell in row]
+    cells = [cell for row in table(export(sample, system, [student], column="=A1").content) for cell in row]
     assert "'=1+1" in cells
     assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
 
 
 def test_a_brightspace_id_is_not_taken_for_a_student_number(sample):
     sample.take({"731-9 - Zoë Brandt - Mar 4, 2026 907 PM/sums.ipynb": SUMS})
-    assert table(export(sample, "brightspace", [result("731")], BRIGHTSPACE).grades)[1:] == [
+    assert table(export(sample, "brightspace", [result("731")], BRIGHTSPACE).content)[1:] == [
         ["00732", "zbrandt", "6.5", "#"]
     ]
     with pytest.raises(InputError, match="--roster"):
@@ -109,21 +114,21 @@ def test_a_brightspace_id_is_not_taken_for_a_student_number(sample):
 
 def test_two_submissions_for_one_row_are_both_left_out(sample):
     upload = export(sample, "canvas", [result("mquill"), result("4821"), result("zbrandt")], CANVAS)
-    assert [row[1] for row in table(upload.grades)[2:]] == ["4822"]
-    assert "More than one submission" in upload.describe()
+    assert [row[1] for row in table(upload.content)[2:]] == ["4822"]
+    assert "More than one submission" in account(upload)
 
 
 def test_a_moodle_group_imported_as_one_is_exported_for_each_member(sample):
     sample.take({"Team Heron_12_assignsubmission_file/sums.ipynb": SUMS})
-    rows = table(export(sample, "moodle", [result("12")], MOODLE).grades)
+    rows = table(export(sample, "moodle", [result("12")], MOODLE).content)
     assert [(row[0], row[5]) for row in rows[1:]] == [("Participant 70412", "6.5"), ("Participant 70413", "6.5")]
 
 
 def test_anonymous_work_is_exported_once_the_names_are_known(sample):
     sample.take({"anon_x7KqP_900_sums.ipynb": SUMS})
-    assert "Anonymous" in export(sample, "canvas", [result("anon_x7KqP")], CANVAS).describe()
+    assert "Anonymous" in account(export(sample, "canvas", [result("anon_x7KqP")], CANVAS))
     sample.take({"quillmara_4821_900_sums.ipynb": SUMS})
-    assert table(export(sample, "canvas", [result("anon_x7KqP")], CANVAS).grades)[2][1] == "4821"
+    assert table(export(sample, "canvas", [result("anon_x7KqP")], CANVAS).content)[2][1] == "4821"
 
 
 def canvas_with(*titles):
@@ -137,7 +142,7 @@ def canvas_with(*titles):
 def test_the_assignments_column_is_found(sample, titles):
     save(sample.root / "source/week01_digits/a.ipynb", SUMS)
     upload = export(sample, "canvas", CLASS, canvas_with(*titles), name="week01")
-    assert table(upload.grades)[0][-1] == f"{titles[0]} (0)"
+    assert table(upload.content)[0][-1] == f"{titles[0]} (0)"
 
 
 @pytest.mark.parametrize(
@@ -163,13 +168,14 @@ def test_a_roster_that_could_misplace_grades_is_refused(sample, system, roster, 
 def test_feedback_is_packed_only_where_it_is_current_and_can_be_delivered(sample):
     sample.take({"q_4821_900_sums.ipynb": SUMS, "q_4821_901_squares.ipynb": SUMS, "b_4822_902_sums.ipynb": SUMS})
     upload = export(sample, "canvas", [result("4821"), result("4822"), result("walkin")])
+    arguments = sample.course.layout, "hw1", "canvas", upload.recipients, sample.outside / "pages.zip"
     with pytest.raises(InputError, match="autograder feedback hw1"):
-        upload.pack_feedback(sample.outside / "pages.zip")
+        pack_feedback(*arguments)
     for page in ("4821/hw1/sums", "4821/hw1/squares", "4821/hw1/sums-1", "4822/hw1/sums", "walkin/hw1/sums"):
         save(sample.root / f"feedback/{page}.html", page)
     save(sample.root / "feedback/4822/hw1/submission_secret.txt", "old")
-    upload.pack_feedback(sample.outside / "pages.zip")
+    lines = pack_feedback(*arguments)
     with zipfile.ZipFile(sample.outside / "pages.zip") as packed:
         pages = {name: packed.read(name).decode() for name in packed.namelist()}
     assert pages == {"q_4821_900_sums.html": "4821/hw1/sums", "q_4821_901_squares.html": "4821/hw1/squares"}
-    assert upload.describe().count("Not packed") == 2
+    assert "".join(lines).count("Not packed") == 2

@@ -8,7 +8,7 @@ from lms_samples import receipt, zipped
 
 from autograder.errors import InputError
 from autograder.lms.archive import Archive
-from autograder.lms.layouts import read_download
+from autograder.lms.downloads import read_download
 
 
 def read(files):
@@ -18,7 +18,7 @@ def read(files):
 
 def brief(download):
     return [
-        (author.id, author.name, upload.name, attempt.stamp and f"{attempt.stamp.local:%m-%d %H:%M}")
+        (author.id, author.name, upload.name, attempt.time and f"{attempt.time.local:%m-%d %H:%M}")
         for attempt in download.attempts
         for author in attempt.authors
         for upload in attempt.uploads
@@ -81,7 +81,7 @@ def test_a_receipt_gives_the_username_the_zone_and_original_names():
         ("m_quill", "Mara (M) Quill", "größe.py", "03-04 16:07"),
         ("z_b", "", "a", "03-04 21:07"),
     ]
-    assert (download.title, download.attempts[0].stamp.zone) == ("Homework_1", "EST")
+    assert (download.title, download.attempts[0].time.zone) == ("Homework_1", "EST")
 
 
 GRADESCOPE = """---
@@ -105,7 +105,7 @@ def test_gradescope_believes_only_its_own_metadata():
     files = {"x/submission_11/submission_metadata.yml": forged, "x/submission_metadata.yml": GRADESCOPE}
     download = read(files | {"x/submission_12/hw.ipynb": ""})
     assert [line[0] for line in brief(download)] == ["00731", "zbrandt@example.org"]
-    assert download.attempts[0].stamp.zone == "-08:00"
+    assert download.attempts[0].time.zone == "-08:00"
     assert download.unplaced == ["submission_12/: submission_metadata.yml names no student for it"]
 
 

@@ -2,14 +2,16 @@ from datetime import UTC, datetime
 
 import pytest
 
+from autograder.course.times import UnclearTime, find_zone, in_utc, read_times
 from autograder.errors import InputError
-from autograder.lms.times import find_zone, in_utc, read_stamps
 
 
 def moment(text, zone=None):
-    stamp = read_stamps([text])[text]
-    found = stamp and in_utc(stamp, zone and find_zone(zone))
-    return found and f"{found:%Y-%m-%d %H:%M}"
+    written = read_times([text])[text]
+    try:
+        return written and f"{in_utc(written, zone and find_zone(zone), lenient=True):%Y-%m-%d %H:%M}"
+    except UnclearTime:
+        return None
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,7 @@ def moment(text, zone=None):
         "2026-03-04T21:07:55",
         "04-Mar-26 21:07",
         "21:07 4 March 2026",
+        "20260304T210755",
     ],
 )
 def test_spellings_of_one_time(text):
@@ -49,6 +52,7 @@ def test_spellings_of_one_time(text):
         ("4. März 2026 12:00 Uhr MEZ", "Europe/Berlin", "2026-03-04 11:00"),
         ("November 1, 2026 1:30 AM", "America/New_York", "2026-11-01 05:30"),
         ("November 1, 2026 1:30 AM EST", "America/New_York", "2026-11-01 06:30"),
+        ("2026-03-04 12:00 America/Los_Angeles", "Asia/Tokyo", "2026-03-04 20:00"),
         ("4 March 2026 12:00", "-03:30", "2026-03-04 15:30"),
     ],
 )
@@ -68,7 +72,7 @@ def test_a_time_without_one_zone_is_unknown(text):
 
 @pytest.mark.parametrize(("other", "month"), [("25/03/2026 10:00", 3), ("03/25/2026 10:00", 4)])
 def test_other_dates_settle_the_order_of_day_and_month(other, month):
-    stamp = read_stamps(["04/03/2026 21:07", other, "-"])["04/03/2026 21:07"]
+    stamp = read_times(["04/03/2026 21:07", other, "-"])["04/03/2026 21:07"]
     assert in_utc(stamp, UTC) == datetime(2026, month, 7 - month, 21, 7, tzinfo=UTC)
 
 

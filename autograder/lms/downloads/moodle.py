@@ -4,7 +4,7 @@ import re
 
 from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, UploadedFile
 
 NAME = re.compile(
     r"(?P<name>[^/]+?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z0-9]+(?:_?/|_)(?P<file>.+)",
@@ -12,9 +12,11 @@ NAME = re.compile(
 )
 
 
-def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
+def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Download:
+    """Make one attempt of each participant's or group's files."""
     attempts: dict[str, Attempt] = {}
-    for entry, match in found:
+    for entry, match in matches:
         author = Identity(id=match["id"] or match["name"], name=match["name"])  # The default group has no id.
-        attempts.setdefault(author.id, Attempt(authors=(author,))).uploads.append(Upload(match["file"], entry))
+        attempt = attempts.setdefault(author.id, Attempt(authors=(author,)))
+        attempt.uploads.append(UploadedFile(match["file"], entry))
     return Download(system="moodle", attempts=list(attempts.values()), unplaced=[])

@@ -4,7 +4,7 @@ import re
 
 from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Identity, Upload
+from autograder.lms.model import Attempt, Download, Identity, UploadedFile
 
 NAME = re.compile(
     r"""(?:(?P<late_anonymous>LATE_)?(?P<anonymous>anon_[A-Za-z0-9]{5})
@@ -14,16 +14,18 @@ NAME = re.compile(
 )
 
 
-def read(archive: Archive, found: list[tuple[ZipMember, re.Match[str]]]) -> Download:
+def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Download:
+    """Make one attempt of each student's files. Canvas gives only the latest."""
     attempts: dict[str, Attempt] = {}
-    for entry, match in found:
+    for entry, match in matches:
         author = Identity(id=match["anonymous"] or match["user"], name=match["name"] or "")
         attempt = attempts.setdefault(author.id, Attempt(authors=(author,)))
-        attempt.late |= bool(match["late"] or match["late_anonymous"])
-        reply = ""
+        if match["late"] or match["late_anonymous"]:
+            attempt.late = True
+        feedback_prefix = ""
         if match["attachment"]:
             # Canvas numbers files in the order of their upload.
             attempt.order = max(attempt.order or 0, int(match["attachment"]))
-            reply = entry.path[match.start() : match.start("file")]
-        attempt.uploads.append(Upload(match["file"], entry, reply))
+            feedback_prefix = entry.path[match.start() : match.start("file")]
+        attempt.uploads.append(UploadedFile(match["file"], entry, feedback_prefix))
     return Download(system="canvas", attempts=list(attempts.values()), unplaced=[])
