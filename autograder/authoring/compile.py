@@ -18,9 +18,11 @@ from autograder.course.model import Assignment, Files
 from autograder.course.notebook import cells_of, make_template
 from autograder.course.setting_types import Markers, SourceSettings
 from autograder.errors import InputError
+from autograder.inlining.keys import CellFault
 from autograder.stock.release import Converted, Notebook, Pipeline, StepFailed, notebook_bytes
 
 WORKED = "worked_solutions"  # A flag under `metadata.autograder`, by which a build knows its own output.
+# For each of nbgrader's steps: the kind of region that it clears, and the cell in which such a region belongs.
 _HOMES = {
     "ClearSolutions": (SOLUTION, "an answer"),
     "ClearHiddenTests": (HIDDEN_TESTS, "a test"),
@@ -30,17 +32,22 @@ _HOMES = {
 
 @dataclass(frozen=True)
 class Compiled:
+    """All that a build makes of one assignment's source, still in memory."""
+
     assignment: Assignment
     release: Files  # The whole of release/NAME.
     solutions: Files  # The whole of solutions/NAME.
-    sources: dict[str, Source]  # By notebook name, like the next.
-    converted: dict[str, Converted]
+    sources: dict[str, Source]  # By notebook name.
+    converted: dict[str, Converted]  # Likewise.
     stubs: list[str]  # What stands in place of an answer. Empty where nbgrader's ClearSolutions does not run.
-    file_mode: int
+    file_mode: int  # The permissions that nbgrader gives released files.
 
 
 def compile_assignment(settings: SourceSettings, name: str) -> Compiled:
-    """Changes nothing on disk, and gives the same bytes every time. Raises InputError on a faulty source."""
+    """Compile an assignment, or raise InputError if its source is faulty.
+
+    It changes nothing on disk, and gives the same bytes every time.
+    """
     name = settings.layout.require_assignment(name)
     pipeline = Pipeline(settings, name)
     sources, converted, faults = {}, {}, []
@@ -76,26 +83,32 @@ def compile_assignment(settings: SourceSettings, name: str) -> Compiled:
 
 
 def _convert(pipeline: Pipeline, source: Source, markers: Markers) -> Converted:
+    """Run nbgrader's release steps on one notebook. An error names the cell in the instructor's own file."""
     try:
         return pipeline.convert(source.name, source.notebook)
-    except InputError as refused:
-        # Our own step counts cells with the header's among them.
-        if counted := re.search(r"\.ipynb, cell (\d+)", refused.args[0]):
-            raise InputError(source.places[source.cells[int(counted[1]) - 1].cell_id], *refused.args[1:]) from None
-        raise
+    except CellFault as error:
+        # The pipeline counts the header's cells among the notebook's, so the cell is named afresh.
+        place = source.places[source.cells[error.position].cell_id]
+        raise InputError(place, error.fault.cause, error.fault.fix) from None
     except StepFailed as failure:
-        error, place = failure.error, source.places.get(failure.cell_id)
-        if place and failure.step in _HOMES and "detected in a non-" in str(error):
-            kind, home = _HOMES[failure.step]
-            text = next(cell.source for cell in source.cells if cell.cell_id == failure.cell_id)
-            cause, where = f"A {kind} region belongs in {home} cell.", place.line(first_marker(text, markers, kind))
-            fix = f"Make this {home} cell in JupyterLab's Create Assignment panel, or move the region into one."
-            raise InputError(where, cause, fix) from None
-        # A kernel's error has a name and a value of its own, and a whole traceback as its text.
-        detail = f"{getattr(error, 'ename', type(error).__name__)}: {getattr(error, 'evalue', error)}"
-        detail = re.split(r"(?<=\.) ", " ".join(detail.split()))[0].strip(": .")
-        cause = f"nbgrader's {failure.step} step failed here ({detail})."
-        raise InputError(place or source.path, cause, "Correct that, then run this again.") from None
+        raise _explained(failure, source, markers) from None
+
+
+def _explained(failure: StepFailed, source: Source, markers: Markers) -> InputError:
+    """Put the failure of one of nbgrader's steps into the instructor's terms."""
+    error = failure.error
+    place = source.places.get(failure.cell_id)
+    if place and failure.step in _HOMES and "detected in a non-" in str(error):
+        kind, home = _HOMES[failure.step]
+        text = next(cell.source for cell in source.cells if cell.cell_id == failure.cell_id)
+        cause = f"A {kind} region belongs in {home} cell."
+        fix = f"Make this {home} cell in JupyterLab's Create Assignment panel, or move the region into one."
+        return InputError(place.line(first_marker(text, markers, kind)), cause, fix)
+    # A kernel's error has a name and a value of its own, and a whole traceback as its text.
+    detail = f"{getattr(error, 'ename', type(error).__name__)}: {getattr(error, 'evalue', error)}"
+    first_sentence = re.split(r"(?<=\.) ", " ".join(detail.split()))[0].strip(": .")
+    cause = f"nbgrader's {failure.step} step failed here ({first_sentence})."
+    return InputError(place or source.path, cause, "Correct that, then run this again.")
 
 
 def _worked(released: Notebook, source: Source, markers: Markers) -> Notebook:
@@ -110,6 +123,7 @@ def _worked(released: Notebook, source: Source, markers: Markers) -> Notebook:
 
 
 def _saved(notebook: Notebook) -> bytes:
+    """The bytes of a notebook's file, with cell ids only if its format has them."""
     if not any(cell.get("outputs") for cell in notebook["cells"]):
         # Widget state belongs to outputs that were cleared, and may show the reference's results.
         metadata = {key: value for key, value in notebook["metadata"].items() if key != "widgets"}

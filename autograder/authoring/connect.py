@@ -23,17 +23,18 @@ c.CourseDirectory.db_url = locate(Path(__file__).parent)[0]
 
 
 def needs_handover(assignment: Assignment) -> bool:
-    """Whether it has checks or sealed tests, of which nbgrader's own buttons know nothing."""
+    """Whether an assignment has checks or sealed tests, of which nbgrader's own buttons know nothing."""
     return any(cell.sealed or cell.authored for notebook in assignment.notebooks for cell in notebook.cells)
 
 
 def connect_formgrader(layout: Layout, config: Config, *, hand_over: bool) -> str:
     """Add the lines that are missing, and return what to tell the instructor. Their own settings are left alone."""
-    lines = (_for_buttons(config) if hand_over else "") + _for_gradebook(layout, config)
+    lines = _for_buttons(config) if hand_over else ""
+    lines += _for_gradebook(layout, config)
     if not lines:
         return ""
     path = layout.root / CONFIG_FILE
-    # The formgrader reads the file in the folder where it starts. One that is a link may serve other courses.
+    # The formgrader reads the file in the folder where it starts. A file that is a link may serve other courses.
     if layout.root.samefile(Path.cwd()) and not path.is_symlink():
         try:
             with path.open("a", encoding="utf-8") as file:
@@ -46,6 +47,7 @@ def connect_formgrader(layout: Layout, config: Config, *, hand_over: bool) -> st
 
 
 def _for_buttons(config: Config) -> str:
+    """The lines that hand the formgrader's buttons to us, for each whose exporter the instructor has not chosen."""
     chosen = {name for name in (*_CONVERTERS, "BaseConverter") if "exporter_class" in config.get(name, {})}
     unset = [name for name in _CONVERTERS if chosen.isdisjoint({name, "BaseConverter"})]
     lines = "".join(f'c.{name}.exporter_class = "autograder.stock.formgrader.Handover"\n' for name in unset)
@@ -53,5 +55,6 @@ def _for_buttons(config: Config) -> str:
 
 
 def _for_gradebook(layout: Layout, config: Config) -> str:
+    """The lines that lead nbgrader to the gradebook, if it would misread the course's path."""
     is_default = not read_setting(config, "CourseDirectory", "db_url", "")
     return _GRADEBOOK if is_default and is_misread(layout.root) else ""

@@ -21,6 +21,7 @@ class Place:
         return f"{self.path}, cell {self.number}" + (f" ({self.grade_id})" if self.grade_id else "")
 
     def line(self, number: int | None) -> str:
+        """Name a line of this cell, or just the cell if the line is not known."""
         return f"{self}, line {number}" if number else str(self)
 
 
@@ -28,7 +29,8 @@ class Refusal(InputError):
     """Several faults at once, so that an instructor needn't meet them one build at a time."""
 
     def __init__(self, faults: Iterable[InputError], closing: str = "") -> None:
-        self.faults, self.closing = list(faults), closing
+        self.faults = list(faults)
+        self.closing = closing  # A last sentence, such as that nothing was written.
 
     def __str__(self) -> str:
         # A fault in a header is met once for each notebook.
@@ -38,9 +40,11 @@ class Refusal(InputError):
 
 
 def refuse(faults: Iterable[InputError]) -> None:
-    if found := list(faults):
-        raise Refusal(found)
+    """Raise a Refusal that lists these faults, if there are any."""
+    if listed := list(faults):
+        raise Refusal(listed)
 
 
 def faults_of(error: InputError) -> list[InputError]:
+    """The separate faults that an error stands for."""
     return error.faults if isinstance(error, Refusal) else [error]

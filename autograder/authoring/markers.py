@@ -22,16 +22,19 @@ _SHORT_FORMS = {
 
 @dataclass(frozen=True)
 class Region:
+    """The part of a cell that a pair of markers encloses."""
+
     kind: str
     lines: range  # The indices of the lines between its two markers.
 
 
 def pairs(markers: Markers) -> dict[str, tuple[str, str]]:
+    """The begin and the end marker of each kind of region."""
     return {SOLUTION: markers.solution, HIDDEN_TESTS: markers.hidden_tests, MARK_SCHEME: markers.mark_scheme}
 
 
 def _markers_in(text: str, markers: Markers) -> Iterator[tuple[int, str, bool]]:
-    """The line, the kind and whether it begins, of each marker. Like nbgrader, this reads `begin` first."""
+    """Each marker's line index, its kind, and whether it begins a region. Like nbgrader, this reads `begin` first."""
     for index, line in enumerate(text.split("\n")):
         for kind, (begin, end) in pairs(markers).items():
             if begin in line or end in line:
@@ -39,18 +42,20 @@ def _markers_in(text: str, markers: Markers) -> Iterator[tuple[int, str, bool]]:
 
 
 def regions(text: str, markers: Markers) -> list[Region]:
-    found, opened = [], {}
+    """The regions of a cell that are both opened and closed."""
+    closed = []
+    opened = {}
     for index, kind, begins in _markers_in(text, markers):
         if begins:
             opened[kind] = index
         elif kind in opened:
-            found.append(Region(kind, range(opened.pop(kind) + 1, index)))
-    return found
+            closed.append(Region(kind, range(opened.pop(kind) + 1, index)))
+    return closed
 
 
 def first_marker(text: str, markers: Markers, kind: str | None = None) -> int | None:
-    """The number of the first line with a marker."""
-    return next((index + 1 for index, found, _ in _markers_in(text, markers) if kind in (None, found)), None)
+    """The number, from 1, of the first line with a marker of this kind, or of any kind."""
+    return next((index + 1 for index, its_kind, _ in _markers_in(text, markers) if kind in (None, its_kind)), None)
 
 
 def unmarked(answer: str, markers: Markers) -> str:
@@ -61,7 +66,9 @@ def unmarked(answer: str, markers: Markers) -> str:
     for index, line in enumerate(text.split("\n")):
         if index not in marked:
             lines.append(line)
-        elif "#" in line and (code := line.partition("#")[0].rstrip()) and not first_marker(code, markers):
+            continue
+        code = line.partition("#")[0].rstrip()
+        if code and not first_marker(code, markers):  # The marker was a comment at the end of a line of code.
             lines.append(code)
     return "\n".join(lines)
 
@@ -76,7 +83,8 @@ def marker_fault(text: str, markers: Markers, place: Place) -> InputError | None
             return InputError(place.line(index + 1), cause, f'Write "{meant}" exactly, or reword the line.')
     opened: list[tuple[int, str]] = []
     for index, kind, begins in exact:
-        (begin, end), where = pairs(markers)[kind], place.line(index + 1)
+        begin, end = pairs(markers)[kind]
+        where = place.line(index + 1)
         earlier = next((line for line, other in opened if other == kind), None)
         if begins and earlier is not None:
             cause = f"This {kind} region begins inside the one that begins on line {earlier + 1}."
@@ -104,18 +112,22 @@ def _meant_marker(line: str, markers: Markers) -> str | None:
     said = line.partition("#")[2] if is_comment else line
     is_banner = bool(re.search("###|===", line))
     words = re.findall(r"[^\W\d_]+", said)
-    shouted = re.findall(r"[A-Z]+", found[0]) if (found := re.match(r"[\W_]*[A-Z]{2}[^a-z]*(?![a-z])", said)) else []
-    for own, stock in zip(pairs(markers).values(), pairs(Markers()).values(), strict=True):
-        for meant, usual in zip(own, stock, strict=True):
-            if _squeezed(line).strip("#") == _squeezed(meant).strip("#") != "":
+    # Prose may go on after such words ("begin solution by sorting"). A marker in capitals may too, so for capitals
+    # the first few words are enough.
+    capitals = re.match(r"[\W_]*[A-Z]{2}[^a-z]*(?![a-z])", said)
+    shouted = re.findall(r"[A-Z]+", capitals[0]) if capitals else []
+
+    def resembles(marker: str) -> bool:
+        if _reads_as(words, marker, loosely=is_banner):
+            return True
+        return any(_reads_as(shouted[:count], marker, loosely=True) for count in range(1, 6))
+
+    bare_line = _squeezed(line).strip("#")
+    for configured, stock in zip(pairs(markers).values(), pairs(Markers()).values(), strict=True):
+        for meant, usual in zip(configured, stock, strict=True):
+            differs_only_in_form = bare_line and bare_line == _squeezed(meant).strip("#")
+            if differs_only_in_form or any(map(resembles, {meant, usual})):
                 return meant
-            for marker in {meant, usual}:
-                # Prose may go on after such words ("begin solution by sorting"); a marker in capitals may too.
-                starts = (shouted[:count] for count in range(1, 6))
-                if _reads_as(words, marker, loosely=is_banner) or any(
-                    _reads_as(s, marker, loosely=True) for s in starts
-                ):
-                    return meant
     return None
 
 
@@ -124,10 +136,15 @@ def _squeezed(text: str) -> str:
 
 
 def _reads_as(words: list[str], marker: str, *, loosely: bool) -> bool:
+    """Whether words spell a marker such as "BEGIN SOLUTION", give or take a slip.
+
+    `loosely` also allows synonyms, short forms, filler words and the reverse order.
+    """
     verb, *rest = re.findall(r"[^\W\d_]+", marker.casefold()) or [""]
     if not rest or not 0 < len(words) <= len(rest) + 3:
         return False
-    noun, words = "".join(rest), [word.casefold() for word in words]
+    noun = "".join(rest)
+    words = [word.casefold() for word in words]
     if loosely:
         words = [word for word in words if word not in ("of", "the", "here")]
     if "".join(words) == verb + noun:

@@ -5,8 +5,11 @@ import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from autograder.authoring.markers import SOLUTION, regions
+from autograder.code.magics import has_cell_magic
+from autograder.code.syntax import try_parse
 from autograder.course.setting_types import Markers
 
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
@@ -41,6 +44,8 @@ _FOR_THE_EYE = re.compile(r"(print|display|plt|ax|axes|axs|fig|warnings|logging)
 
 @dataclass(frozen=True)
 class Mutant:
+    """An answer cell with one small change."""
+
     kind: str  # sign, operator, comparison, constant, transpose, dropped term or function.
     line: int  # In the source cell, from 1.
     before: str  # The changed lines, as one.
@@ -48,43 +53,71 @@ class Mutant:
     source: str  # The whole cell.
 
 
+class _Substitution(NamedTuple):
+    """A cell with one node replaced."""
+
+    line: str  # The changed lines, as one.
+    cell: str
+    shape: str
+
+
 def mutants(reference: str, markers: Markers) -> list[Mutant]:
-    """In the order of the text. A cell that isn't Python, such as a cell magic, has none."""
-    lines = reference.split("\n")
-    if (tree := _parse(reference)) is None:
+    """Every distinct mutant of an answer, in the order of its text. A cell that isn't Python has none.
+
+    Nor has one under a cell magic.
+    """
+    parsed = None if has_cell_magic(reference) else try_parse(reference)
+    if parsed is None:
         return []
-    inside = {n + 1 for region in regions(reference, markers) if region.kind == SOLUTION for n in region.lines}
-    found, seen = [], {ast.dump(tree)}
-    for node in _mutable(tree):
+    lines = reference.split("\n")
+    changeable = _changeable_lines(reference, parsed.python, markers)
+    variants = []
+    seen = {_shape(reference)}
+    for node in (node for statement in parsed.body for node in _mutable(statement)):
         first, last = node.lineno, node.end_lineno or node.lineno
-        if inside and not inside.issuperset(range(first, last + 1)):
+        if not changeable.issuperset(range(first, last + 1)):
             continue
-        # Columns count bytes.
-        head, tail = lines[first - 1].encode()[: node.col_offset], lines[last - 1].encode()[node.end_col_offset :]
+        before = " ".join(line.strip() for line in lines[first - 1 : last])
         for kind, changed in _changes(node):
-            text = ast.unparse(changed)
-            forms = [head.decode() + form + tail.decode() for form in (text, f"({text})")]
-            cells = ["\n".join([*lines[: first - 1], form, *lines[last:]]) for form in forms]
-            bare, bracketed = (ast.dump(parsed) if (parsed := _parse(cell)) else None for cell in cells)
-            which = 0 if bracketed in (bare, None) else 1  # Brackets only where precedence needs them.
-            if (shape := bracketed or bare) and shape not in seen:
+            after, source, shape = _substituted(lines, node, ast.unparse(changed))
+            if shape and shape not in seen:
                 seen.add(shape)
-                before = " ".join(line.strip() for line in lines[first - 1 : last])
-                found.append(Mutant(kind, first, _less_comment(before), _less_comment(forms[which]), cells[which]))
-    return sorted(found, key=lambda mutant: mutant.line)
+                variants.append(Mutant(kind, first, _less_comment(before), _less_comment(after), source))
+    return sorted(variants, key=lambda mutant: mutant.line)
+
+
+def _changeable_lines(reference: str, python: str, markers: Markers) -> set[int]:
+    """The numbers of the lines without magics in the solution regions, or in the whole cell if it has no region."""
+    both = zip(reference.split("\n"), python.split("\n"), strict=True)
+    plain = {number for number, (written, read) in enumerate(both, 1) if written == read}
+    solved = {index + 1 for region in regions(reference, markers) if region.kind == SOLUTION for index in region.lines}
+    return plain & solved if solved else plain
+
+
+def _substituted(lines: list[str], node: ast.expr | ast.AugAssign, text: str) -> _Substitution:
+    """Put text in a node's place, in brackets only if precedence needs them."""
+    first, last = node.lineno, node.end_lineno or node.lineno
+    # Columns count bytes.
+    head = lines[first - 1].encode()[: node.col_offset].decode()
+    tail = lines[last - 1].encode()[node.end_col_offset :].decode()
+
+    def with_text(inserted: str) -> _Substitution:
+        line = head + inserted + tail
+        cell = "\n".join([*lines[: first - 1], line, *lines[last:]])
+        return _Substitution(line, cell, _shape(cell))
+
+    bare, bracketed = with_text(text), with_text(f"({text})")
+    return bare if bracketed.shape in (bare.shape, "") else bracketed
+
+
+def _shape(cell: str) -> str:
+    """A text that is the same for cells that differ only in layout. Empty for one that is not Python."""
+    parsed = try_parse(cell)
+    return ast.dump(ast.Module(parsed.body, [])) if parsed else ""
 
 
 def _less_comment(line: str) -> str:
     return re.sub(r"\s+# [^\"']*$", "", line).strip()
-
-
-def _parse(text: str) -> ast.Module | None:
-    for candidate in (text, re.sub(r"(?m)^([ \t]*)[%!](?![%=]).*", r"\1pass", text)):
-        try:
-            return ast.parse(candidate)
-        except (SyntaxError, ValueError):
-            continue
-    return None
 
 
 def _mutable(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
@@ -104,12 +137,14 @@ def _mutable(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
 
 
 def _with(node: ast.AST, **fields: object) -> ast.AST:
+    """A copy of a node with some fields changed."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
 
 
 def _changes(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Each wrong thing that could stand in a node's place, with the kind of change that it is."""
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
         for other in _OPERATORS.get(type(node.op), ()):
             yield "sign" if other in (ast.Add, ast.Sub) else "operator", _with(node, op=other())
@@ -145,6 +180,7 @@ def _changes(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def _call_changes(call: ast.Call) -> Iterator[tuple[str, ast.AST]]:
+    """The call with its function's opposite, such as `max` for `min`, and its operand without the call."""
     match call.func:
         case ast.Attribute(owner, name):
             is_library = ast.unparse(owner) in ("np", "numpy", "math", "torch")

@@ -21,6 +21,8 @@ from autograder.stock.release import Notebook, metadata_checker
 
 @dataclass(frozen=True)
 class Source:
+    """One source notebook, joined with its header and footer."""
+
     name: str
     path: Path  # As messages give it.
     notebook: Notebook  # Each cell has an id of its own, and its text as one string.
@@ -28,14 +30,15 @@ class Source:
     places: dict[str, Place]  # By cell id.
 
     def place_of(self, grade_id: str) -> Place:
-        found = (self.places[cell.cell_id] for cell in self.cells if cell.grade_id == grade_id)
-        return next(found, Place(self.path, 0, grade_id))
+        """Where the cell with this grade_id is."""
+        places = (self.places[cell.cell_id] for cell in self.cells if cell.grade_id == grade_id)
+        return next(places, Place(self.path, 0, grade_id))
 
 
 def read_source(
     settings: SourceSettings, path: Path, *, header: Sequence[Path] = (), footer: Sequence[Path] = ()
 ) -> Source:
-    """Raises a Refusal that lists each faulty cell."""
+    """Read and check a source notebook. Raises a Refusal that lists each faulty cell."""
     books = {part: _read(shown(part)) for part in (*header, path, *footer)}
     cells: list[dict[str, Any]] = []
     places: dict[str, Place] = {}
@@ -58,6 +61,7 @@ def read_source(
 
 
 def _read(path: Path) -> Notebook:
+    """The JSON of one file, which must be a Python notebook of format 4."""
     try:
         read_notebook(path)
     except FileNotFoundError:
@@ -74,6 +78,7 @@ def _read(path: Path) -> Notebook:
 
 
 def _bad_metadata(path: Path) -> list[InputError]:
+    """An error for each cell whose nbgrader metadata is invalid, as far as the file can be read."""
     check = metadata_checker()
     try:
         cells = enumerate(json.loads(path.read_bytes())["cells"], 1)
@@ -87,7 +92,8 @@ def _grade_id(cell: dict[str, Any]) -> str:
 
 
 def _cell_faults(source: Source, settings: SourceSettings) -> Iterator[InputError]:
-    first: dict[str, Place] = {}
+    """The faults of single cells: bad markers, a repeated id, a marked raw cell, a misspelt "sealed" tag."""
+    first: dict[str, Place] = {}  # Where each grade_id is first used.
     for cell in source.cells:
         place = source.places[cell.cell_id]
         if fault := marker_fault(cell.source, settings.markers, place):

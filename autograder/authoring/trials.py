@@ -11,6 +11,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from autograder.code.syntax import try_parse
 from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.results import CellResult, GradedNotebook, State
 from autograder.course.setting_types import RunSettings
@@ -18,7 +19,9 @@ from autograder.grading.grader import Grader, with_answers
 from autograder.intake.model import PreparedSubmission
 
 _DRAWS = re.compile(r"\b(plt|sns|px)\.|\.(plot|show|imshow|scatter)\(|\bdisplay\(|\b(plot|draw|show|animate)_?\w*\(")
-_FEWEST_SECONDS, _TIMES_THE_REFERENCE = 2, 3
+# A hasty run gives a cell this multiple of the time of the reference's slowest notebook, but no less than this.
+_TIMES_THE_REFERENCE = 3
+_FEWEST_SECONDS = 2
 
 Plan = tuple[Cell, ...]  # The part of a notebook to run.
 Results = list[CellResult]  # Of the tests that were run.
@@ -26,7 +29,7 @@ Results = list[CellResult]  # Of the tests that were run.
 
 @dataclass(frozen=True)
 class Trial:
-    """One notebook with the reference's answers, but for those given here."""
+    """One run of a notebook with the reference's answers, but for those given here."""
 
     template: Template
     answers: Mapping[str, str]
@@ -34,29 +37,37 @@ class Trial:
 
 
 def lost_points(results: Results) -> Results:
+    """The results of the tests with points that were not passed."""
     return [result for result in results if result.max_score and result.state is not State.PASSED]
 
 
 def gives_points(template: Template) -> bool:
+    """Whether a notebook has a test with points."""
     return any(cell.role is Role.TEST and cell.points for cell in template.cells)
 
 
 class TrialRunner:
-    """It runs only the instructor's own code, so it uses the sandbox where there is one and manages without."""
+    """Grades trials of one assignment. Its graders are closed with `stack`.
+
+    It runs only the instructor's own code, so it uses the sandbox where there is one and manages without.
+    """
 
     def __init__(self, assignment: Assignment, running: RunSettings, stack: contextlib.ExitStack) -> None:
-        self.assignment, self._running, self._stack = assignment, running, stack
+        self.assignment = assignment
+        self._running = running
+        self._stack = stack
         self.grader = stack.enter_context(Grader(assignment, running, sandbox=None))
         self.advance: Callable[[], object] = lambda: None  # Called as each variant is settled.
 
     def run(self, trials: Sequence[Trial], *, hasty: bool = False) -> Iterator[tuple[int, Results]]:
-        """Each trial's number and results, as it finishes. `hasty` gives up early on a cell that hangs."""
+        """Run trials, and yield each one's number and results as it finishes. `hasty` gives up early on a hang."""
         grader = self._hasty_grader if hasty and trials else self.grader
         prepared = (self._prepared(trial) for trial in trials)
         for graded in grader.run(prepared, lenient=False):
             yield graded.position, _test_results(graded.notebooks, trials[graded.position].template)
 
     def results(self, trials: Sequence[Trial]) -> list[Results]:
+        """Run trials, and return their results in the same order."""
         return [results for _, results in sorted(self.run(trials), key=lambda pair: pair[0])]
 
     def survivors(self, trials: Sequence[Trial]) -> list[int]:
@@ -86,18 +97,24 @@ class TrialRunner:
         return [Trial(trial.template, trial.answers, cells[key]) for trial, key in zip(trials, keys, strict=True)]
 
     def confirmed(self, wanted: Sequence[tuple[Template, set[int]]]) -> list[Plan | None]:
-        """For each set of tests, the fewest cells with which the reference is seen to pass them."""
-        found: list[Plan | None] = [None] * len(wanted)
+        """For each set of tests, given by position, the fewest cells with which the reference is seen to pass.
+
+        The plan is None, which stands for the whole notebook, where no shorter one passes.
+        """
+        plans: list[Plan | None] = [None] * len(wanted)
         for quietly in (True, False):
-            open_ = [number for number, cells in enumerate(found) if cells is None]
-            trials = [Trial(wanted[n][0], {}, _plan(*wanted[n], quietly=quietly)) for n in open_]
+            unconfirmed = [(number, *wanted[number]) for number, plan in enumerate(plans) if plan is None]
+            trials = [
+                Trial(template, {}, _plan(template, tests, quietly=quietly)) for _, template, tests in unconfirmed
+            ]
             for number, results in self.run(trials):
                 if not lost_points(results):
-                    found[open_[number]] = trials[number].plan
-        return found
+                    plans[unconfirmed[number][0]] = trials[number].plan
+        return plans
 
     @cached_property
     def _hasty_grader(self) -> Grader:
+        """A second grader with a short time-out, which shares what the first knows of the reference."""
         known = self.grader.known
         seconds = max(_FEWEST_SECONDS, math.ceil(_TIMES_THE_REFERENCE * max(known.seconds.values(), default=0)))
         hasty = replace(self._running, cell_seconds=min(seconds, self._running.cell_seconds or seconds))
@@ -111,12 +128,13 @@ class TrialRunner:
         return self.grader.reference.files == self.assignment.files
 
     def _prepared(self, trial: Trial) -> PreparedSubmission:
+        """A trial as a submission. It holds the earlier notebooks too if they may be needed."""
         earlier = takewhile(lambda other: other is not trial.template, self.assignment.notebooks)
         answers = {} if self._is_independent else {other.name: other.reference for other in earlier}
         answers[trial.template.name] = {**trial.template.reference, **trial.answers}
         notebooks = tuple(
-            replace(one, cells=trial.plan) if one is trial.template and trial.plan is not None else one
-            for one in self.assignment.notebooks
+            replace(template, cells=trial.plan) if template is trial.template and trial.plan is not None else template
+            for template in self.assignment.notebooks
         )
         # One name, so that every variant draws the reference's random numbers.
         return with_answers(replace(self.assignment, notebooks=notebooks), "reference", answers)
@@ -129,31 +147,32 @@ def _test_results(notebooks: Sequence[GradedNotebook], template: Template) -> Re
 
 
 def _own_tests(trial: Trial) -> set[int]:
-    own = {test for answer in trial.answers for test in trial.template.question(answer).tests}
-    return {n for n, cell in enumerate(trial.template.cells) if cell.grade_id in own and cell.points}
+    """The positions of the tests with points that belong to the answers that a trial changes."""
+    ids = {test for answer in trial.answers for test in trial.template.question(answer).tests}
+    return {position for position, cell in enumerate(trial.template.cells) if cell.grade_id in ids and cell.points}
 
 
 def _plan(template: Template, tests: set[int], *, quietly: bool) -> Plan:
     """These tests and the cells above them, less other sealed tests and perhaps less what is only for show."""
-    plan = {n: template.cells[n] for n in tests}
-    for n, cell in enumerate(template.cells[: max(tests, default=0)]):
+    plan = {position: template.cells[position] for position in tests}
+    for position, cell in enumerate(template.cells[: max(tests, default=0)]):
         if cell.kind == "code" and not cell.sealed:
             is_given = cell.role in (Role.PLAIN, Role.LOCKED)
-            plan[n] = replace(cell, source=_quiet(cell.source)) if quietly and is_given else cell
-    return tuple(plan[n] for n in sorted(plan))
+            plan[position] = replace(cell, source=_quiet(cell.source)) if quietly and is_given else cell
+    return tuple(plan[position] for position in sorted(plan))
 
 
 def _quiet(source: str) -> str:
     """A given cell less its bare calls and its drawing, which take most of a notebook's time."""
-    try:
-        statements = ast.parse(source).body
-    except (SyntaxError, ValueError):  # It has a magic.
+    parsed = try_parse(source)
+    if parsed is None or parsed.python != source:  # Writing the cell out again would lose its magics.
         return source
-    kept = (
-        ast.unparse(node)
-        for node in statements
-        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
-        or not (isinstance(node, ast.Expr) or _DRAWS.search(ast.unparse(node)))
-        or "seed" in ast.unparse(node)
-    )
-    return "\n".join(kept)
+    return "\n".join(ast.unparse(node) for node in parsed.body if not _is_for_show(node))
+
+
+def _is_for_show(statement: ast.stmt) -> bool:
+    """Whether a statement is a bare expression or draws something, and neither defines, imports nor seeds."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom):
+        return False
+    text = ast.unparse(statement)
+    return "seed" not in text and (isinstance(statement, ast.Expr) or bool(_DRAWS.search(text)))

@@ -1,4 +1,7 @@
-"""Compares the source with the registered tests. It goes by their text: a copy keeps modification times."""
+"""Finds changes to the source that have not been built.
+
+It compares text with the registered tests. Modification times would mislead, since a copy keeps them.
+"""
 
 from pathlib import Path
 
@@ -26,7 +29,8 @@ def unbuilt_changes(gradebook: GradebookSettings, settings: SourceSettings, assi
 def require_keys(settings: SourceSettings, assignment: Assignment) -> None:
     """Refuse checks that nbgrader released by itself. They lack the reference answers, so nobody could pass."""
     for template in assignment.notebooks:
-        as_written = {cell.grade_id: cell.source for cell in template.cells if cell.authored == cell.source != ""}
+        with_checks = (cell for cell in template.cells if cell.authored)
+        as_written = {cell.grade_id: cell.source for cell in with_checks if cell.source == cell.authored}
         if not as_written:
             continue
         path = settings.layout.folder("source", assignment.name) / f"{template.name}.ipynb"
@@ -38,12 +42,14 @@ def require_keys(settings: SourceSettings, assignment: Assignment) -> None:
 
 
 def _with_keys(settings: SourceSettings, path: Path, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    """A source notebook's cells with their checks made self-contained, as a build registers them."""
     from autograder.inlining.keys import inline_keys  # Slow to import, and seldom needed.
 
     return inline_keys(cells, settings.markers, shown(path))
 
 
 def _differs(settings: SourceSettings, path: Path, template: Template, built: frozenset[str]) -> bool:
+    """Whether a source notebook has changed since its build. `built` holds the fingerprints of its cells then."""
     try:
         cells = read_notebook(path)[0]
         if fingerprints.of_source_cells(cells) <= built:
@@ -57,9 +63,13 @@ def _differs(settings: SourceSettings, path: Path, template: Template, built: fr
 
 
 def _is_built(cell: Cell, known: Cell | None) -> bool:
+    """Whether a source cell matches the registered cell with its grade_id."""
     if known is None or (known.role, known.points) != (cell.role, cell.points):
         return False
-    if cell.role.is_answer or "AUTOTEST" not in cell.source:
-        return cell.role.is_answer or cell.source == known.source
-    lines = iter(known.source.split("\n"))  # A build expands those comments into lines of their own.
+    if cell.role.is_answer:  # Its blank is registered, so there is nothing to compare.
+        return True
+    if "AUTOTEST" not in cell.source:
+        return cell.source == known.source
+    # A build expands each AUTOTEST comment into lines of its own. Searching an iterator keeps the other lines' order.
+    lines = iter(known.source.split("\n"))
     return all(line in lines for line in cell.source.split("\n") if "AUTOTEST" not in line)

@@ -8,6 +8,9 @@ from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import refuse
 from autograder.authoring.mutants import mutants
 from autograder.authoring.trials import Trial, TrialRunner, gives_points, lost_points
+from autograder.code.calls import callee
+from autograder.code.magics import has_cell_magic
+from autograder.code.syntax import all_nodes, try_parse
 from autograder.course.model import Cell, Role, Template
 from autograder.course.results import State
 from autograder.course.setting_types import Markers, RunSettings
@@ -17,46 +20,46 @@ from autograder.inlining.keys import named_mistakes
 from autograder.words import count
 
 FREE = "free"  # The tag of a test whose points are meant to be a gift, such as one for a working installation.
-_AT_A_TIME = 16
+UNEARNED_FIX = f'Make it check a result of the answer, give it 0 points, or tag it "{FREE}" if its points are a gift.'
+_AT_A_TIME = 16  # Wrong answers to try before looking whether one has failed the test.
 
 
 def verify(compiled: Compiled, markers: Markers, running: RunSettings) -> list[str]:
-    """Raises a Refusal, or returns warnings."""
+    """Try the tests on the reference and on the blank release. Raises a Refusal, or returns warnings."""
     if not any(cell.role is Role.TEST for template in compiled.assignment.notebooks for cell in template.cells):
         return []
     with contextlib.ExitStack() as stack:
-        bench = TrialRunner(compiled.assignment, running, stack)
-        refuse([*idle_assertions(compiled), *reference_faults(bench, compiled)])
-        faults, warnings = [], list(_without_second_opinion(bench, compiled))
-        for template, test, earned in earned_by_the_blank(bench):
+        runner = TrialRunner(compiled.assignment, running, stack)
+        refuse([*idle_assertions(compiled), *reference_faults(runner, compiled)])
+        faults = []
+        warnings = list(_without_second_opinion(runner, compiled))
+        for template, test, earned in earned_by_the_blank(runner):
             place = compiled.sources[template.name].place_of(test.grade_id)
-            if earned < test.points or _can_fail(bench, template, test, markers):
+            if earned < test.points or _can_fail(runner, template, test, markers):
                 warnings.append(f"{place} gives {count(earned, 'point')} to a student who writes nothing.")
             else:
                 cause = "This test cannot fail: the blank release passes it, and so does every wrong answer we tried."
-                faults.append(InputError(place, cause, unearned_fix()))
+                faults.append(InputError(place, cause, UNEARNED_FIX))
         refuse(faults)
     return warnings
 
 
-def unearned_fix() -> str:
-    return f'Make it check a result of the answer, give it 0 points, or tag it "{FREE}" if its points are a gift.'
-
-
 def idle_assertions(compiled: Compiled) -> Iterator[InputError]:
-    """Checks that decide nothing. Running the blank doesn't show them, since it raises before it is judged."""
+    """An error for each line of a test that looks like a check but decides nothing.
+
+    Running the blank doesn't show them, since it raises before it is judged.
+    """
     for source in compiled.sources.values():
         for cell in (cell for cell in source.cells if cell.role is Role.TEST):
-            try:
-                tree = ast.parse(cell.source)
-            except (SyntaxError, ValueError):  # A magic, or a fault that the reference will meet.
+            parsed = None if has_cell_magic(cell.source) else try_parse(cell.source)
+            if parsed is None:  # Perhaps another language, or else a fault that the reference will meet.
                 continue
             place = source.places[cell.cell_id]
-            for line in tree.body[:-1]:  # A last line that comes out False does fail the test.
+            for line in parsed.body[:-1]:  # A last line that comes out False does fail the test.
                 if isinstance(line, ast.Expr) and _is_check(line.value):
                     cause = "This check cannot fail: its result is thrown away."
                     yield InputError(place.line(line.lineno), cause, "Put `assert` before it.")
-            for node in ast.walk(tree):
+            for node in all_nodes(*parsed.body):
                 if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple) and node.test.elts:
                     cause = "This assertion cannot fail: its brackets make a tuple, which is always true."
                     fix = 'Write it as: assert check, "message".'
@@ -64,18 +67,21 @@ def idle_assertions(compiled: Compiled) -> Iterator[InputError]:
 
 
 def _is_check(value: ast.expr) -> bool:
-    called = ast.unparse(value.func).rpartition(".")[2] if isinstance(value, ast.Call) else ""
-    return isinstance(value, ast.Compare) or called in ("allclose", "isclose", "array_equal", "isinstance")
+    """Whether an expression is a comparison, or a call that is good only for its truth value."""
+    if isinstance(value, ast.Call):
+        return callee(value) in ("allclose", "isclose", "array_equal", "isinstance")
+    return isinstance(value, ast.Compare)
 
 
-def reference_faults(bench: TrialRunner, compiled: Compiled) -> Iterator[InputError]:
+def reference_faults(runner: TrialRunner, compiled: Compiled) -> Iterator[InputError]:
+    """An error for each test on which the reference solution does not get full points."""
     notebooks = compiled.assignment.notebooks
-    tests = {(one.name, cell.grade_id) for one in notebooks for cell in one.cells if cell.role is Role.TEST}
-    for result in bench.grader.reference.results:
+    tests = {(book.name, cell.grade_id) for book in notebooks for cell in book.cells if cell.role is Role.TEST}
+    for result in runner.grader.reference.results:
         if (result.notebook, result.grade_id) not in tests:
             continue
         place = compiled.sources[result.notebook].place_of(result.grade_id)
-        baseline = bench.grader.known.baselines[result.notebook].get(result.grade_id, Baseline())
+        baseline = runner.grader.known.baselines[result.notebook].get(result.grade_id, Baseline())
         why = " ".join((baseline.fault or result.detail or result.message).split())
         if baseline.fails_only_sealed:
             yield InputError(place, "This test passes unsealed but does not work sealed.", why)
@@ -86,38 +92,40 @@ def reference_faults(bench: TrialRunner, compiled: Compiled) -> Iterator[InputEr
             yield InputError(place, "The reference solution fails this test.", why)
 
 
-def _without_second_opinion(bench: TrialRunner, compiled: Compiled) -> Iterator[str]:
-    for notebook, baselines in bench.grader.known.baselines.items():
+def _without_second_opinion(runner: TrialRunner, compiled: Compiled) -> Iterator[str]:
+    """A warning for each sealed test that the reference passes only in the judge."""
+    for notebook, baselines in runner.grader.known.baselines.items():
         for grade_id in (grade_id for grade_id, baseline in baselines.items() if baseline.fails_as_ordinary):
             place = compiled.sources[notebook].place_of(grade_id)
             yield f"{place} fails the reference as ordinary Python, as under nbgrader, so the judge alone decides it."
 
 
-def earned_by_the_blank(bench: TrialRunner) -> Iterator[tuple[Template, Cell, float]]:
-    """Each test that gives points for the untouched release, unless it is meant to."""
-    notebooks = list(filter(gives_points, bench.assignment.notebooks))
+def earned_by_the_blank(runner: TrialRunner) -> Iterator[tuple[Template, Cell, float]]:
+    """Each test that gives points for the untouched release, with those points, unless it is meant to."""
+    notebooks = list(filter(gives_points, runner.assignment.notebooks))
     blanks = [
-        Trial(one, {cell.grade_id: cell.source for cell in one.cells if cell.role.is_answer}) for one in notebooks
+        Trial(book, {cell.grade_id: cell.source for cell in book.cells if cell.role.is_answer}) for book in notebooks
     ]
-    for template, results in zip(notebooks, bench.results(blanks), strict=True):
+    for template, results in zip(notebooks, runner.results(blanks), strict=True):
         cells = {cell.grade_id: cell for cell in template.cells}
         for result in results:
             if result.score and FREE not in cells[result.grade_id].tags:
                 yield template, cells[result.grade_id], result.score
 
 
-def _can_fail(bench: TrialRunner, template: Template, test: Cell, markers: Markers) -> bool:
-    """Whether a named mistake or a mutant fails it. The nearest answers are the likeliest, so they go first."""
+def _can_fail(runner: TrialRunner, template: Template, test: Cell, markers: Markers) -> bool:
+    """Whether a named mistake or a mutant fails a test. The nearest answers are likeliest to, so they go first."""
     position = template.cells.index(test)
-    named, (cells,) = named_mistakes(template), bench.confirmed([(template, {position})])
+    named = named_mistakes(template)
+    (plan,) = runner.confirmed([(template, {position})])
     trials = []
     for answer in (cell.grade_id for cell in reversed(template.cells[:position]) if cell.role.is_answer):
         wrong = [mistake.source for mistake in named if mistake.answer == answer]
         wrong += [mutant.source for mutant in mutants(template.reference.get(answer, ""), markers)]
-        trials += [Trial(template, {answer: source}, cells) for source in wrong]
+        trials += [Trial(template, {answer: source}, plan) for source in wrong]
     for start in range(0, len(trials), _AT_A_TIME):
-        for _, results in list(bench.run(trials[start : start + _AT_A_TIME], hasty=True)):
-            # A variant that hangs fails any test.
-            if any(one.grade_id == test.grade_id and one.state is not State.TIMED_OUT for one in lost_points(results)):
+        for _, results in list(runner.run(trials[start : start + _AT_A_TIME], hasty=True)):
+            # A variant that hangs fails any test, so that shows nothing.
+            if test.grade_id in (lost.grade_id for lost in lost_points(results) if lost.state is not State.TIMED_OUT):
                 return True
     return False

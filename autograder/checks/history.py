@@ -1,64 +1,67 @@
-"""Which of a student's names rest on which, read from the cells that IPython remembers."""
+"""Works out which of a student's names rest on which, from the cells that IPython remembers."""
 
 import ast
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ..code.statements import DEFINITIONS, outside_functions, root_of
+from ..code.lines import without_prose, words_in
+from ..code.names import assigned_names
+from ..code.syntax import DEFINITIONS, outside_functions, try_parse
 
-_PROSE = re.compile(r'^[ \t]*#.*|(?<=:\n)[ \t]+"""[^"]*"""', re.MULTILINE)  # Comment lines and docstrings.
 
+class PastCell:
+    """A cell that has run. It is parsed only if its words don't settle a question, which is seldom."""
 
-class Cell:
     def __init__(self, source: str) -> None:
-        self.source, self.words = source, set(re.findall(r"\w+", _PROSE.sub("", source)))
+        self.source = source
+        self.words = words_in(without_prose(source))
 
     @cached_property
-    def _top(self) -> list[ast.AST]:
-        try:
-            return list(outside_functions(ast.parse(self.source)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return []
+    def _body(self) -> list[ast.stmt]:
+        parsed = try_parse(self.source)
+        # A cell may be run again as plain Python, so one with magics left in it is of no use.
+        return parsed.body if parsed and parsed.python == self.source else []
 
     @cached_property
     def assigns(self) -> set[str]:
-        private = {item for node in self._top if isinstance(node, ast.comprehension) for item in ast.walk(node.target)}
-        targets = {node for node in self._top if isinstance(getattr(node, "ctx", None), ast.Store)} - private
-        return {name for target in targets for name in root_of(target)}
+        """The variables that it assigns to, in whole or in part."""
+        return assigned_names(self._body)
 
     @cached_property
     def binds(self) -> set[str]:
-        return self.assigns | {node.name for node in self._top if isinstance(node, DEFINITIONS)}
+        """Those variables, and the functions and classes that it defines."""
+        return self.assigns | {node.name for node in outside_functions(*self._body) if isinstance(node, DEFINITIONS)}
 
     def sets_any(self, names: set[str]) -> bool:
-        return bool(names & self.words and names & self.binds)  # Most cells need no parsing.
+        """Whether it binds any of these names."""
+        return bool(names & self.words and names & self.binds)
 
 
 class History:
-    """It errs towards finding a link: any word of a cell's code counts as a use, since a false link costs no point."""
+    """The cells that a notebook has run, less its checks, and the links between their names.
+
+    It errs towards finding a link: any word of a cell's code counts as a use, since a false link costs no point.
+    """
 
     def __init__(self, sources: Sequence[str]) -> None:
-        self.cells = [Cell(text) for text in sources if "_autograder_test(" not in text]
+        self.cells = [PastCell(text) for text in sources if "_autograder_test(" not in text]
 
     def used_by(self, names: Iterable[str]) -> set[str] | None:
         """Every name that these may depend on, or None if their cells are not known."""
-        found, rest = set(names), self.cells
-        if not all(any(cell.sets_any({name}) for cell in rest) for name in found):
+        used = set(names)
+        if not all(any(cell.sets_any({name}) for cell in self.cells) for name in used):
             return None
-        while linked := [cell for cell in rest if cell.sets_any(found)]:
-            found = found.union(*(cell.words for cell in linked))
-            rest = [cell for cell in rest if cell not in linked]
-        return found
+        unlinked = self.cells
+        while linked := [cell for cell in unlinked if cell.sets_any(used)]:
+            used = used.union(*(cell.words for cell in linked))
+            unlinked = [cell for cell in unlinked if cell not in linked]
+        return used
 
     def between(self, causes: Iterable[str], effects: Iterable[str]) -> list[str]:
         """The cells to run again, in order, so that new values of `causes` reach the variables `effects`."""
-        fixed, touched, stale = set(causes), set(causes), set()
-        for cell in self.cells:
-            if touched & cell.words and not cell.sets_any(fixed):
-                touched |= cell.binds
-                stale.add(cell)
-        wanted, chosen = set(effects), []
+        stale = self._resting_on(set(causes))
+        wanted = set(effects)
+        chosen = []
         for cell in reversed(self.cells):
             if wanted & cell.words and wanted & cell.assigns:
                 wanted -= cell.assigns
@@ -66,3 +69,13 @@ class History:
                     wanted |= cell.words - cell.assigns
                     chosen.append(cell.source)
         return chosen[::-1]
+
+    def _resting_on(self, causes: set[str]) -> set[PastCell]:
+        """The cells that use these names, directly or through other cells, without setting any of them."""
+        touched = set(causes)
+        cells = set()
+        for cell in self.cells:
+            if touched & cell.words and not cell.sets_any(causes):
+                touched |= cell.binds
+                cells.add(cell)
+        return cells

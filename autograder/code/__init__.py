@@ -1,1 +1,14 @@
-"""Reads a cell's code without running it. It needs only Python 3.10, so that an Otter zip can carry it."""
+"""The one reader of a cell's code. It runs nothing.
+
+    magics       turns IPython's own syntax into plain Python, line for line
+    syntax       parses a cell, and finds its way around the tree
+    lines        what the text alone shows, even of code that does not parse
+    scopes       sorts the names of a tree into Python's scopes
+    names        the global names that code sets and reads
+    imports      the modules that code imports
+    calls        the functions that code calls
+    statements   a cell's top-level statements, and which of them a piece of code needs
+
+An Otter zip carries this folder, so it may use only the standard library of Python 3.10. Its answers are the same on
+every version of Python that can parse the cell.
+"""

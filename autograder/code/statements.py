@@ -1,176 +1,123 @@
-"""Which of a notebook's statements a piece of code needs, judged by the names that each reads and sets."""
+"""A cell's top-level statements, and which of them a piece of code needs, judged by the names that each uses."""
 
 import ast
-import re
-import symtable
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SCOPES = (*DEFINITIONS, ast.Lambda)
+from .magics import MAGIC_RESULT
+from .names import altered_names, names_in
+from .syntax import DEFINITIONS, UNPARSABLE, all_nodes, outside_functions, root_of
+from .syntax import parse as parse
 
-# Methods that alter their object: those of containers, arrays, estimators and random generators.
-_ALTERING = re.compile(
-    "append|extend|insert|pop|remove|clear|sort|reverse|update|add|discard|setdefault|fill|resize|put|setflags"
-    r"|(partial_)?fit\w*|seed|rand\w*|integers|choices?|sample|shuffle|permut\w+|uniform|\w*normal|standard_\w+|gauss"
-    "|binomial|multinomial|poisson|exponential|beta|gamma|dirichlet|laplace|spawn"
-)
+_ALWAYS_BINDING = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A top-level statement, or a whole answer cell."""
+    """A top-level statement, or a whole answer cell, with what it does to the notebook's names."""
 
     source: str
-    reads: frozenset[str]
-    binds: frozenset[str]
+    reads: frozenset[str]  # At once, or when its functions are called.
+    binds: frozenset[str]  # Holds "*" for `from module import *`, which may set any name.
     replaces: frozenset[str]  # Those of `binds` that it sets whatever happens.
-    alters: frozenset[str]
-    deferred: frozenset[str]  # What its functions alter when they are called.
-    defines: bool  # It holds a function, which reads its names when it is called.
-    answer: str = ""
+    alters: frozenset[str]  # The names whose objects it changes in place.
+    alters_when_called: frozenset[str]  # The same for its functions.
+    has_function: bool  # It holds a function or a class, which reads its names when it is called.
+    needs_ipython: bool  # It uses a magic's result, as `files = !ls` does, so `source` cannot be run.
+    answer: str = ""  # The grade_id, if it is a whole answer cell.
     node: ast.stmt | None = field(default=None, compare=False)  # None for several statements.
 
     @property
     def is_import(self) -> bool:
-        return isinstance(self.node, (ast.Import, ast.ImportFrom))
+        """Whether it is a single `import` or `from` statement."""
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
 
 
 @lru_cache(maxsize=2048)
 def statements_of(source: str) -> tuple[Statement, ...]:
-    """A cell's top-level statements, less its magics. A cell that is not Python has none."""
+    """A cell's top-level statements, each as plain Python without comments. A cell that is not Python has none."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return tuple(analyse(ast.unparse(node)) for node in parse(source)[1])
-    except (SyntaxError, ValueError, RecursionError):
+        return tuple(_statement(ast.unparse(node), [node]) for node in parse(source).body)
+    except UNPARSABLE:
         return ()
 
 
-def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes that run when a cell does."""
-    yield node
-    if not isinstance(node, _SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from outside_functions(child)
+def as_statement(source: str, answer: str = "") -> Statement:
+    """Read a piece of code as one Statement, keeping its text. Raises SyntaxError if it is not Python."""
+    python, body = parse(source)
+    return _statement(python, body, answer)
 
 
-def root_of(node: ast.AST) -> list[str]:
-    """The name, if any, at the start of something like `table.rows[0]`."""
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return [node.id] if isinstance(node, ast.Name) else []
-
-
-def parse(source: str) -> tuple[str, list[ast.stmt]]:
-    """A cell as plain Python, with its magics and shell commands left out, and its statements."""
-    try:
-        return source, ast.parse(source).body
-    except SyntaxError:
-        source = re.sub(r"(?m)^([ \t]*)%time[ \t]+(?=\w)", r"\1", source)
-        source = re.sub(r"(?m)^([ \t]*)[%!].*$", r"\1pass", source)
-        return source, ast.parse(source).body
-
-
-def first_line(node: ast.stmt) -> int:
-    return min(item.lineno for item in [node, *getattr(node, "decorator_list", ())])
-
-
-def text_of(source: str, node: ast.stmt) -> str:
-    decorators = source.split("\n")[first_line(node) - 1 : node.lineno - 1]
-    return "\n".join([*decorators, ast.get_source_segment(source, node) or ""])
-
-
-class _AsGenerators(ast.NodeTransformer):
-    """From Python 3.12, symtable counts a comprehension's variables as the cell's own, but not a generator's."""
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        node = self.generic_visit(node)
-        if isinstance(node, ast.DictComp):
-            return ast.GeneratorExp(ast.Tuple([node.key, node.value], ast.Load()), node.generators)
-        return ast.GeneratorExp(node.elt, node.generators) if isinstance(node, ast.ListComp | ast.SetComp) else node
-
-
-def analyse(source: str, answer: str = "") -> Statement:
-    body = ast.parse(source).body
+def _statement(source: str, body: list[ast.stmt], answer: str = "") -> Statement:
     reads: set[str] = set()
     binds: set[str] = set()
     replaces: set[str] = set()
     for node in body:
-        table = symtable.symtable(ast.unparse(_AsGenerators().visit(node)), "<cell>", "exec")
-        bound = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
-        updated = {
-            name for item in outside_functions(node) if isinstance(item, ast.AugAssign) for name in root_of(item.target)
-        }
-        read = _globals_read(table) | updated
-        if isinstance(node, ast.For | ast.With):
-            read -= _own_targets(node)
-        reads |= read - replaces
-        binds |= bound
-        if isinstance(node, (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)):
-            replaces |= bound
+        names = names_in([node])
+        reads |= (names.uses | _updated_names(node)) - _loop_and_with_targets(node) - replaces
+        binds |= names.binds
+        if isinstance(node, _ALWAYS_BINDING):
+            replaces |= names.binds
         if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
             binds.add("*")
-    nodes = [item for node in body for item in ast.walk(node)]
+    nodes = all_nodes(*body)
     return Statement(
         source=source,
-        reads=frozenset(reads),
+        reads=frozenset(reads - {MAGIC_RESULT}),
         binds=frozenset(binds),
         replaces=frozenset(replaces),
-        alters=frozenset(_altered(item for node in body for item in outside_functions(node))),
-        deferred=frozenset(_altered(nodes) & reads),
-        defines=any(isinstance(item, (*DEFINITIONS, ast.Lambda)) for item in nodes),
+        alters=frozenset(altered_names(outside_functions(*body))),
+        alters_when_called=frozenset(altered_names(nodes) & reads),
+        has_function=any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in nodes),
+        needs_ipython=MAGIC_RESULT in reads,
         answer=answer,
         node=body[0] if len(body) == 1 else None,
     )
 
 
-def _own_targets(node: ast.For | ast.With) -> set[str]:
-    targets = [node.target] if isinstance(node, ast.For) else [item.optional_vars for item in node.items]
-    return {item.id for target in targets if target for item in ast.walk(target) if isinstance(item, ast.Name)}
+def _updated_names(statement: ast.stmt) -> set[str]:
+    """The names on the left of an operator such as `+=`, which reads them too."""
+    updates = (node for node in outside_functions(statement) if isinstance(node, ast.AugAssign))
+    return {name for update in updates for name in root_of(update.target)}
 
 
-def _globals_read(table: symtable.SymbolTable) -> set[str]:
-    top = table.get_name() == "top" and table.get_type() == "module"
-    names = {one.get_name() for one in table.get_symbols() if one.is_referenced() and (top or one.is_global())}
-    return names.union(*map(_globals_read, table.get_children()))
-
-
-def _altered(nodes: Iterable[ast.AST]) -> set[str]:
-    names: set[str] = set()
-    for node in nodes:
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            names.update(root_of(node))
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
-            # np.sort and np.append give new arrays, but np.random holds a generator.
-            of_numpy = isinstance(node.func.value, ast.Name) and node.func.value.id in ("np", "numpy")
-            if (in_place or _ALTERING.fullmatch(node.func.attr)) and not of_numpy:
-                names.update(root_of(node.func))
-            if node.func.attr in ("shuffle", "fill_diagonal", "copyto", "at") and node.args:
-                names.update(root_of(node.args[0]))
-    return names
+def _loop_and_with_targets(statement: ast.stmt) -> set[str]:
+    """The names that a `for` or a `with` sets before its body reads them."""
+    if isinstance(statement, ast.For):
+        targets = [statement.target]
+    elif isinstance(statement, ast.With):
+        targets = [item.optional_vars for item in statement.items if item.optional_vars]
+    else:
+        return set()
+    return {node.id for node in all_nodes(*targets) if isinstance(node, ast.Name)}
 
 
 def needed(statements: Sequence[Statement], names: Iterable[str]) -> tuple[list[int], set[str]]:
-    """The positions of the statements that give these names their final values, and the names that none sets."""
+    """The positions of the statements that give these names their final values, and the names that none sets.
 
-    def with_callees(start: Iterable[str]) -> set[str]:
-        found, size = set(start), -1
-        while size != len(found):
-            size = len(found)
-            found = found.union(*(one.reads for one in statements if one.defines and one.binds & found))
-        return found
-
-    wanted, kept = with_callees(names), []
+    Of `a = 1`, `b = 2` and `c = a + d`, the name `c` needs positions 0 and 2, and nothing sets `d`.
+    """
+    functions = [statement for statement in statements if statement.has_function]
+    wanted = _with_what_they_read(names, functions)
+    kept = []
     for position in reversed(range(len(statements))):
         statement = statements[position]
-        reads = with_callees(statement.reads)
-        called = () if statement.defines else (one for one in statements if one.defines and one.binds & reads)
-        alters = statement.alters.union(*(one.deferred for one in called))
-        if (statement.binds | alters) & wanted or "*" in statement.binds:
+        reads = _with_what_they_read(statement.reads, functions)
+        changes = statement.binds | statement.alters
+        if not statement.has_function:
+            changes = changes.union(*(called.alters_when_called for called in functions if called.binds & reads))
+        if changes & wanted or "*" in statement.binds:
             kept.append(position)
             wanted = (wanted - statement.replaces) | reads
     return kept[::-1], wanted.difference(*(statements[position].binds for position in kept))
+
+
+def _with_what_they_read(names: Iterable[str], functions: Sequence[Statement]) -> set[str]:
+    """These names, with all that the functions among them read, directly or through other functions."""
+    reached = set(names)
+    while True:
+        extended = reached.union(*(function.reads for function in functions if function.binds & reached))
+        if extended == reached:
+            return reached
+        reached = extended

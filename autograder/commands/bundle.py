@@ -1,4 +1,4 @@
-"""Makes one zip for each notebook, from the source alone and with the same bytes every time."""
+"""`autograder bundle`: makes an Otter zip for each notebook, from the source alone and the same every time."""
 
 import io
 import stat
@@ -18,7 +18,7 @@ from autograder.errors import InputError
 from autograder.grading.jobs import UNTIMED_SECONDS
 from autograder.otter import startup
 from autograder.otter.cases import otter_test
-from autograder.otter.differences import Fault, Key, unfaithful
+from autograder.otter.differences import Key, OtterFault, otter_faults
 from autograder.otter.gradescope import EXECUTABLE, setup_files
 from autograder.words import count, listing
 
@@ -27,6 +27,8 @@ _CARRIED = ("__init__.py", "diagnosis.py", "checks/*.py", "code/*.py", "otter/__
 
 @dataclass(frozen=True)
 class Bundles:
+    """The zips that were written, and what the instructor should know about them."""
+
     zips: dict[Path, list[Cell]]  # With the tests in each.
     notes: list[str]
 
@@ -38,12 +40,14 @@ def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False
             cause = "A zip holds the hidden tests and the answers, and what lies here is handed out to students."
             raise InputError(folder, cause, "Choose another --output.")
     compiled = compile_assignment(course.sources, name)
-    assignment, seconds = compiled.assignment, course.running.cell_seconds or UNTIMED_SECONDS
-    tests = {(book.name, c.grade_id): c for book in assignment.notebooks for c in book.cells if c.role is Role.TEST}
+    assignment = compiled.assignment
+    seconds = course.running.cell_seconds or UNTIMED_SECONDS
+    cells = [(template.name, cell) for template in assignment.notebooks for cell in template.cells]
+    tests = {(notebook, cell.grade_id): cell for notebook, cell in cells if cell.role is Role.TEST}
     if not any(test.points for test in tests.values()):
         where = shown(course.layout.folder("source", name))
         raise InputError(where, "This assignment has no test with points.", "Add one: Otter grades nothing else.")
-    faults = unfaithful(assignment, course.running, seconds)
+    faults = otter_faults(assignment, course.running, seconds)
     if refused := list(_refusals(compiled, {key: fault for key, fault in faults.items() if tests[key].points})):
         raise Refusal(refused, "Nothing was written.")
     shared = setup_files(assignment, show_hidden=show_hidden) | _carried_code()
@@ -60,16 +64,22 @@ def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False
         path = folder / f"{template.name}.zip"
         write_whole(path, [_zipped(shared | files)])
         zips[path] = kept
-    notes += [f"Left out {key[1]} of {key[0]}, which is worth nothing. {cause}" for key, (cause, _) in faults.items()]
-    by_hand = sum(c.points for book in assignment.notebooks for c in book.cells if c.role is not Role.TEST)
-    if by_hand:
-        notes.append(f"The zips leave out {count(by_hand, 'point')} marked by hand. Add those as manual questions.")
+    return Bundles(zips, [*notes, *_left_out(assignment, faults)])
+
+
+def _left_out(assignment: Assignment, faults: dict[Key, OtterFault]) -> Iterator[str]:
+    """A note on each thing that the zips don't hold: faulty tests without points, marks by hand, students' files."""
+    for (notebook, grade_id), fault in faults.items():
+        yield f"Left out {grade_id} of {notebook}, which is worth nothing. {fault.cause}"
+    cells = (cell for template in assignment.notebooks for cell in template.cells)
+    if by_hand := sum(cell.points for cell in cells if cell.role is not Role.TEST):
+        yield f"The zips leave out {count(by_hand, 'point')} marked by hand. Add those as manual questions."
     if assignment.student_owned:
-        notes.append(f"Students must hand in their own {listing(sorted(assignment.student_owned))}.")
-    return Bundles(zips, notes)
+        yield f"Students must hand in their own {listing(sorted(assignment.student_owned))}."
 
 
 def describe(bundles: Bundles) -> str:
+    """Word the result for the instructor."""
     lines = [
         f"Wrote {path}: {count(len(tests), 'test')}, {count(sum(test.points for test in tests), 'point')}."
         for path, tests in bundles.zips.items()
@@ -78,7 +88,8 @@ def describe(bundles: Bundles) -> str:
     return "\n".join([*lines, *bundles.notes, closing])
 
 
-def _refusals(compiled: Compiled, faults: dict[Key, Fault]) -> Iterator[InputError]:
+def _refusals(compiled: Compiled, faults: dict[Key, OtterFault]) -> Iterator[InputError]:
+    """An error for each of these faulty tests, and for a support folder whose name Otter takes for itself."""
     for (notebook, grade_id), fault in faults.items():
         yield InputError(compiled.sources[notebook].place_of(grade_id), *fault)
     if any(path.partition("/")[0] == "tests" for path in compiled.assignment.files):
@@ -103,6 +114,7 @@ def _carried_code() -> Files:
 
 
 def _zipped(files: Files) -> bytes:
+    """A zip of these files, whose bytes depend on nothing else."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for path, content in sorted(files.items()):

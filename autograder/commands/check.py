@@ -1,4 +1,4 @@
-"""Runs the visible tests of a student's notebooks on the same engine that grades them."""
+"""`autograder check`: runs the visible tests of a student's notebooks on the same engine that grades them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -15,10 +15,8 @@ from autograder.selfcheck.report import Checked
 
 
 def check(paths: Sequence[Path], *, cell_seconds: int) -> Iterator[Checked | InputError]:
-    """A result for each notebook, or why it has none. A folder stands for the notebooks in it."""
-    notebooks = [
-        book for path in paths for book in (sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else []) or [path]
-    ]
+    """Check each notebook, and yield its result or why it has none. A folder stands for the notebooks in it."""
+    notebooks = [notebook for path in paths for notebook in _notebooks_at(path)]
     options = Options()
     for folder, group in groupby(dict.fromkeys(notebooks), key=lambda path: path.parent):
         handouts = []
@@ -31,7 +29,14 @@ def check(paths: Sequence[Path], *, cell_seconds: int) -> Iterator[Checked | Inp
             yield from _run(folder, handouts, RunSettings(cell_seconds=cell_seconds))
 
 
+def _notebooks_at(path: Path) -> list[Path]:
+    """The notebooks in a folder. Any other path, and a folder without one, stands for itself."""
+    inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else []
+    return inside or [path]
+
+
 def _run(folder: Path, handouts: list[Handout], running: RunSettings) -> Iterator[Checked]:
+    """Run the notebooks of one folder in order, as one submission, among the files that they need."""
     sheets = tuple(handout.sheet for handout in handouts)
     code = "\n".join(cell.source for sheet in sheets for cell in sheet.cells if cell.kind == "code")
     files, warnings = neighbours(folder, code, running.options, notebooks=opens_notebooks(sheets))

@@ -32,7 +32,8 @@ def cells_of(notebook: Mapping[str, Any]) -> tuple[Cell, ...]:
     """The cells of a well-formed notebook of the instructor's."""
     cells = []
     for cell in notebook["cells"]:
-        marks, tags = cell["metadata"].get("nbgrader", {}), tuple(cell["metadata"].get("tags", ()))
+        marks = cell["metadata"].get("nbgrader", {})
+        tags = tuple(cell["metadata"].get("tags", ()))
         role = role_of(marks)
         cells.append(
             Cell(
@@ -68,11 +69,15 @@ def read_notebook(path: Path) -> tuple[tuple[Cell, ...], dict[str, Any]]:
 
 def without_regions(text: str, *regions: tuple[str, str]) -> str:
     """The text less each region between a begin and an end marker, and less the marker lines."""
-    kept, awaited = [], None
+    kept = []
+    awaited = None  # The end marker of the region that is open.
     for line in text.split("\n"):
         if awaited:
-            awaited = None if awaited in line else awaited
-        elif not (awaited := next((end for begin, end in regions if begin in line), None)):
+            if awaited in line:
+                awaited = None
+            continue
+        awaited = next((end for begin, end in regions if begin in line), None)
+        if not awaited:
             kept.append(line)
     return "\n".join(kept)
 
@@ -94,6 +99,6 @@ def make_template(
         for cell in registered
     )
     reference = {cell.grade_id: cell.source for cell in source if cell.role.is_answer}
-    written = {cell.grade_id: cell for cell in source if cell.grade_id}  # A header's and a footer's cells are not.
+    written = {cell.grade_id: cell for cell in source if cell.grade_id}  # Lacks a header's and a footer's cells.
     questions = find_questions([written.get(cell.grade_id, cell) for cell in registered])
     return Template(name=name, cells=cells, reference=reference, questions=questions, kernelspec=kernelspec)

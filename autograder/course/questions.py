@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from autograder.code.calls import bare_call, callee, string_arguments
 from autograder.code.statements import statements_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Question, Role, RubricItem
 
-_FILLER = {"answer", "ans", "solution", "sol", "code", "cell", "test", "tests", "try"}  # In ids.
+# Words of an id that say nothing about its subject.
+_FILLER = {"answer", "ans", "solution", "sol", "code", "cell", "test", "tests", "try"}
 _RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
 _HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
 _RUBRIC_ITEM = re.compile(r"^\s*[-*+] +([+-]?\d+(?:\.\d+)?)(?: *(?:points?|pts?|marks?))? *[:,.–-]? +(\S.*)", re.M)
@@ -21,35 +23,44 @@ def find_questions(cells: Sequence[Cell]) -> tuple[Question, ...]:
     A test belongs to the answer whose names it uses. Where that leaves several or none, the test's id decides, and
     then its position: the nearest answer above it.
     """
-    dependencies, answers = Dependencies(), list[str]()
-    tests: dict[str, list[Cell]] = defaultdict(list)  # By the id of their question.
+    tests, affected = _link_tests(cells)
+    questions = []
+    heading = ""
+    for cell in cells:
+        if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
+            heading = headings[-1]
+        if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
+            questions.append(_question(cell, tests.get(cell.grade_id, []), affected.get(cell.grade_id, []), heading))
+    return tuple(questions)
+
+
+def _link_tests(cells: Sequence[Cell]) -> tuple[dict[str, list[Cell]], dict[str, list[str]]]:
+    """Follow the code from the top. Returns, by a question's id, its own tests and the ids of all that it affects."""
+    dependencies = Dependencies()
+    answers: list[str] = []
+    tests: dict[str, list[Cell]] = defaultdict(list)
     dependents: dict[str, list[str]] = defaultdict(list)
     next_test: dict[str, list[str]] = {}
     for cell in (cell for cell in cells if cell.kind == "code"):
         if cell.role is Role.TEST:
             origin = dependencies.origin_of(_names_tested(cell.source))
-            home = _home(cell.grade_id, [answer for answer in answers if answer in origin.nearest] or answers)
+            home = _question_of(cell.grade_id, [answer for answer in answers if answer in origin.nearest] or answers)
             tests[home].append(cell)
             for answer in {home, *origin.all}:
                 dependents[answer].append(cell.grade_id)
-            next_test = {answer: [cell.grade_id] for answer in answers} | next_test
+            for answer in answers:
+                next_test.setdefault(answer, [cell.grade_id])
         elif cell.role.is_answer:
             answers.append(cell.grade_id)
         if not _checked_names(cell.source):  # A hidden region with checks sets none of the notebook's names.
             for statement in statements_of(cell.source):
                 dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
-    questions, heading = [], ""
-    for cell in cells:
-        if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
-            heading = headings[-1]
-        if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
-            # An answer that no test names may still matter to the next one, such as through a file.
-            affected = dependents[cell.grade_id] or next_test.get(cell.grade_id, [])
-            questions.append(_question(cell, tests.get(cell.grade_id, []), affected, heading))
-    return tuple(questions)
+    # An answer that no test names may still matter to the next one, such as through a file.
+    return tests, next_test | dependents
 
 
 def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str) -> Question:
+    """Make the question of an answer, a task, or a test that has no answer above it."""
     by_hand = [cell] if cell.role in (Role.WRITTEN, Role.TASK) else []
     rubric = _RUBRIC_ITEM.findall(cell.source) if by_hand else []
     return Question(
@@ -63,12 +74,14 @@ def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str
 
 
 def _title(cell: Cell, heading: str) -> str:
-    """The id if a person chose it, or else the function that the answer defines, or else the heading above it."""
+    """A question's title: its id if a person chose that, or else the function it defines, or else the heading above."""
     if not _RANDOM_ID.fullmatch(cell.grade_id):
         return cell.grade_id
     nodes = [statement.node for statement in statements_of(cell.source)] if cell.kind == "code" else []
     defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    return defined[-1] if defined else re.sub(r"[`*]", "", heading) or cell.grade_id
+    if defined:
+        return defined[-1]
+    return re.sub(r"[`*]", "", heading) or cell.grade_id
 
 
 def _names_tested(source: str) -> set[str]:
@@ -76,26 +89,27 @@ def _names_tested(source: str) -> set[str]:
     if checked := _checked_names(source):
         return checked
     used: set[str] = set()
-    own: set[str] = set()
+    set_by_test: set[str] = set()
     for statement in statements_of(source):
-        used |= statement.reads - own
-        own |= statement.replaces
+        used |= statement.reads - set_by_test
+        set_by_test |= statement.replaces
     return used
 
 
 def _checked_names(source: str) -> set[str]:
     """The functions and variables that a test names in its calls of `autograder.checks`."""
-    names = set()
-    for statement in statements_of(source) if "autograder" in source else ():
-        match statement.node:
-            case ast.Expr(ast.Call(ast.Name(called) | ast.Attribute(attr=called), args)) if called.startswith("check_"):
-                texts = (item.value for item in args if isinstance(item, ast.Constant) and isinstance(item.value, str))
-                names |= {text.partition("(")[0].strip() for text in texts}
-    return names
+    if "autograder" not in source:
+        return set()
+    calls = (bare_call(statement.node) for statement in statements_of(source))
+    checks = (call for call in calls if call and callee(call).startswith("check_"))
+    return {text.partition("(")[0].strip() for check in checks for text in string_arguments(check)}
 
 
-def _home(test_id: str, candidates: list[str]) -> str:
-    """The answer that the test is named after, as `test_step_order` is after `step`, or else the last."""
+def _question_of(test_id: str, candidates: list[str]) -> str:
+    """Choose a test's question: the answer that it is named after, as `test_step_order` is after `step`.
+
+    Failing that it is the last candidate, and with no candidate the test is a question of its own.
+    """
     if not candidates:
         return test_id
     named = [answer for answer in candidates if _words(answer).strip() and _words(answer) in _words(test_id)]
@@ -105,5 +119,6 @@ def _home(test_id: str, candidates: list[str]) -> str:
 
 
 def _words(grade_id: str) -> str:
+    """An id's telling words in lower case, each between spaces, so that `in` matches only whole words."""
     words = [] if _RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.casefold())
     return f" {' '.join(word for word in words if word not in _FILLER)} "

@@ -1,25 +1,34 @@
 """The basis of a mark or a comment: a digest of the part of a student's work that it is about.
 
-New work reopens a mark only if its basis has changed.
+New work reopens a mark only if its basis has changed. Digests are stored with the marks, so any change to what goes
+into one would reopen marks on work that is the same.
 """
 
 import re
+import symtable
+import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from posixpath import basename
 
+from autograder.code.lines import words_in
+from autograder.code.names import set_inside_comprehensions
 from autograder.code.statements import statements_of
+from autograder.code.syntax import UNPARSABLE
 from autograder.course.model import Cell, Files, Role, Template
 from autograder.grading.fingerprints import digest
 
 _GIVEN = (Role.PLAIN, Role.LOCKED)
-_WORD_JOINER = "\u2060"  # The copy under autograded/ has it where HTML was defused.
+_WORD_JOINER = "\u2060"  # The copy under autograded/ has this character where HTML was defused.
+_MAGIC_LINE = re.compile(r"^([ \t]*)(?:(%time[ \t]+(?=\w))|[%!].*)", re.MULTILINE)
 
 
 def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[str, str]:
     """The basis of each answer, task and test, by grade_id. `files` are the student's own."""
-    work, parts = _Work(template, cells, files), {}
+    work = _StudentNotebook(template, cells, files)
+    parts = {}
     for position, cell in enumerate(work.cells):
         if cell.role is Role.ANSWER:
             parts[cell.grade_id] = work.digest([cell])
@@ -33,7 +42,7 @@ def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[st
     return {grade_id: part[:12] for grade_id, part in parts.items()}
 
 
-class _Work:
+class _StudentNotebook:
     """One notebook of a student's, with their files."""
 
     def __init__(self, template: Template, cells: Sequence[Cell], files: Files) -> None:
@@ -46,6 +55,7 @@ class _Work:
         self.files = {path: digest(data) for path, data in files.items()}
 
     def _is_added(self, cell: Cell) -> bool:
+        """Whether the student added the cell, or changed a plain one."""
         return cell.role is Role.PLAIN and _text(cell) not in self._given
 
     def around(self, position: int) -> list[Cell]:
@@ -59,15 +69,17 @@ class _Work:
         If they worked directly below the task, a tested answer under later text is that of the next question.
         """
         below = list(takewhile(lambda cell: not cell.role.has_points, self.cells[position + 1 :]))
-        near = list(takewhile(lambda cell: cell.kind == "code" or self._own([cell]), below))
-        if self._own(near):
+        near = list(takewhile(lambda cell: cell.kind == "code" or self._written([cell]), below))
+        if self._written(near):
             below = near + [cell for cell in below[len(near) :] if cell.grade_id not in self._tested]
-        return self._own(below) or self._own(self.cells)
+        return self._written(below) or self._written(self.cells)
 
-    def _own(self, cells: Iterable[Cell]) -> list[Cell]:
+    def _written(self, cells: Iterable[Cell]) -> list[Cell]:
+        """The answers and the added cells among these."""
         return [cell for cell in cells if cell.role.is_answer or self._is_added(cell)]
 
     def digest(self, cells: list[Cell]) -> str:
+        """A digest of these cells, with the added cells and the files that they use."""
         return digest([(_text(cell), cell.attachments) for cell in cells], self.used_by(cells))
 
     def used_by(self, cells: list[Cell]) -> tuple[list[str], dict[str, str]]:
@@ -82,34 +94,55 @@ class _Work:
         named = {path for path in self.files if basename(path) in prose}
         while code:
             text = code.pop()
-            found = {path for path in self.files.keys() - named if _is_used_in(text, path)}
-            code += [self._modules[path] for path in found if path in self._modules]
-            named |= found
+            used = {path for path in self.files.keys() - named if _is_used_in(text, path)}
+            code += [self._modules[path] for path in used if path in self._modules]
+            named |= used
         return helpers, {path: self.files[path] for path in named}
 
     def _helpers(self, code: list[str]) -> list[str]:
-        waiting, found = list(code), set[str]()
+        """The text of each added code cell that this code uses, directly or through another."""
+        waiting = list(code)
+        helpers: set[str] = set()
         while waiting:
             words = _words(waiting.pop())
-            for text in {_text(cell) for cell in self._added_code} - found:
+            for text in {_text(cell) for cell in self._added_code} - helpers:
                 if not words.isdisjoint(_names_set(text)):
-                    found.add(text)
+                    helpers.add(text)
                     waiting.append(text)
-        return [_text(cell) for cell in self._added_code if _text(cell) in found]
+        return [_text(cell) for cell in self._added_code if _text(cell) in helpers]
 
 
 def _text(cell: Cell) -> str:
+    """A cell's text, the same in the submission and in its copy under autograded/."""
     return cell.source.replace(_WORD_JOINER, "").strip()
 
 
 @lru_cache(maxsize=1024)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text))
+    return frozenset(words_in(text))
 
 
 @lru_cache(maxsize=1024)
 def _names_set(code: str) -> frozenset[str]:
-    return frozenset(name for statement in statements_of(code) for name in statement.binds | statement.alters)
+    """The names through which an added cell becomes part of an answer's basis.
+
+    Fewer count than code/ finds: none of a cell that `_counts` rejects, and none that `:=` sets in a comprehension.
+    Counting more would change stored digests.
+    """
+    names: set[str] = set()
+    for statement in statements_of(code) if _counts(code) else ():
+        left_out = set_inside_comprehensions(statement.node) if statement.node and ":=" in code else set()
+        names |= (statement.binds - left_out) | statement.alters
+    return frozenset(names)
+
+
+def _counts(code: str) -> bool:
+    """Whether a cell is valid Python as it stands, or with `pass` for each line that starts with `%` or `!`."""
+    for text in (code, _MAGIC_LINE.sub(lambda line: line[1] if line[2] else f"{line[1]}pass", code)):
+        with suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
+            symtable.symtable(text, "<cell>", "exec")
+            return True
+    return False
 
 
 def _is_used_in(code: str, path: str) -> bool:

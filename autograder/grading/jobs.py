@@ -4,19 +4,23 @@ import json
 import re
 import zlib
 
+from autograder.code.imports import possible_modules
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.setting_types import RunSettings
 from autograder.engine.job import Policy, Program, Step
 from autograder.intake.model import Sheet, opens_notebooks
 
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
-CELLS_A_NOTEBOOK, TIMES_THE_REFERENCE = 6, 3
-IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]+)", re.MULTILINE)
-ACTS = re.compile(r"__main__|\.enable_")  # Importing such a module starts a program, or switches a feature on.
+# A notebook may take as long as this many cells may, plus this multiple of the reference's time.
+CELLS_A_NOTEBOOK = 6
+TIMES_THE_REFERENCE = 3
+# Importing such a module starts a program, or switches a feature on.
+ACTS_ON_IMPORT = re.compile(r"__main__|\.enable_")
 NEVER_PRELOADED = ("autograder", "this", "antigravity")
 
 
 def make_policy(running: RunSettings, *, sandbox: bool) -> Policy:
+    """The limits and the sandbox under which every job of a course runs."""
     options = running.options
     return Policy(
         sandbox=sandbox,
@@ -41,6 +45,7 @@ def notebook_seconds(running: RunSettings, reference_seconds: float) -> float:
 
 
 def given_files(assignment: Assignment) -> Files:
+    """The assignment's files that are the same for every student."""
     return {name: content for name, content in assignment.files.items() if name not in assignment.student_owned}
 
 
@@ -49,25 +54,25 @@ def imported_modules(assignment: Assignment) -> tuple[str, ...]:
     sources = [cell.source for notebook in assignment.notebooks for cell in notebook.cells if cell.kind == "code"]
     sources += [source for notebook in assignment.notebooks for source in notebook.reference.values()]
     sources += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
-    found: list[str] = []
-    for package, names in IMPORT.findall("\n".join(sources)):
-        first_words = [name.split()[0] for name in names.split(",") if name.strip()]
-        found += [package, *(f"{package}.{name}" for name in first_words)] if package else first_words
-    return installed_only(assignment, found)
+    return installed_only(assignment, [module for source in sources for module in possible_modules(source)])
 
 
 def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...]:
+    """The modules to preload: `numpy.random`, and those of these that aren't local and don't act on import."""
     local = {re.split(r"[/.]", name)[0] for name in assignment.files}.union(NEVER_PRELOADED)
-    names = dict.fromkeys(name for name in modules if name.partition(".")[0] not in local and not ACTS.search(name))
+    names = dict.fromkeys(
+        name for name in modules if name.partition(".")[0] not in local and not ACTS_ON_IMPORT.search(name)
+    )
     return ("numpy.random", *names)
 
 
 def make_program(student: str, sheet: Sheet, steps: list[Step], seconds: float) -> Program:
+    """One notebook's steps as a program, with a seed that is the same whenever this student's is graded."""
     return Program(tuple(steps), zlib.crc32(f"{student}/{sheet.name}".encode(errors="replace")), seconds)
 
 
 def sibling_notebooks(sheets: tuple[Sheet, ...]) -> Files:
-    """The notebooks as the student has them, for `%run` and the like. Only where a cell may want them."""
+    """The notebooks as the student has them, for `%run` and the like. Empty if no cell may want them."""
     if not opens_notebooks(sheets):
         return {}
     files = {}

@@ -7,18 +7,23 @@ itself, by running the statements of given cells that set them.
 import ast
 import builtins
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from autograder.code.statements import DEFINITIONS, Statement, needed, statements_of
+from autograder.code.calls import asserts
+from autograder.code.imports import modules_named
+from autograder.code.lines import words_in
+from autograder.code.magics import WrittenModule, written_module
+from autograder.code.names import local_names, names_of
+from autograder.code.statements import Statement, needed, statements_of
+from autograder.code.syntax import DEFINITIONS, all_nodes, strings_in
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
 from autograder.engine.job import Seal
 from autograder.inlining.test_parts import needs_the_judge, parts_of
 
 _SEEDS = re.compile(r"seed\w*\(")
-_WRITES = re.compile(r"\s*%%(?:write)?file[ \t]+([\w./]+\.py)[ \t]*\n")
-_GLOBAL = re.compile(r"\bglobal\s+([\w, ]+)")
 
 
 class Trust(IntEnum):
@@ -32,7 +37,9 @@ class Trust(IntEnum):
 
 @dataclass(frozen=True)
 class _TestPlan:
-    given_before: int  # How many of the notebook's given statements come before it.
+    """What holds for one sealed test at any trust. The last four fields are those of its `Seal`."""
+
+    given_before: int  # How many of the statements that the judge could run come before the test.
     trust_needed: dict[str, Trust]  # For each name set so far, the trust from which it is borrowed.
     shared: frozenset[str]
     watched: tuple[str, ...]
@@ -41,28 +48,37 @@ class _TestPlan:
 
 
 class Seals:
-    """The plan for one notebook of an assignment."""
+    """The seals of one notebook's tests.
+
+    It follows the instructor's notebook from the top, noting for each name whether the judge could make it. At each
+    sealed test it picks the statements that the judge must run for that test, and saves the rest as a `_TestPlan`.
+    """
 
     def __init__(self, template: Template) -> None:
         self._dependencies = Dependencies()
-        self._given: list[Statement] = []  # What the judge could run.
-        self._needed: set[int] = set()  # The positions of those that it does.
+        self._given: list[Statement] = []  # The statements that the judge could run.
+        self._to_run: set[int] = set()  # The positions in `_given` of those that it must.
         self._trust_needed: dict[str, Trust] = {}
-        self._from_given_cells: set[str] = set()
-        self._text = ""  # Of the code so far that is not a test's.
-        self._words_in_answers = set(re.findall(r"\w+", "\n".join(template.reference.values())))
+        self._from_given_cells: set[str] = set()  # The names that a given cell was the last to set.
+        self._declared_global: set[str] = set()  # The names that the notebook's functions may set.
+        self._is_seeded = False
+        self._words_in_answers = words_in("\n".join(template.reference.values()))
         self._plans: dict[str, _TestPlan] = {}
-        for cell in template.cells if any(map(needs_the_judge, template.cells)) else ():
-            if cell.kind == "code":
-                self._follow(cell, template.reference.get(cell.grade_id, cell.source))
+        if any(map(needs_the_judge, template.cells)):
+            for cell in template.cells:
+                if cell.kind == "code" and cell.role is Role.TEST:
+                    self._follow_test(cell)
+                elif cell.kind == "code":
+                    self._follow_code(cell, template.reference.get(cell.grade_id, cell.source))
         self._watched = {name for plan in self._plans.values() for name in plan.watched}
 
     def seal(self, test: str, *, after: str, trust: Trust) -> Seal:
         """The seal of one test. `after` is the sealed test that runs before it, if any."""
-        plan, start = self._plans[test], self._plans[after].given_before if after else 0
-        statements = (self._given[position] for position in range(start, plan.given_before) if position in self._needed)
+        plan = self._plans[test]
+        start = self._plans[after].given_before if after else 0
+        given = (self._given[position] for position in range(start, plan.given_before) if position in self._to_run)
         return Seal(
-            given=tuple((one.source, tuple(sorted(one.binds | self._data(one.alters)))) for one in statements),
+            given=tuple((statement.source, tuple(sorted(self._changed_by(statement)))) for statement in given),
             borrowed=frozenset(name for name, needs in plan.trust_needed.items() if trust >= needs),
             shared=plan.shared,
             watched=plan.watched,
@@ -74,96 +90,129 @@ class Seals:
     def watched_in(self, given_cell: Cell) -> tuple[str, ...]:
         """The names that a given cell sets and that some test watches."""
         statements = statements_of(given_cell.source) if self._watched else ()
-        return tuple(sorted(self._watched & {name for one in statements for name in one.binds | one.alters}))
+        changed = {name for statement in statements for name in statement.binds | statement.alters}
+        return tuple(sorted(self._watched & changed))
 
-    def _data(self, names: frozenset[str]) -> frozenset[str]:
-        return names - self._dependencies.imported
+    def _changed_by(self, statement: Statement) -> frozenset[str]:
+        """The names that a statement sets or alters. A call such as `random.seed(1)` doesn't count for its module."""
+        return statement.binds | (statement.alters - self._dependencies.imported)
 
-    def _follow(self, cell: Cell, source: str) -> None:
-        is_test = cell.role is Role.TEST
-        statements = statements_of(parts_of(cell).plain if is_test else source)
-        if needs_the_judge(cell):
-            self._plan(cell.grade_id, statements)
-        self._text += "" if is_test else f"\n{source}"
-        is_given = not is_test and not cell.role.is_answer
-        if is_given and (writes := _WRITES.match(source)):
-            self._needed.add(len(self._given))
-            statements = statements_of(
-                f"__import__('pathlib').Path({writes[1]!r}).write_text({source[writes.end() :]!r})"
-            )
+    def _follow_code(self, cell: Cell, source: str) -> None:
+        """Take note of an answer or a given cell."""
+        if "global" in source:
+            self._declared_global |= names_of(source).declared_global
+        self._is_seeded = self._is_seeded or bool(_SEEDS.search(source))
+        if cell.role.is_answer:
+            for statement in statements_of(source):
+                self._dependencies.follow(statement, cell.grade_id)
+                self._note_maker(statement, judge_can_run=statement.is_import)
+                self._note_not_given(statement)
+            return
+        if module := written_module(source):  # The judge needs the file too, in case a test imports it.
+            self._to_run.add(len(self._given))
+            source = _code_that_writes(module)
+        for statement in statements_of(source):
+            self._dependencies.follow(statement)
+            self._note_maker(statement, judge_can_run=statement.is_import or self._is_independent(statement))
+            self._from_given_cells |= self._changed_by(statement)
+
+    def _follow_test(self, test: Cell) -> None:
+        """Plan a test if it is sealed, and take note of what it leaves for later tests."""
+        statements = statements_of(parts_of(test).plain)
+        is_sealed = needs_the_judge(test)
+        if is_sealed:
+            self._choose_statements_for(statements)
+            self._plans[test.grade_id] = self._plan(statements)
         for statement in statements:
-            self._dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
-            names = statement.binds | self._data(statement.alters)
-            is_helper = is_test and isinstance(statement.node, DEFINITIONS)
-            if cell.grade_id in self._plans:  # The judge keeps what a sealed test sets, for the next.
+            self._dependencies.follow(statement)
+            if is_sealed:  # The judge keeps what a sealed test sets, for the next.
                 self._trust_needed |= dict.fromkeys(statement.binds, Trust.NEVER)
-            elif statement.is_import or ((is_given or is_helper) and self._is_independent(statement)):
-                if statement.source.startswith("sys.path"):  # It says where the instructor's own modules are.
-                    self._needed.add(len(self._given))
-                self._given.append(statement)
-                self._trust_needed |= dict.fromkeys(names, _trust_needed(statement))
             else:
-                self._trust_needed |= dict.fromkeys(names, Trust.ANSWERS)
-            if is_given:
-                self._from_given_cells |= names
-            else:
-                self._from_given_cells -= names if not statement.is_import else set()
+                is_helper = isinstance(statement.node, DEFINITIONS) and self._is_independent(statement)
+                self._note_maker(statement, judge_can_run=statement.is_import or is_helper)
+            self._note_not_given(statement)
+
+    def _note_maker(self, statement: Statement, *, judge_can_run: bool) -> None:
+        """Record who makes a statement's names: the judge unless a test is trusted more, or always the notebook."""
+        trust = Trust.ANSWERS
+        if judge_can_run:
+            if statement.source.startswith("sys.path"):  # This says where the instructor's own modules are.
+                self._to_run.add(len(self._given))
+            self._given.append(statement)
+            trust = _trust_needed(statement)
+        self._trust_needed |= dict.fromkeys(self._changed_by(statement), trust)
+
+    def _note_not_given(self, statement: Statement) -> None:
+        """Record that an answer or a test has set a statement's names. Importing a module again changes nothing."""
+        if not statement.is_import:
+            self._from_given_cells -= self._changed_by(statement)
 
     def _is_independent(self, statement: Statement) -> bool:
         """Whether the judge can make for itself what a given statement makes."""
-        if isinstance(statement.node, ast.ClassDef):  # It stays where its objects are, unless it only serves tests.
-            return _asserts(statement.node) and statement.binds.isdisjoint(self._words_in_answers)
+        if statement.needs_ipython:
+            return False
+        if isinstance(statement.node, ast.ClassDef):  # A class stays with its objects, unless it only serves tests.
+            return asserts(statement.node) and statement.binds.isdisjoint(self._words_in_answers)
         if isinstance(statement.node, DEFINITIONS):
             return True
         return not self._dependencies.origin_of(statement.reads | statement.alters).all
 
-    def _plan(self, test: str, statements: tuple[Statement, ...]) -> None:
-        reads = {name for statement in statements for name in statement.reads}
-        binds = {name for statement in statements for name in statement.binds}
-        own = {name for name, needs in self._trust_needed.items() if needs > Trust.ANSWERS}
-        self._needed.update(needed(self._given, self._data(frozenset(reads & own)))[0])
-        used = reads.union(*(self._given[position].reads for position in self._needed))
-        # `matplotlib.axes` exists only once something like `matplotlib.pyplot` has been imported.
-        imports = [one for one in (*self._given, *statements) if one.is_import and one.binds & {*used, "*"}]
-        whole = {name for one in imports if isinstance(one.node, ast.Import) for name in _modules(one)}
-        for position, one in enumerate(self._given):
-            if one in imports or any(name.partition(".")[0] in whole for name in _modules(one)):
-                self._needed.add(position)
+    def _choose_statements_for(self, test: Sequence[Statement]) -> None:
+        """Add to `_to_run` the given statements and the imports that a sealed test needs."""
+        reads = _reads(test)
+        made_by_judge = {name for name, needs in self._trust_needed.items() if needs > Trust.ANSWERS}
+        self._to_run.update(needed(self._given, (reads & made_by_judge) - self._dependencies.imported)[0])
+        used = {"*", *reads}.union(*(self._given[position].reads for position in self._to_run))
+        imports = [statement for statement in (*self._given, *test) if statement.is_import and statement.binds & used]
+        # `matplotlib.axes` exists only once something like `matplotlib.pyplot` has been imported. So where a whole
+        # package is imported, every import from that package is run too.
+        whole_imports = (statement.node for statement in imports if isinstance(statement.node, ast.Import))
+        packages = {module for node in whole_imports for module in modules_named(node)}
+        for position, statement in enumerate(self._given):
+            from_package = any(module.partition(".")[0] in packages for module in modules_named(statement.node))
+            if from_package or statement in imports:
+                self._to_run.add(position)
+
+    def _plan(self, test: Sequence[Statement]) -> _TestPlan:
+        """The plan of a sealed test that stands at this point of the notebook."""
+        reads = _reads(test)
         read_by_functions = self._dependencies.read_when_called(reads)
-        rebound = {name for names in _GLOBAL.findall(self._text) for name in re.findall(r"\w+", names)}
-        nodes = [node for statement in statements if statement.node for node in ast.walk(statement.node)]
-        local = {node.arg for node in nodes if isinstance(node, ast.arg)} | binds
-        local |= {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-        # A test may also set a name through its text, as `mock.patch("__main__.f")` does.
-        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-        sets = binds.union(text.removeprefix("__main__.") for text in texts) - self._dependencies.imported
-        # After `from numpy import *` there is no telling which builtins the instructor means.
-        real = set() if "*" in self._trust_needed else (reads & vars(builtins).keys()) - local
-        self._plans[test] = _TestPlan(
+        return _TestPlan(
             given_before=len(self._given),
             trust_needed=dict(self._trust_needed),
-            shared=frozenset((read_by_functions & sets) - _imports(statements) | rebound),
+            shared=frozenset((read_by_functions & self._variables_set_by(test)) | self._declared_global),
             watched=tuple(sorted((reads | read_by_functions) & self._from_given_cells)),
-            builtins=tuple(sorted(real - self._trust_needed.keys())),
-            is_seeded=bool(_SEEDS.search(self._text)),
+            builtins=tuple(sorted(self._builtins_used_by(test))),
+            is_seeded=self._is_seeded,
         )
 
+    def _variables_set_by(self, test: Sequence[Statement]) -> set[str]:
+        """The names, other than imported ones, that a test may set."""
+        bound = {name for statement in test for name in statement.binds}
+        # A test may also set a name through its text, as `mock.patch("__main__.f")` does.
+        named = {text.removeprefix("__main__.") for text in strings_in(*_trees(test))}
+        imported = {name for statement in test if statement.is_import for name in statement.binds}
+        return (bound | named) - imported - self._dependencies.imported
 
-def _imports(statements: tuple[Statement, ...]) -> set[str]:
-    return {name for statement in statements if statement.is_import for name in statement.binds}
+    def _builtins_used_by(self, test: Sequence[Statement]) -> set[str]:
+        """The builtins that a test reads, and whose names neither it nor the notebook gives another meaning."""
+        if "*" in self._trust_needed:  # After `from numpy import *` there is no telling which the instructor means.
+            return set()
+        redefined = local_names(all_nodes(*_trees(test))).union(*(statement.binds for statement in test))
+        return (_reads(test) & vars(builtins).keys()) - redefined - self._trust_needed.keys()
 
 
-def _modules(statement: Statement) -> list[str]:
-    """Those that an import names."""
-    if isinstance(statement.node, ast.ImportFrom):
-        return [statement.node.module or ""]
-    return [alias.name for alias in statement.node.names] if isinstance(statement.node, ast.Import) else []
+def _reads(statements: Sequence[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.reads}
 
 
-def _asserts(definition: ast.stmt) -> bool:
-    nodes = list(ast.walk(definition))
-    calls = (ast.unparse(node.func).lower() for node in nodes if isinstance(node, ast.Call))
-    return any(isinstance(node, ast.Assert) for node in nodes) or any("assert" in call for call in calls)
+def _trees(statements: Sequence[Statement]) -> list[ast.stmt]:
+    return [statement.node for statement in statements if statement.node]
+
+
+def _code_that_writes(module: WrittenModule) -> str:
+    """One statement of plain Python that does what a `%%writefile` cell does."""
+    return f"__import__('pathlib').Path({module.path!r}).write_text({module.text!r})"
 
 
 def _trust_needed(statement: Statement) -> Trust:
@@ -171,5 +220,5 @@ def _trust_needed(statement: Statement) -> Trust:
     if isinstance(statement.node, ast.ClassDef):
         return Trust.DATA
     if isinstance(statement.node, DEFINITIONS):
-        return Trust.NEVER if _asserts(statement.node) else Trust.HELPERS
+        return Trust.NEVER if asserts(statement.node) else Trust.HELPERS
     return Trust.NEVER if statement.is_import else Trust.DATA

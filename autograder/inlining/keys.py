@@ -7,11 +7,11 @@ that have mistakes. So no key file exists, and the test binds none of the studen
 
 import ast
 import builtins
+import dataclasses
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -19,12 +19,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.checks.key import Variant
-from autograder.code.statements import Statement, analyse, needed, parse, text_of
+from autograder.code.statements import Statement, as_statement, needed
+from autograder.code.syntax import parse, text_of
 from autograder.course.model import Cell, Role, Template
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError, suggest
-from autograder.inlining.regions import Fault, Region, read_region, rewritten
-from autograder.inlining.test_parts import CLOSING, OPENING, parts_of
+from autograder.inlining.declarations import Declarations, DeclaredVariant, RegionFault, read_declarations, rewritten
+from autograder.inlining.generated import InlinedTest, generated_call
+from autograder.inlining.test_parts import OPENING, parts_of
 
 _IMPORT = re.compile(r"(from|import) autograder(\.| import )checks")
 
@@ -38,12 +40,23 @@ class NamedMistake(Struct, frozen=True, kw_only=True):
     explanation: str
 
 
-@dataclass
-class _Test:
-    cell: int
+class CellFault(InputError):
+    """An authoring error in one cell, with the cell's position for a caller that knows a better name for it."""
+
+    def __init__(self, where: str, position: int, fault: RegionFault) -> None:
+        super().__init__(where, fault.cause, fault.fix)
+        self.position = position  # Among the cells that were passed in, from 0.
+        self.fault = fault
+
+
+@dataclasses.dataclass
+class _CheckedRegion:
+    """A hidden region with checks, in its place in the notebook."""
+
+    cell: int  # The position of its cell.
     lines: slice  # Of the cell, between the markers.
-    region: Region
-    notebook: list[Statement]  # All that comes before it.
+    declared: Declarations
+    notebook: list[Statement]  # All the code above it that is not a test's.
     helpers: list[Statement]  # Its own and those of earlier regions.
     answers: dict[str, str]  # The answer cell that sets each name that it judges.
 
@@ -51,61 +64,75 @@ class _Test:
 def inline_keys(cells: Sequence[Cell], markers: Markers, where: object) -> tuple[Cell, ...]:
     """A source notebook's cells, with each hidden region that uses checks made self-contained.
 
-    `where` names the notebook in an `InputError`.
+    `where` names the notebook in the `CellFault` that a faulty region raises.
     """
     if not any(cell.role is Role.TEST and _IMPORT.search(cell.source) for cell in cells):
         return tuple(cells)
 
     @contextmanager
-    def blame(number: int) -> Iterator[None]:
+    def blame(position: int) -> Iterator[None]:
         try:
             yield
-        except Fault as fault:
-            raise InputError(f"{where}, cell {number + 1} ({cells[number].grade_id})", *fault.args) from None
+        except RegionFault as fault:
+            raise CellFault(f"{where}, cell {position + 1} ({cells[position].grade_id})", position, fault) from None
 
     notebook: list[Statement] = []
     helpers: list[Statement] = []
-    tests: list[_Test] = []
+    regions: list[_CheckedRegion] = []
     variants: list[Variant] = []
-    for number, cell in enumerate(cells):
-        with blame(number):
-            if cell.role is not Role.TEST:
-                notebook += _statements(cell, markers)
-                continue
-            for lines, region in _regions(cell.source, markers):
-                helpers += region.helpers
-                answers = {name: _answer_of(name, notebook).answer for name in region.names}
-                tests.append(_Test(number, lines, region, list(notebook), list(helpers), answers))
-                _add_variants(region, notebook, variants)
-    plans = []
-    for test in tests:
-        with blame(test.cell):
-            plans.append(_plan(test, variants))
-    result = list(cells)
-    for position in reversed(range(len(tests))):
-        test, text = tests[position], result[tests[position].cell].source.split("\n")
-        text[test.lines] = [_released(position, tests, plans, variants)]
-        result[test.cell] = replace(cells[test.cell], source="\n".join(text))
-    return tuple(result)
+    for position, cell in enumerate(cells):
+        if cell.role is not Role.TEST:
+            notebook += _statements(cell, markers)
+            continue
+        with blame(position):
+            for lines, declared in _regions(cell.source, markers):
+                helpers += declared.helpers
+                answers = {name: _answer_of(name, notebook).answer for name in declared.names}
+                regions.append(_CheckedRegion(position, lines, declared, list(notebook), list(helpers), answers))
+                for variant in declared.variants:
+                    variants.append(_as_answer_cell(variant, notebook, variants))
+    tests = []
+    for region in regions:
+        with blame(region.cell):
+            tests.append(_inlined(region, variants))
+    inlined = list(cells)
+    # From the bottom up, so that the line numbers of a cell's earlier regions stay right.
+    for region, test in zip(reversed(regions), reversed(tests), strict=True):
+        text = inlined[region.cell].source.split("\n")
+        text[region.lines] = [generated_call(test, tests, variants)]
+        inlined[region.cell] = replace(cells[region.cell], source="\n".join(text))
+    return tuple(inlined)
 
 
 def _statements(cell: Cell, markers: Markers) -> list[Statement]:
+    """What a cell adds to the code that a test can carry: each given statement, or an answer as a whole.
+
+    Code that isn't plain Python, such as `files = !ls` or a cell in another language, sets no name here. That matters
+    only to a test that needs such a name.
+    """
     if cell.kind != "code":
         return []
     lines = [line for line in cell.source.split("\n") if not any(marker in line for marker in markers.solution)]
     try:
-        source, body = parse("\n".join(lines).strip("\n"))
+        python, body = parse("\n".join(lines).strip("\n"))
         if cell.role.is_answer:
-            return [analyse(source, cell.grade_id)]
-        return [analyse(text_of(source, node)) for node in body]
+            statements = [as_statement(python, cell.grade_id)]
+        else:
+            statements = [as_statement(text_of(python, node)) for node in body]
     except SyntaxError:
-        # Such as a cell magic in another language. That matters only to a test that needs one of its names.
-        return [analyse(repr(cell.source), cell.grade_id)] if cell.role.is_answer else []
+        statements = []
+    plain = [statement for statement in statements if not statement.needs_ipython]
+    if cell.role.is_answer and not plain:  # It keeps its place among the answers, as a string that does nothing.
+        return [as_statement(repr(cell.source), cell.grade_id)]
+    return plain
 
 
-def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Region]]:
+def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Declarations]]:
+    """The lines and the declarations of each hidden region that has checks and is not yet self-contained."""
     begin, end = markers.hidden_tests
-    lines, start, outside = source.split("\n"), None, []
+    lines = source.split("\n")
+    start = None  # The first line of the region that is open.
+    outside = []
     for number, line in enumerate(lines):
         if begin in line:
             start = number + 1
@@ -113,15 +140,17 @@ def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Region]]:
             outside.append(line)
         elif end in line:
             text = textwrap.dedent("\n".join(lines[start:number]))
-            if OPENING not in text and (region := read_region(text)):
-                yield slice(start, number), region
+            if OPENING not in text and (declared := read_declarations(text)):
+                yield slice(start, number), declared
             start = None
-    if _IMPORT.search(visible := "\n".join(outside)) and read_region(visible):
+    visible = "\n".join(outside)
+    if _IMPORT.search(visible) and read_declarations(visible):
         cause = "A check stands outside the hidden region, where students would see it and its mistakes."
-        raise Fault(cause, f'Put it between "### {begin}" and "### {end}".')
+        raise RegionFault(cause, f'Put it between "### {begin}" and "### {end}".')
 
 
 def _answer_of(name: str, notebook: Sequence[Statement]) -> Statement:
+    """The last answer cell that sets a name."""
     answers = [statement for statement in notebook if statement.answer]
     for statement in reversed(answers):
         if name in statement.binds:
@@ -129,106 +158,75 @@ def _answer_of(name: str, notebook: Sequence[Statement]) -> Statement:
     for statement in answers:
         if not statement.binds and name in statement.source:
             cause = f"The answer cell {statement.answer} doesn't set {name} in plain Python."
-            raise Fault(cause, "Run that cell, and correct its syntax or take out its magics.")
+            raise RegionFault(cause, "Run that cell, and correct its syntax or take out its magics.")
     known = {name for statement in answers for name in statement.binds}
-    raise Fault(f"No answer cell above this test sets {name}.", suggest(name, known))
+    raise RegionFault(f"No answer cell above this test sets {name}.", suggest(name, known))
 
 
-def _add_variants(region: Region, notebook: Sequence[Statement], variants: list[Variant]) -> None:
-    for declared in region.declared:
-        reference, *others = {_answer_of(name, notebook) for name in declared.replacements}
-        title = f"The mistake {declared.id}" if declared.id else "An alternative"
-        if others:
-            raise Fault(f"{title} sets names of several answer cells.", "Write one for each cell.")
-        source = rewritten(reference.source, declared.replacements)
-        found = analyse(source)
-        if unknown := _unknown(found.reads - found.binds - reference.reads, notebook):
-            cause = f"{title} uses {unknown}, which a student's answer cell would not have."
-            raise Fault(cause, "Define or import it inside the function.")
-        same = (one.explanation for one in variants if (one.answer, one.id) == (reference.answer, declared.id))
-        explanation = declared.explanation or next(same, "")
-        if declared.id and not explanation:
-            raise Fault(f"{title} has no explanation.", "Give one after the id, the first time that the id appears.")
-        variants.append(Variant(reference.answer, declared.id, explanation, source))
+def _as_answer_cell(declared: DeclaredVariant, notebook: Sequence[Statement], earlier: Sequence[Variant]) -> Variant:
+    """Write a mistake or an alternative into its answer's cell. A mistake may take its explanation from `earlier`."""
+    reference, *others = {_answer_of(name, notebook) for name in declared.replacements}
+    title = f"The mistake {declared.id}" if declared.id else "An alternative"
+    if others:
+        raise RegionFault(f"{title} sets names of several answer cells.", "Write one for each cell.")
+    source = rewritten(reference.source, declared.replacements)
+    changed = as_statement(source)
+    if unknown := _first_undefined(changed.reads - changed.binds - reference.reads, notebook):
+        cause = f"{title} uses {unknown}, which a student's answer cell would not have."
+        raise RegionFault(cause, "Define or import it inside the function.")
+    other_forms = (form for form in earlier if (form.answer, form.id) == (reference.answer, declared.id))
+    explanation = declared.explanation or next((form.explanation for form in other_forms), "")
+    if declared.id and not explanation:
+        raise RegionFault(f"{title} has no explanation.", "Give one after the id, the first time that the id appears.")
+    return Variant(reference.answer, declared.id, explanation, source)
 
 
-def _unknown(names: frozenset[str] | set[str], notebook: Sequence[Statement]) -> str:
-    known = set(dir(builtins)).union(*(statement.binds for statement in notebook))
+def _first_undefined(names: frozenset[str] | set[str], statements: Sequence[Statement]) -> str:
+    """One of these names that is no builtin and that no statement sets. Empty if there is none."""
+    known = set(dir(builtins)).union(*(statement.binds for statement in statements))
     return "" if "*" in known else min(names - known, default="")
 
 
-def _plan(test: _Test, variants: Sequence[Variant]) -> tuple[str, list[tuple[str, str]]]:
-    """The text of a test, and the notebook's code that it needs as (grade_id of an answer or "", source)."""
-    region = test.region
-    own = [variant for variant in variants if variant.answer in test.answers.values()]
-    if stray := region.forgiven - {variant.id for variant in own}:
+def _inlined(region: _CheckedRegion, variants: Sequence[Variant]) -> InlinedTest:
+    """Gather the helpers and the notebook's code that a region's checks need."""
+    declared = region.declared
+    variants = [variant for variant in variants if variant.answer in region.answers.values()]
+    mistakes = {variant.id for variant in variants}
+    if stray := declared.forgiven - mistakes:
         cause = f"forgive= names {min(stray)}, which is no mistake of this answer."
-        raise Fault(cause, suggest(min(stray), {variant.id for variant in own} - {""}))
-    if private := _unknown(region.example_reads, test.notebook):
+        raise RegionFault(cause, suggest(min(stray), mistakes - {""}))
+    if private := _first_undefined(declared.example_reads, region.notebook):
         cause = f"An example uses {private}, which the notebook doesn't define, so a student couldn't run it."
-        raise Fault(cause, "Write the value out in the example.")
-    helpers, wanted = needed(test.helpers, set().union(*(check.reads for check in region.checks)))
-    if unknown := _unknown(wanted, [*test.notebook, *test.helpers]):
-        raise Fault(f"This test uses {unknown}, which nothing above it defines.", "Define or import it.")
+        raise RegionFault(cause, "Write the value out in the example.")
+    positions, wanted = needed(region.helpers, {name for check in declared.checks for name in check.reads})
+    if unknown := _first_undefined(wanted, [*region.notebook, *region.helpers]):
+        raise RegionFault(f"This test uses {unknown}, which nothing above it defines.", "Define or import it.")
+    helpers = [region.helpers[position] for position in positions]
     # A helper may build on a notebook's name that it also sets.
-    wanted = wanted.union(*(test.helpers[number].reads & test.helpers[number].binds for number in helpers))
-    wanted = wanted.union(region.names, region.example_reads)
+    wanted = wanted.union(declared.names, declared.example_reads, *(helper.reads & helper.binds for helper in helpers))
     # A mistake runs in its answer's place, and may read what the reference doesn't.
-    notebook = [_widened(statement, own) for statement in test.notebook]
-    kept = [notebook[number] for number in needed(notebook, wanted)[0]]
-    code = [(answer, "\n".join(one.source for one in group)) for answer, group in groupby(kept, lambda s: s.answer)]
-    return "\n".join(one.source for one in [*(test.helpers[number] for number in helpers), *region.checks]), code
+    notebook = [_with_reads_of_variants(statement, variants) for statement in region.notebook]
+    kept = [notebook[position] for position in needed(notebook, wanted)[0]]
+    return InlinedTest(
+        text=_joined([*helpers, *declared.checks]),
+        code=[(answer, _joined(group)) for answer, group in groupby(kept, lambda statement: statement.answer)],
+        answers=region.answers,
+        answers_above=[statement.answer for statement in region.notebook if statement.answer],
+    )
 
 
-def _widened(statement: Statement, variants: Sequence[Variant]) -> Statement:
-    reads = [analyse(variant.source).reads for variant in variants if variant.answer == statement.answer]
-    return Statement(**{**vars(statement), "reads": statement.reads.union(*reads)})
+def _joined(statements: Iterable[Statement]) -> str:
+    return "\n".join(statement.source for statement in statements)
 
 
-def _released(
-    position: int, tests: Sequence[_Test], plans: Sequence[tuple[str, list[tuple[str, str]]]], variants: list[Variant]
-) -> str:
-    test = tests[position]
-    order = [statement.answer for statement in test.notebook if statement.answer]
-    own = set(test.answers.values())
-    before = order[: max(map(order.index, own))]
-    mistaken = {variant.answer for variant in variants if variant.id}.intersection(before) - own
-    earlier = [
-        number
-        for number, other in enumerate(tests)
-        if mistaken & set(other.answers.values()) and set(other.answers.values()) <= set(before)
-    ]
-    earlier.sort(key=lambda number: max(map(order.index, tests[number].answers.values())))
-    code = list(dict.fromkeys(piece for number in [position, *earlier] for piece in plans[number][1]))
-
-    def entry(number: int) -> tuple[str, list[int], dict[str, str]]:
-        return plans[number][0], [code.index(piece) for piece in plans[number][1]], tests[number].answers
-
-    text, needs, answers = entry(position)
-    lists: dict[str, Sequence[tuple[Any, ...]]] = {
-        "code": code,
-        # An earlier answer's mistakes are only recognised here, so their explanations can stay behind.
-        "variants": [
-            variant if variant.answer in own else variant._replace(explanation="")
-            for variant in variants
-            if variant.answer in own | mistaken
-        ],
-        "earlier": [entry(number) for number in earlier],
-    }
-    lines = [f"test={_literal(text)},", f"answers={answers!r},", f"needs={needs!r},"]
-    for name, rows in lists.items():
-        lines += [f"{name}=[", *(f"({', '.join(map(_literal, row))})," for row in rows), "],"]
-    return OPENING + "\n".join(lines) + CLOSING
+def _with_reads_of_variants(statement: Statement, variants: Sequence[Variant]) -> Statement:
+    """An answer cell's statement, counted as reading whatever any of its variants reads."""
+    reads = [as_statement(variant.source).reads for variant in variants if variant.answer == statement.answer]
+    return dataclasses.replace(statement, reads=statement.reads.union(*reads))
 
 
-def _literal(value: Any) -> str:
-    """Code stays readable, since graders see it."""
-    if isinstance(value, str) and "\n" in value and "'''" not in value and value[-1] not in "'\\":
-        return f"r'''{value}'''"
-    return repr(value)
-
-
-def _calls(cell: Cell) -> Iterator[dict[str, Any]]:
+def _generated_arguments(cell: Cell) -> Iterator[dict[str, Any]]:
+    """The arguments of each generated call in a registered test."""
     for arguments in parts_of(cell).checks if cell.role is Role.TEST else ():
         call = ast.parse(f"f({arguments})", mode="eval").body
         assert isinstance(call, ast.Call)
@@ -237,5 +235,6 @@ def _calls(cell: Cell) -> Iterator[dict[str, Any]]:
 
 def named_mistakes(template: Template) -> list[NamedMistake]:
     """Every form of every mistake in the notebook's registered tests, in written order."""
-    found = dict.fromkeys(Variant(*row) for cell in template.cells for call in _calls(cell) for row in call["variants"])
-    return [NamedMistake(**variant._asdict()) for variant in found if variant.explanation]
+    calls = (call for cell in template.cells for call in _generated_arguments(cell))
+    variants = dict.fromkeys(Variant(*row) for call in calls for row in call["variants"])
+    return [NamedMistake(**variant._asdict()) for variant in variants if variant.explanation]

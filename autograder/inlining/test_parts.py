@@ -6,7 +6,11 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from autograder.code.statements import DEFINITIONS, statements_of
+from autograder.code.imports import does_more_than_import
+from autograder.code.lines import indented_code_lines
+from autograder.code.magics import has_cell_magic
+from autograder.code.statements import statements_of
+from autograder.code.syntax import DEFINITIONS
 from autograder.course.model import Cell
 
 # The call that a build makes of a hidden region with checks.
@@ -16,22 +20,28 @@ _CHECKS = re.compile(f"{re.escape(OPENING)}(.*?){re.escape(CLOSING)}", re.DOTALL
 
 
 class TestParts(NamedTuple):
+    """The views of one test cell that grading needs."""
+
     plain: str  # The test with blank lines in place of its checks.
     checks: tuple[str, ...]  # The arguments of each generated call.
-    released: str
+    released: str  # The test as students have it.
     hides: bool  # Whether `plain` has code that `released` lacks.
-    has_code: bool  # Whether `plain` has any but imports.
+    has_code: bool  # Whether `plain` has any code but imports.
     visible: tuple[str, ...]  # The lines that run before any hidden one. A failure there can be shown in full.
-    definitions: str  # The imports, functions and classes of `released`,
-    visible_names: frozenset[str]  # and the other names that it sets.
+    definitions: str  # The imports, functions and classes of `released`.
+    visible_names: frozenset[str]  # The other names that `released` sets.
 
 
 def parts_of(test: Cell) -> TestParts:
+    """Take a registered test apart. The result is cached, so asking again is cheap."""
     return _parts(test.source, test.released)
 
 
 def needs_the_judge(test: Cell) -> bool:
-    """Whether it is a sealed test with plain statements. An example, worth nothing and all visible, guards nothing."""
+    """Whether a cell is a sealed test with plain statements, which must run in the judge.
+
+    An example, which is worth nothing and all visible, guards nothing and so does not.
+    """
     return test.sealed and parts_of(test).has_code and (test.points > 0 or parts_of(test).hides)
 
 
@@ -45,31 +55,34 @@ def _parts(source: str, released: str) -> TestParts:
     source, released = test_text(source), test_text(released)
     plain = _CHECKS.sub(lambda call: "\n" * call[0].count("\n"), source)
     statements = statements_of(released)
-    definitions = [one for one in statements if one.is_import or _is_definition(one.node)]
+    definitions = [statement for statement in statements if statement.is_import or _is_definition(statement.node)]
+    others = [statement for statement in statements if statement not in definitions]
     return TestParts(
         plain=plain,
         checks=tuple(_CHECKS.findall(source)),
         released=released,
-        hides=_code_lines(plain) != _code_lines(released),
-        has_code=any(not re.fullmatch(r"(from|import) [\w., *]+", line) for line in _code_lines(plain)),
-        visible=_visible_lines(source.split("\n"), released.split("\n")),
-        definitions="\n".join(one.source for one in definitions),
-        visible_names=frozenset(name for one in statements if one not in definitions for name in one.binds),
+        hides=indented_code_lines(plain) != indented_code_lines(released),
+        has_code=does_more_than_import(plain),
+        visible=_visible_lines(source, released),
+        definitions="\n".join(statement.source for statement in definitions),
+        visible_names=frozenset(name for statement in others for name in statement.binds),
     )
 
 
 def _is_definition(node: ast.stmt | None) -> bool:
+    """Whether a statement makes a function or a class, counting `name = lambda: ...`."""
     return isinstance(node, DEFINITIONS) or (isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda))
 
 
-def _code_lines(text: str) -> list[str]:
-    return [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-
-
-def _visible_lines(lines: list[str], released: list[str]) -> tuple[str, ...]:
-    if lines == released:
+def _visible_lines(source: str, released: str) -> tuple[str, ...]:
+    """The first lines of a test that students have too, provided that they all run before any hidden line."""
+    lines = source.split("\n")
+    if source == released:
         return tuple(lines)
-    shared = [line for line, _ in takewhile(lambda pair: pair[0] == pair[1], zip(lines, released, strict=False))]
-    first_hidden = next(iter(_code_lines("\n".join(lines[len(shared) :]))), "")
+    pairs = zip(lines, released.split("\n"), strict=False)
+    shared = [line for line, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    first_hidden = next(iter(indented_code_lines("\n".join(lines[len(shared) :]))), "")
     # Inside a loop or under a cell magic, a visible line may run after a hidden one.
-    return () if first_hidden.startswith((" ", "\t")) or lines[0].startswith("%%") else tuple(shared)
+    if first_hidden.startswith((" ", "\t")) or has_cell_magic(source):
+        return ()
+    return tuple(shared)

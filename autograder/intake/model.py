@@ -34,6 +34,8 @@ class Sheet(Struct, frozen=True, kw_only=True):
 
 
 class PreparedSubmission(Struct, frozen=True, kw_only=True):
+    """One student's work after intake: repaired notebooks, and the files that they run among."""
+
     student: str
     sheets: tuple[Sheet, ...]  # One for each notebook of the assignment, in its order.
     files: Files  # What lies beside the notebooks when they run: the student's files under the instructor's.

@@ -1,4 +1,4 @@
-"""From the files that a student handed in to notebooks that are ready to run. Nothing here touches the disk."""
+"""Turns the files that a student handed in into notebooks that are ready to run. Nothing here touches the disk."""
 
 from collections.abc import Iterable
 from posixpath import basename, dirname, splitext
@@ -11,7 +11,7 @@ from autograder.intake.limits import Budget, parents
 from autograder.intake.model import PreparedSubmission, Sheet, Submission, opens_notebooks
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK
-from autograder.intake.versions import Pile, Version, named_like
+from autograder.intake.versions import NotebookVersion, Pile, named_like
 from autograder.words import listing
 
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
@@ -20,18 +20,20 @@ _DOCUMENTS = (".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rar", ".7z", "
 
 def prepare(assignment: Assignment, submission: Submission, options: Options) -> PreparedSubmission:
     """Find and repair each notebook of the assignment, and gather the files that lie beside them when they run."""
-    files, notes = dict(submission.files), list(submission.notes)
+    files = dict(submission.files)
+    notes = list(submission.notes)
     pile = Pile(assignment, options)
     pile.add(files)
     _open_archives(pile, files)
     sheets, folders = [], []
     for template in assignment.notebooks:
-        sheet, version = _decide(template, pile, files, submission, notes)
+        sheet, version = _choose_version(template, pile, files, submission, notes)
         sheets.append(sheet)
-        folders += [dirname(version.path)] if version else []
-    for path in [version.path for versions in pile.versions.values() for version in versions]:
-        if not _is_notebook(path):
-            del files[path]
+        if version:
+            folders.append(dirname(version.path))
+    for version in pile.all_versions():
+        if not _is_notebook(version.path):
+            del files[version.path]
     files = _lifted(files, folders)
     if not opens_notebooks(sheets):
         files = {path: data for path, data in files.items() if not _is_notebook(path)}
@@ -59,24 +61,31 @@ def _open_archives(pile: Pile, files: Files) -> None:
             pile.rejected[path] = str(cause)
             continue
         pile.add(members)
-        if any(version.path in members for versions in pile.versions.values() for version in versions):
+        if any(version.path in members for version in pile.all_versions()):
             pile.rejected.pop(path, None)
             del files[path]
             files.update(members)
 
 
-def _decide(
+def _choose_version(
     template: Template, pile: Pile, files: Files, submission: Submission, notes: list[str]
-) -> tuple[Sheet, Version | None]:
+) -> tuple[Sheet, NotebookVersion | None]:
+    """Decide which file is graded as this notebook, and add to `notes` what a grader should know.
+
+    Returns the sheet and the chosen version. If none can be chosen, the sheet says why.
+    """
+
     def unusable(problem: str) -> tuple[Sheet, None]:
-        notes.extend([problem] if problem and problem not in notes else [])
+        if problem and problem not in notes:
+            notes.append(problem)
         return Sheet(name=template.name, cells=template.cells, missing=not problem, problem=problem), None
 
     if submission.refusal:
         return unusable(submission.refusal)
-    expected, versions = f"{template.name}.ipynb", pile.versions[template.name]
+    expected = f"{template.name}.ipynb"
+    versions = pile.versions[template.name]
     if not versions:
-        return unusable(_obstacles(template, pile, files, submission))
+        return unusable(_why_not_found(template, pile, files, submission))
     rivals = _rivals(versions, expected)
     if len(rivals) > 1:
         paths = _quoted(version.path for version in rivals)
@@ -95,12 +104,13 @@ def _decide(
                 why = f"{question.id} is blank in {chosen.path!r} but answered in {other.path!r}."
                 doubts.update(dict.fromkeys(question.affects, why))
     if why := _unseen_work(template, chosen, pile, files, submission):
-        notes.extend([] if why in notes else [why])
+        if why not in notes:
+            notes.append(why)
         doubts.update({cell.grade_id: why for cell in template.cells if cell.role.has_points})
     return replace(chosen.sheet, path=chosen.path, doubts=doubts | chosen.sheet.doubts), chosen
 
 
-def _rivals(versions: list[Version], expected: str) -> list[Version]:
+def _rivals(versions: list[NotebookVersion], expected: str) -> list[NotebookVersion]:
     """The versions with an equal claim to be graded. Blanks and copies have none."""
     if len(versions) == 1:
         return versions
@@ -110,9 +120,8 @@ def _rivals(versions: list[Version], expected: str) -> list[Version]:
     distinct.sort(key=ranked.index)
     first = distinct[0]
     # The right name settles it, in the submission's folder or in one that holds all the rest.
-    if basename(first.path) == expected and all(
-        f"/{version.path}".startswith(f"/{first.path.removesuffix(expected)}") for version in distinct
-    ):
+    folder = first.path.removesuffix(expected)
+    if basename(first.path) == expected and all(version.path.startswith(folder) for version in distinct):
         return [first]
     return distinct
 
@@ -135,7 +144,7 @@ def _unread(template: Template, pile: Pile, submission: Submission) -> dict[str,
 
 def _strays(pile: Pile, files: Files) -> list[str]:
     """The student's own files that are no notebook."""
-    known = {version.path for versions in pile.versions.values() for version in versions}.union(pile.rejected)
+    known = {version.path for version in pile.all_versions()}.union(pile.rejected)
     given = {basename(path) for path in pile.assignment.files}.union(NOT_WORK)
     return [
         path
@@ -144,8 +153,8 @@ def _strays(pile: Pile, files: Files) -> list[str]:
     ]
 
 
-def _obstacles(template: Template, pile: Pile, files: Files, submission: Submission) -> str:
-    """Why a notebook that was not found may have been handed in all the same."""
+def _why_not_found(template: Template, pile: Pile, files: Files, submission: Submission) -> str:
+    """Why a notebook that was not found may have been handed in all the same. Empty if it plainly was not."""
     if unread := _unread(template, pile, submission):
         return " ".join(list(unread.values())[:3])
     strays = _strays(pile, files)
@@ -156,14 +165,14 @@ def _obstacles(template: Template, pile: Pile, files: Files, submission: Submiss
     return f"{template.name}.ipynb was not found among the files: {_quoted(strays)}." if strays else ""
 
 
-def _unseen_work(template: Template, chosen: Version, pile: Pile, files: Files, submission: Submission) -> str:
-    """Why the version that is graded may not be all of the student's work."""
+def _unseen_work(template: Template, chosen: NotebookVersion, pile: Pile, files: Files, submission: Submission) -> str:
+    """Why the version that is graded may not be all of the student's work. Empty if nothing suggests so."""
+    expected = f"{template.name}.ipynb"
     for path, cause in _unread(template, pile, submission).items():
         stem = splitext(basename(path))[0]
-        replaced = path == f"{template.name}.ipynb" or (
-            chosen.path != f"{template.name}.ipynb" and named_like(path, [template]) is not None
-        )
-        if replaced or not chosen.answered or (path in submission.skipped and any(stem in t for t in chosen.work)):
+        has_the_name = path == expected or (chosen.path != expected and named_like(path, [template]) is not None)
+        is_used = path in submission.skipped and any(stem in text for text in chosen.work)
+        if has_the_name or is_used or not chosen.answered:
             return cause
     if not chosen.answered:
         alike = [path for path in _strays(pile, files) if named_like(path, pile.assignment.notebooks) is template]
@@ -177,7 +186,7 @@ def _lifted(files: Files, folders: list[str]) -> Files:
     nested = [f"{folder}/" for folder in dict.fromkeys(folders) if folder]
     if not nested:
         return files
-    alone = len(set(folders)) == 1
+    alone = len(set(folders)) == 1  # Then that folder is the submission, and its files win over those outside.
     lifted = {path: data for path, data in files.items() if not (alone and path.startswith(nested[0]))}
     for prefix in nested:
         inner = {path.removeprefix(prefix): data for path, data in files.items() if path.startswith(prefix)}
@@ -186,12 +195,15 @@ def _lifted(files: Files, folders: list[str]) -> Files:
     return lifted
 
 
-def _lay_out(assignment: Assignment, own: Files, notes: list[str]) -> Files:
-    """The student's files under the instructor's. The assignment's own notebooks are put there when they run."""
+def _lay_out(assignment: Assignment, students_files: Files, notes: list[str]) -> Files:
+    """Combine the student's files with the instructor's, which win unless they are the student's to edit.
+
+    The assignment's own notebooks are left out: they are put there when they run.
+    """
     files = dict(assignment.files)
     reserved = {f"{template.name}.ipynb" for template in assignment.notebooks}
     folders = {folder for path in files for folder in parents(path)}
-    for path, data in own.items():
+    for path, data in students_files.items():
         if path in assignment.files:
             if path in assignment.student_owned:
                 files[path] = data

@@ -18,10 +18,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unreadable(Exception):
-    """The text completes a sentence that begins with the file's name."""
+    """A student's file cannot be read. The text completes a sentence that begins with the file's name."""
 
 
-class Found(Struct, kw_only=True, eq=False):
+class SavedCell(Struct, kw_only=True, eq=False):
     """One cell as the student saved it. Repairs change it in place."""
 
     kind: Kind
@@ -34,11 +34,12 @@ class Found(Struct, kw_only=True, eq=False):
 
     @property
     def marks(self) -> dict[str, Any]:
+        """The cell's `metadata.nbgrader`."""
         return dict(typed(self.metadata.get("nbgrader"), dict))
 
 
 def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
-    """The file's JSON, with a list under `cells`."""
+    """Parse a notebook file within the limits. Returns its JSON, with a list under `cells`, or raises Unreadable."""
     if len(data) > options.max_notebook_mb * MB:
         raise Unreadable(f"is larger than {options.max_notebook_mb} MB (c.Autograder.max_notebook_mb)")
     try:
@@ -62,7 +63,7 @@ def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
 
 
 def _has_too_many_containers(text: str) -> bool:
-    """Counts the lists and objects of JSON without building them. Brackets inside its strings are only text."""
+    """Whether JSON holds too many lists and objects to build. Brackets inside its strings are only text."""
     if len(text) <= MAX_CONTAINERS or text.count("[") + text.count("{") <= MAX_CONTAINERS:
         return False
     unescaped = text.replace("\\\\", "").replace('\\"', "")
@@ -75,7 +76,7 @@ def _has_too_many_containers(text: str) -> bool:
     return containers > MAX_CONTAINERS
 
 
-def found_cells(notebook: dict[str, Any]) -> list[Found]:
+def saved_cells(notebook: dict[str, Any]) -> list[SavedCell]:
     """The cells of a loaded notebook. Their outputs stay behind."""
     cells = [_cell(cell, number) for number, cell in enumerate(notebook["cells"], 1) if cell is not None]
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE_MB * MB:
@@ -83,7 +84,7 @@ def found_cells(notebook: dict[str, Any]) -> list[Found]:
     return cells
 
 
-def as_released(cell: Found) -> bool | None:
+def as_released(cell: SavedCell) -> bool | None:
     """Whether the cell still fits the checksum that nbgrader gave it; None if it has none.
 
     A student can forge it, so it may decide a note or a warning but never a score.
@@ -106,7 +107,7 @@ def as_released(cell: Found) -> bool | None:
 
 
 def clean(text: str) -> str:
-    """Text that can be run, stored and compared: Unix line ends, no NUL, no half of a surrogate pair."""
+    """Make text safe to run, store and compare: Unix line ends, no NUL, no half of a surrogate pair."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
@@ -120,10 +121,12 @@ def typed(value: Any, kind: type) -> Any:
 
 
 def _text(value: Any) -> str:
+    """A notebook's text, which JSON holds as one string or as a list of lines."""
     return clean(value if isinstance(value, str) else "".join(value))
 
 
-def _cell(cell: Any, number: int) -> Found:
+def _cell(cell: Any, number: int) -> SavedCell:
+    """Read one cell's JSON. `number` counts from 1, for the message."""
     try:
         source = cell.get("source", cell.get("input"))  # Before nbformat 4, code was `input`.
         if isinstance(source, dict):
@@ -133,8 +136,9 @@ def _cell(cell: Any, number: int) -> Found:
         raise Unreadable(f"is damaged: cell {number} holds no text") from None
     metadata = typed(cell.get("metadata"), dict)
     marks = typed(metadata.get("nbgrader"), dict)
-    kind = _KINDS.get(typed(cell.get("cell_type"), str).lower()) or ("code" if "outputs" in cell else "raw")
-    return Found(
+    likeliest: Kind = "code" if "outputs" in cell else "raw"
+    kind = _KINDS.get(typed(cell.get("cell_type"), str).lower(), likeliest)
+    return SavedCell(
         kind=kind,
         source=text,
         grade_id=clean(typed(marks.get("grade_id"), str)),
@@ -145,6 +149,7 @@ def _cell(cell: Any, number: int) -> Found:
 
 
 def _attachments(attachments: Any) -> dict[str, Any]:
+    """A cell's attachments by name and media type, or none if they are malformed."""
     try:
         return {
             clean(name): {clean(mime): _text(data) for mime, data in bundle.items()}
@@ -155,6 +160,7 @@ def _attachments(attachments: Any) -> dict[str, Any]:
 
 
 def _why_not_json(data: bytes, error: ValueError) -> str:
+    """Say what a file that is not JSON seems to be, as the text of an Unreadable."""
     start = data[:200].removeprefix(b"\xef\xbb\xbf").lstrip()
     if not start:
         return "is empty"

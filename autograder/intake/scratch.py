@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from autograder.code.lines import without_imports
+from autograder.code.names import names_of
+from autograder.code.syntax import compiles
 from autograder.course.model import Template
-from autograder.intake.code import compiles, names, statements
-from autograder.intake.reader import Found
+from autograder.intake.reader import SavedCell
 
 _LONGEST = 300  # Characters in the whole notebook.
 # A function, a class, or three words in a row, as in a comment or a string that answers a question.
 _SIGN_OF_WORK = re.compile(r"\b(?:def|class|lambda)\b|[#\"'].*\w+ \w+ \w")
 
 
-def is_scratch(cells: Sequence[Found], templates: Sequence[Template]) -> bool:
+def is_scratch(cells: Sequence[SavedCell], templates: Sequence[Template]) -> bool:
     """Whether the cells are only a few lines of code, with no prose, that touch no name of the assignment's."""
     filled = [cell for cell in cells if cell.source.strip()]
     if sum(len(cell.source) for cell in filled) > _LONGEST:
@@ -21,15 +23,12 @@ def is_scratch(cells: Sequence[Found], templates: Sequence[Template]) -> bool:
         return False
     used: set[str] = set()
     for cell in filled:
-        used.update(*names(_less_imports(cell.source)))
+        names = names_of(without_imports(cell.source))
+        used |= names.binds | names.uses
     solved = (
         template.reference.get(cell.grade_id, cell.released)
         for template in templates
         for cell in template.cells
         if cell.kind == "code"
     )
-    return not any(used & names(_less_imports(source)).binds for source in solved)
-
-
-def _less_imports(source: str) -> str:
-    return "\n".join(text for text in statements(source) if not text.startswith(("import ", "from ")))
+    return not any(used & names_of(without_imports(source)).binds for source in solved)

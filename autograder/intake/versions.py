@@ -7,88 +7,103 @@ from collections.abc import Sequence
 from functools import cached_property
 from posixpath import basename
 
+from autograder.code.names import names_of
 from autograder.course.model import Assignment, Files, Role, Template
 from autograder.course.setting_types import Options
 from autograder.intake.cells import repair
 from autograder.intake.cells.draft import Draft
-from autograder.intake.code import names
-from autograder.intake.reader import Found, Unreadable, clean, found_cells, load_notebook
+from autograder.intake.reader import SavedCell, Unreadable, clean, load_notebook, saved_cells
 from autograder.intake.scratch import is_scratch
 
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"')
 _CONVINCING = 0.25  # The share of a template's cells that makes a file of any name a version of it.
 
 
-class Version:
+class NotebookVersion:
     """One file, read as one notebook of the assignment."""
 
-    def __init__(self, path: str, template: Template, cells: list[Found]) -> None:
+    def __init__(self, path: str, template: Template, cells: list[SavedCell]) -> None:
         self.path = path
         self.sheet, self.notes = repair(template, cells)
 
     @cached_property
     def answered(self) -> set[str]:
-        cells = self.sheet.cells
-        return {c.grade_id for c in cells if c.role.is_answer and c.source != c.released and c.source.strip()}
+        """The grade_ids of the answers that hold something of the student's."""
+        changed = (cell for cell in self.sheet.cells if cell.source != cell.released)
+        return {cell.grade_id for cell in changed if cell.role.is_answer and cell.source.strip()}
 
     @cached_property
     def work(self) -> tuple[str, ...]:
         """All that the student wrote."""
-        own = (c for c in self.sheet.cells if (c.role is Role.PLAIN or c.role.is_answer) and c.source != c.released)
-        return tuple(text for cell in own if (text := cell.source.strip()))
+        editable = (cell for cell in self.sheet.cells if cell.role is Role.PLAIN or cell.role.is_answer)
+        texts = (cell.source.strip() for cell in editable if cell.source != cell.released)
+        return tuple(text for text in texts if text)
 
 
 class Pile:
     """A submission's notebook files, sorted by the notebook that each one is."""
 
     def __init__(self, assignment: Assignment, options: Options) -> None:
-        self.assignment, self.options = assignment, options
-        self.versions: dict[str, list[Version]] = {template.name: [] for template in assignment.notebooks}
+        self.assignment = assignment
+        self.options = options
+        self.versions: dict[str, list[NotebookVersion]] = {template.name: [] for template in assignment.notebooks}
         self.rejected: dict[str, str] = {}  # By path: the rest of a sentence that says why.
-        self.scratch: set[str] = set()  # Those of them that were read, and cannot be anyone's answers.
+        self.scratch: set[str] = set()  # The rejected paths that were read, and cannot be anyone's answers.
+
+    def all_versions(self) -> list[NotebookVersion]:
+        """The versions of all the notebooks together."""
+        return [version for versions in self.versions.values() for version in versions]
 
     def add(self, files: Files) -> None:
+        """Read and repair each notebook among the files, and keep it as a version or record why it is none."""
         for path, data in files.items():
             if not looks_like_notebook(path, data) or path in self.assignment.files:
                 continue
             try:
-                cells = found_cells(load_notebook(data, self.options))
+                cells = saved_cells(load_notebook(data, self.options))
                 if not (template := self._identify(path, cells)):
                     templates = self.assignment.notebooks
                     if not named_like(path, templates) and is_scratch(cells, templates):
                         self.scratch.add(path)
                     raise Unreadable("holds none of the assignment's work")
-                self.versions[template.name].append(Version(path, template, cells))
+                self.versions[template.name].append(NotebookVersion(path, template, cells))
             except Unreadable as cause:
                 self.rejected[path] = str(cause)
             except Exception as error:  # A fault of ours with one notebook must not stop the class.
                 self.rejected[path] = f"met a fault in the grader while it was being repaired ({type(error).__name__})"
 
-    def _identify(self, path: str, cells: list[Found]) -> Template | None:
+    def _identify(self, path: str, cells: list[SavedCell]) -> Template | None:
+        """The notebook of the assignment that a file is, if it is any."""
         templates = self.assignment.notebooks
         named = named_like(path, templates)
         ids = {cell.grade_id for cell in cells}
-        if named and path == f"{named.name}.ipynb" and ids - {""} == {c.grade_id for c in named.cells} - {""}:
-            twins = (other for other in templates if other is not named)
-            if all(ids - {""} != {c.grade_id for c in other.cells} - {""} for other in twins):
-                return named
-        texts = {cell.source.strip() for cell in cells}
-        shares = _shares(templates, ids, texts)
+        if named and path == f"{named.name}.ipynb":
+            with_these_ids = [other for other in templates if _grade_ids(other) == ids - {""}]
+            if len(with_these_ids) == 1 and with_these_ids[0] is named:
+                return named  # The usual case.
+        shares = _shares(templates, ids, {cell.source.strip() for cell in cells})
         best = max(templates, key=lambda template: (shares[template.name], template is named))
-        if shares[best.name] >= _CONVINCING and not (named and shares[named.name] * 2 > shares[best.name]):
+        named_is_close = named is not None and shares[named.name] * 2 > shares[best.name]
+        if shares[best.name] >= _CONVINCING and not named_is_close:
             return best
         if named and (shares[named.name] or not any(cell.grade_id for cell in named.cells)):
             return named
         # A notebook written from scratch shares no cell with the template, but defines what it asks for.
-        defined: set[str] = set().union(*(names(cell.source).binds for cell in cells if cell.kind == "code"))
+        defined = {name for cell in cells if cell.kind == "code" for name in names_of(cell.source).binds}
         for template in [named] if named else templates:
-            wanted = [bool(defined & asked) for asked in Draft(template, []).wanted.values() if asked]
-            if any(wanted) and (named or sum(wanted) * 2 >= len(wanted)):
+            asked = [names for names in Draft(template, []).answer_names.values() if names]
+            answered = [names for names in asked if names & defined]
+            if answered and (named or len(answered) * 2 >= len(asked)):
                 return template
         return None
 
 
+def _grade_ids(template: Template) -> set[str]:
+    return {cell.grade_id for cell in template.cells if cell.grade_id}
+
+
 def looks_like_notebook(path: str, data: bytes) -> bool:
+    """Whether a file is meant as a notebook, by its name or by how it begins."""
     name = basename(path).lower()
     if name.startswith("._"):  # macOS keeps a file's attributes in these.
         return False
@@ -105,6 +120,7 @@ def named_like(path: str, templates: Sequence[Template]) -> Template | None:
 
 
 def _words(name: str) -> str:
+    """A name's words and numbers in lower case, each between spaces, so that `in` matches only whole words."""
     words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold())
     return f" {' '.join(words)} "
 
@@ -120,9 +136,9 @@ def _shares(templates: Sequence[Template], ids: set[str], texts: set[str]) -> di
     for name, pairs in signs.items():
         held = total = 0.0
         for grade_id, text in pairs:
-            weight = 1 / owners[text] ** 2
+            by_text = 1 / owners[text] ** 2
             by_id = 1 / owners[grade_id] ** 2 if grade_id else 0.0
-            total += weight + by_id
-            held += weight * (text in texts) + by_id * (grade_id in ids)
+            total += by_text + by_id
+            held += (by_text if text in texts else 0.0) + (by_id if grade_id in ids else 0.0)
         shares[name] = held / total if total else 0.0
     return shares

@@ -35,7 +35,10 @@ def definition(test: Cell, seconds: int) -> str:
 
 
 def otter_test(test: Cell, seconds: int) -> str:
-    """The points go with the whole test. If some of it is hidden, its visible part is a public case worth nothing."""
+    """Write the text of one test file.
+
+    The points go with the whole test. If some of it is hidden, its visible part is a public case worth nothing.
+    """
     text = _HEAD.format(name=test.grade_id, definition=definition(test, seconds))
     hidden = test.source != test.released
     if hidden:

@@ -13,6 +13,7 @@ EXECUTABLE = ("setup.sh", "run_autograder")
 
 
 def setup_files(assignment: Assignment, *, show_hidden: bool) -> Files:
+    """Have Otter make a zip with no tests, and return its files. `show_hidden` is Otter's own setting."""
     from otter.generate import main as generate
 
     installed = packages_distributions()

@@ -7,23 +7,27 @@ import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 _FILE = "<test>"
 
 
 class _OutOfTime(BaseException):
-    """Not an Exception, so that neither the student's code nor the test's catches it."""
+    """Stops a test that takes too long. It is no Exception, so that neither student nor test catches it."""
 
 
 class CellTest:
-    """Runs once, however many of Otter's cases ask, so that a test with side effects has them once.
+    """One test cell, as the cases of an Otter test file call it.
 
-    `visible` counts the lines that students have, whose failure can be shown in full.
+    It runs once, however many cases ask, so that a test with side effects has them once. `visible` counts the lines
+    that students have, whose failure can be shown in full.
     """
 
     def __init__(self, source: str, *, visible: int, seconds: int) -> None:
-        self.source, self.visible, self.seconds = source, visible, seconds
+        self.source = source
+        self.visible = visible
+        self.seconds = seconds
         self._failure: tuple[int, str] | None = None  # The test's line and the message, which is empty for a pass.
 
     def require(self, namespace: dict[str, Any], *, visible_only: bool = False) -> None:
@@ -35,6 +39,7 @@ class CellTest:
             raise AssertionError(f"{message}\n")  # Otter strips a quote from the end of the text.
 
     def _run(self, namespace: dict[str, Any]) -> tuple[int, str]:
+        """Run the test among the student's names. Returns the line that failed and a message, empty for a pass."""
         os.environ["NBGRADER_EXECUTION"] = "autograde"
         body = ast.parse(self.source)
         last = body.body.pop() if body.body and isinstance(body.body[-1], ast.Expr) else None
@@ -48,11 +53,11 @@ class CellTest:
         except (Exception, SystemExit, _OutOfTime) as error:
             frames = list(traceback.walk_tb(error.__traceback__))
             line = next((number for frame, number in frames if frame.f_code.co_filename == _FILE), self.visible + 1)
-            own = [linecache.getline(f.f_code.co_filename, n).strip() for f, n in frames if f.f_globals is namespace]
-            return line, self._explain(error, line, next(filter(None, reversed(own)), ""))
+            return line, self._explain(error, line, _student_line(frames, namespace))
         return 0, ""
 
     def _explain(self, error: BaseException, line: int, student_line: str) -> str:
+        """Word a failure at this line of the test for the student, giving away nothing hidden."""
         kind = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
         if type(error).__module__.startswith("autograder.checks") and hasattr(error, "mistakes"):
             return "\n".join([str(error), *(f"  Mistake:   {mistake}" for mistake in error.mistakes)])
@@ -68,8 +73,18 @@ class CellTest:
         return "\n  ".join([*lines, f"Your line:  {student_line}"] if student_line else lines)
 
 
+def _student_line(frames: list[tuple[FrameType, int]], namespace: dict[str, Any]) -> str:
+    """The text of the innermost line of the student's own code in a traceback. Empty if there is none."""
+    for frame, number in reversed(frames):
+        if frame.f_globals is namespace and (text := linecache.getline(frame.f_code.co_filename, number).strip()):
+            return text
+    return ""
+
+
 @contextmanager
 def _deadline(seconds: int) -> Iterator[None]:
+    """Raise _OutOfTime in the block after this long."""
+
     def expire(*_: object) -> None:
         raise _OutOfTime
 

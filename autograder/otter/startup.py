@@ -13,7 +13,8 @@ import signal
 import sys
 from pathlib import Path
 
-GIVEN, STUBS = "given", "stubs"  # Folders of the zip.
+GIVEN = "given"  # The zip's folder of files that replace the student's.
+STUBS = "stubs"  # Its folder of files that are used only if the student has none of that name.
 
 
 def start(seconds: int) -> None:

@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
+from autograder.code.lines import code_lines
 from autograder.course.model import Cell, Role, Template
 from autograder.course.notebook import role_of
 from autograder.course.questions import find_questions
 from autograder.course.setting_types import Options
+from autograder.disk import MB
 from autograder.errors import InputError
 from autograder.intake.cells import repair
-from autograder.intake.code import code_lines
 from autograder.intake.model import Sheet
-from autograder.intake.reader import Found, Unreadable, as_released, found_cells, load_notebook, typed
+from autograder.intake.reader import SavedCell, Unreadable, as_released, load_notebook, saved_cells, typed
 from autograder.words import listing
 
 FETCH_AGAIN = "Fetch a fresh copy of the notebook and move your answers into it."
@@ -26,40 +28,29 @@ _PLACEHOLDER = re.compile(r"^(?:[ \t]*# YOUR CODE HERE|YOUR ANSWER HERE)$", re.M
 
 @dataclass(frozen=True)
 class Handout:
+    """A student's own copy of a notebook, with the template that can be made out from its metadata."""
+
     path: Path
     template: Template
     sheet: Sheet  # Repaired as far as the notebook alone allows, in the way that `grade` would.
-    damage: list[str]
+    damage: list[str]  # A warning for each thing that has happened to its cells.
     edited: frozenset[str]  # The read-only cells that no longer hold their released text.
-    unanswered: list[str]
+    unanswered: list[str]  # The answers that are still blank.
 
 
 def read_handout(path: Path, options: Options) -> Handout:
-    """Raises InputError if there is nothing to check."""
-    if not path.is_file():
-        raise InputError(path, "There is no such notebook.", "Check its name, and the folder that you are in.")
-    try:
-        with path.open("rb") as file:
-            notebook = load_notebook(file.read((options.max_notebook_mb << 20) + 1), options)
-        cells = found_cells(notebook)
-    except Unreadable as error:
-        fix = "Save it again from Jupyter, or restore it from .ipynb_checkpoints. A grader could not read it either."
-        raise InputError(path, f"This file {error}.", fix) from None
-    metadata = typed(notebook.get("metadata"), dict)
-    language = typed(metadata.get("kernelspec"), dict).get("language") or "python"
-    if "python" not in str(language).lower():
-        cause = f"This notebook's kernel is for {str(language)[:30]!r}, and `check` runs Python only."
-        raise InputError(path, cause, "Choose a Python kernel and save it, or use `nbgrader validate`.")
+    """Read a student's notebook. Raises InputError if there is nothing to check."""
+    cells, metadata = _load(path, options)
     marked = [cell for cell in cells if cell.grade_id and role_of(cell.marks) is not Role.PLAIN]
     if not marked:
         cause = "No cell is marked as an answer or a test. This is not an assignment, or its cell metadata was lost."
         raise InputError(path, cause, FETCH_AGAIN)
-    # Of several copies, the one that is as it was released speaks for the cell.
-    speakers = {cell.grade_id: cell for cell in sorted(marked, key=lambda cell: bool(as_released(cell)))}
-    given = [_given(cell) for cell in marked if speakers[cell.grade_id] is cell]
-    edited = [c.grade_id for c in given if not c.role.is_answer and as_released(speakers[c.grade_id]) is False]
-    listed = [name for name in typed(typed(metadata.get("autograder"), dict).get("cells"), list) if type(name) is str]
-    damage = [*_damage(cells, marked, given, edited), *_disorder(given, listed)]
+    # Of several copies, the one that is as it was released counts.
+    by_id = {cell.grade_id: cell for cell in sorted(marked, key=lambda cell: bool(as_released(cell)))}
+    given = [_as_given(cell) for cell in marked if by_id[cell.grade_id] is cell]
+    read_only = (cell.grade_id for cell in given if not cell.role.is_answer)
+    edited = [grade_id for grade_id in read_only if as_released(by_id[grade_id]) is False]
+    damage = [*_damage(cells, marked, given, edited), *_disorder(given, _released_ids(metadata))]
     reference = {cell.grade_id: cell.source for cell in marked if role_of(cell.marks).is_answer}
     questions = find_questions([replace(cell, source=reference.get(cell.grade_id, cell.source)) for cell in given])
     template = Template(name=path.name, cells=tuple(given), reference=reference, questions=questions)
@@ -68,15 +59,44 @@ def read_handout(path: Path, options: Options) -> Handout:
     return Handout(path, template, sheet, damage, frozenset(edited), unanswered)
 
 
-def _given(cell: Found) -> Cell:
-    role, points = role_of(cell.marks), cell.marks.get("points")
+def _load(path: Path, options: Options) -> tuple[list[SavedCell], dict[str, Any]]:
+    """The cells and the metadata of a Python notebook."""
+    if not path.is_file():
+        raise InputError(path, "There is no such notebook.", "Check its name, and the folder that you are in.")
+    try:
+        with path.open("rb") as file:
+            notebook = load_notebook(file.read(options.max_notebook_mb * MB + 1), options)
+        cells = saved_cells(notebook)
+    except Unreadable as error:
+        fix = "Save it again from Jupyter, or restore it from .ipynb_checkpoints. A grader could not read it either."
+        raise InputError(path, f"This file {error}.", fix) from None
+    metadata = typed(notebook.get("metadata"), dict)
+    language = typed(metadata.get("kernelspec"), dict).get("language") or "python"
+    if "python" not in str(language).lower():
+        cause = f"This notebook's kernel is for {str(language)[:30]!r}, and `check` runs Python only."
+        raise InputError(path, cause, "Choose a Python kernel and save it, or use `nbgrader validate`.")
+    return cells, metadata
+
+
+def _released_ids(metadata: dict[str, Any]) -> list[str]:
+    """The marked cells in the order in which `build` released them. Stock nbgrader's releases have no such list."""
+    listed = typed(typed(metadata.get("autograder"), dict).get("cells"), list)
+    return [grade_id for grade_id in listed if isinstance(grade_id, str)]
+
+
+def _as_given(cell: SavedCell) -> Cell:
+    """The template's cell that a marked cell must have come from, as far as its metadata shows."""
+    role = role_of(cell.marks)
     if role is Role.LOCKED and cell.kind == "code" and _ASSERTION.search(cell.source):
         role = Role.TEST  # An example that earns nothing is a visible test all the same.
     kind = cell.marks.get("cell_type")
+    if kind not in ("code", "markdown", "raw"):
+        kind = "code" if role is Role.TEST else cell.kind
+    points = cell.marks.get("points")
     tags = tuple(tag for tag in typed(cell.metadata.get("tags"), list) if isinstance(tag, str))
     released = cell.source if not role.is_answer or as_released(cell) else ""
     return Cell(
-        kind=kind if kind in ("code", "markdown", "raw") else "code" if role is Role.TEST else cell.kind,
+        kind=kind,
         source=released,
         released=released,
         role=role,
@@ -93,7 +113,8 @@ def _is_blank(answer: Cell) -> bool:
     return answer.kind == "code" and code_lines(answer.source) == ["raise NotImplementedError()"]
 
 
-def _damage(cells: list[Found], marked: list[Found], given: list[Cell], edited: list[str]) -> Iterator[str]:
+def _damage(cells: list[SavedCell], marked: list[SavedCell], given: list[Cell], edited: list[str]) -> Iterator[str]:
+    """A warning for each cell that was edited, copied, given another type or stripped of its metadata."""
     for grade_id in edited:
         yield f"{grade_id} is read-only but was changed. Grading puts the original back, so keep your work elsewhere."
     for grade_id, copies in Counter(cell.grade_id for cell in marked).items():
@@ -110,7 +131,7 @@ def _damage(cells: list[Found], marked: list[Found], given: list[Cell], edited: 
 
 
 def _disorder(given: list[Cell], listed: list[str]) -> Iterator[str]:
-    """`listed` is the marked cells as `build` released them. Stock nbgrader's releases have no such list."""
+    """A warning for marked cells that were deleted or moved. `listed` holds their ids as released, if known."""
     present = [cell.grade_id for cell in given]
     if gone := [name for name in listed if name not in present]:
         yield f"The notebook has lost {listing(gone)}. Grading puts back a test, but not an answer. {FETCH_AGAIN}"

@@ -1,42 +1,45 @@
-"""The files that a notebook may need. It may lie in a home folder, so not everything beside it is taken."""
+"""Gathers the files that a notebook may need. It may lie in a home folder, so not everything beside it is taken."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from autograder.code.lines import words_in
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
 from autograder.intake.limits import Budget, PastLimit
-from autograder.intake.reader import Unreadable, found_cells, load_notebook
+from autograder.intake.reader import Unreadable, load_notebook, saved_cells
 
 _SMALL_FOLDER = Options(max_files=200, max_submission_mb=20)
 _CACHES = (".pyc", "__pycache__")
 
 
 def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = False) -> tuple[Files, list[str]]:
-    """Whatever the code names, and the rest too if it is little; with a warning for each that is too large.
+    """Read the files that the code names, and the rest of the folder too if it is small.
 
-    As in grading, other notebooks are there only for code that opens `notebooks`.
+    Returns them, with a warning for each named one that is too large. As in grading, other notebooks are there only for
+    code that opens `notebooks`.
     """
     unwanted = _CACHES if notebooks else (*_CACHES, ".ipynb")
     files: Files = {}
     warnings: list[str] = []
-    waiting, budget = _entries(folder, unwanted), Budget(options)
-    while code:
-        words = set(re.findall(r"\w+", code))
+    waiting = _entries(folder, unwanted)
+    budget = Budget(options)
+    while code:  # Each round reads the code of the files that the last one took.
+        words = words_in(code)
         named = [entry for entry in waiting if _is_named(entry, code, words)]
-        waiting, code = sorted(set(waiting).difference(named)), ""
+        waiting = sorted(set(waiting).difference(named))
+        code = ""
         for entry in named:
             try:
-                found = _read(folder, [entry], budget, unwanted)
+                taken = _read(folder, [entry], budget, unwanted)
             except PastLimit as limit:
                 warnings.append(f"{entry.name} was left out of this check: that would be {limit}.")
                 budget = Budget(options)
                 continue
-            files |= found
-            code += "\n".join(_code_in(name, data, options) for name, data in found.items())
+            files |= taken
+            code += "\n".join(_code_in(name, data, options) for name, data in taken.items())
     try:
         return files | _read(folder, waiting, Budget(_SMALL_FOLDER), unwanted), warnings
     except PastLimit:
@@ -49,16 +52,18 @@ def _code_in(name: str, data: bytes, options: Options) -> str:
         return data.decode(errors="replace")
     if name.endswith(".ipynb"):
         with suppress(Unreadable):
-            return "\n".join(cell.source for cell in found_cells(load_notebook(data, options)) if cell.kind == "code")
+            return "\n".join(cell.source for cell in saved_cells(load_notebook(data, options)) if cell.kind == "code")
     return ""
 
 
 def _is_named(entry: Path, code: str, words: set[str]) -> bool:
+    """Whether the code mentions a file or a folder, by its name or as a module."""
     module = entry.stem if entry.suffix in (".py", ".ipynb") else entry.name
     return module in words if module.isidentifier() else entry.name in code
 
 
 def _entries(folder: Path, unwanted: tuple[str, ...]) -> list[Path]:
+    """What a folder holds, less hidden files and those with an unwanted ending."""
     try:
         names = sorted(os.listdir(folder))
     except OSError:
@@ -67,12 +72,13 @@ def _entries(folder: Path, unwanted: tuple[str, ...]) -> list[Path]:
 
 
 def _read(folder: Path, entries: list[Path], budget: Budget, unwanted: tuple[str, ...]) -> Files:
-    """Nothing is read until all of it is known to fit."""
+    """Read these files and folders. Raises PastLimit, before reading anything, if they don't all fit the budget."""
     paths = [path for entry in entries for path in _measured(folder, entry, budget, unwanted)]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if os.access(path, os.R_OK)}
 
 
 def _measured(folder: Path, path: Path, budget: Budget, unwanted: tuple[str, ...]) -> Iterator[Path]:
+    """The files at or under a path, each charged to the budget."""
     budget.admit(path.relative_to(folder).as_posix())
     if os.path.isfile(path):
         budget.spend(path.stat().st_size)

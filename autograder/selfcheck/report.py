@@ -1,12 +1,13 @@
-"""What `check` tells the student."""
+"""Words what `check` tells the student."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import wrap
 
+from autograder.code.imports import does_more_than_import
+from autograder.code.lines import code_lines
 from autograder.course.model import Cell, Role
 from autograder.course.results import CellResult, GradedNotebook, RanCell, State
-from autograder.intake.code import code_lines
 from autograder.selfcheck.handout import Handout
 from autograder.words import count, listing, printable
 
@@ -27,19 +28,24 @@ class Checked:
 
 @dataclass(frozen=True)
 class CheckReport:
+    """The lines to print for one notebook, and whether all its visible tests passed."""
+
     lines: list[str]
     passed: bool
 
 
 def report(checked: Checked) -> CheckReport:
+    """List each visible test's verdict, then errors, warnings and blank answers, then the tally."""
     handout = checked.handout
     results = {result.grade_id: result for result in checked.graded.results}
     tests = [ran.cell for ran in checked.graded.cells if ran.cell.role is Role.TEST]
     visible = [test for test in tests if test.grade_id in handout.edited or _tests_something(test, results)]
-    lines, failures = [str(handout.path)], 0
+    lines = [str(handout.path)]
+    failures = 0
     for test in visible:
         verdict, message = _verdict(results[test.grade_id], edited=test.grade_id in handout.edited)
-        failures += verdict != "passed"
+        if verdict != "passed":
+            failures += 1
         lines.append(f"  {verdict:<10}{test.grade_id}")
         lines += [f"{'':12}{line}" for line in message.splitlines()]
     for heading, notes in (
@@ -60,12 +66,12 @@ def report(checked: Checked) -> CheckReport:
 
 
 def _tests_something(test: Cell, results: dict[str, CellResult]) -> bool:
-    """False for a test that is all hidden, which passes here whatever the answer."""
-    has_code = any(not line.startswith(("import ", "from ")) for line in code_lines(test.source))
-    return has_code or results[test.grade_id].state is not State.PASSED
+    """Whether a test has a visible part. One that is all hidden passes here whatever the answer."""
+    return does_more_than_import(test.source) or results[test.grade_id].state is not State.PASSED
 
 
 def _verdict(result: CellResult, *, edited: bool) -> tuple[str, str]:
+    """The word that stands before a test's id, and the message below it."""
     if edited:
         return "CHANGED", "This is no longer the test that will be graded, so its result means nothing."
     # Where there are no points, a last line that shows a number is not partial credit.
@@ -82,16 +88,19 @@ def _errors(checked: Checked) -> Iterator[str]:
     """The errors outside the tests, which often explain a failure further down."""
     for ran in checked.graded.cells:
         cell = ran.cell
-        if cell.role is Role.TEST or cell.grade_id in checked.handout.unanswered or not (error := _error(ran)):
+        error = _error(ran)
+        if not error or cell.role is Role.TEST or cell.grade_id in checked.handout.unanswered:
             continue
         # With answers still blank, given code that uses them cannot run, and that is no news.
         if checked.handout.unanswered and not cell.role.is_answer and error.startswith(("NotImplemented", "NameError")):
             continue
         start = next(iter(code_lines(cell.source)), "")[:50]
-        yield f"{cell.grade_id or f'The cell that starts with `{start}`'}: {error}"
+        label = cell.grade_id or f"The cell that starts with `{start}`"
+        yield f"{label}: {error}"
 
 
 def _error(ran: RanCell) -> str:
+    """One line on why a cell stopped or what it raised. Empty if it ran well."""
     if ran.stopped:
         return ran.stopped
     for output in reversed(ran.outputs):

@@ -45,8 +45,8 @@ def losers_on_fresh_inputs(assignment, course, answers):
         notebooks = {template.name: with_fresh_inputs(template, seed) for template in assignment.notebooks}
         trials = [Trial(notebooks[notebook], {answer: source}) for notebook, answer, source in answers]
         with contextlib.ExitStack() as stack:
-            bench = TrialRunner(replace(assignment, notebooks=tuple(notebooks.values())), course.running, stack)
-            for number, results in bench.run(bench.shortened(trials)):
+            runner = TrialRunner(replace(assignment, notebooks=tuple(notebooks.values())), course.running, stack)
+            for number, results in runner.run(runner.shortened(trials)):
                 losers |= {(answers[number], result.diagnosis.behaviour) for result in lost_points(results)}
     return losers
 

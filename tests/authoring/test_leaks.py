@@ -133,9 +133,11 @@ def test_cell_metadata_is_searched(draft):
 
 
 def zipped(text):
+    """A zip whose first member is damaged, which must not end the search."""
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("notes.txt", "sound", zipfile.ZIP_STORED)
         archive.writestr("key.py", text)
-    return content.getvalue()
+    return content.getvalue().replace(b"sound", b"wrong")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
-"""Matches a student's cells to the template's, and repairs what editors and accidents did to them."""
+"""Matches a student's cells to the template's, and repairs what editors and accidents did to them.
+
+The template is the instructor's notebook. Each of STEPS works on a `Draft`, in which a student's cell comes to stand
+for one of the template's: that is the cell's `home`. Cells with no home are the student's additions.
+"""
 
 from autograder.course.model import Template
 from autograder.intake.cells import answers, matching, order, pieces
 from autograder.intake.cells.draft import Draft
 from autograder.intake.model import Sheet
-from autograder.intake.reader import Found
+from autograder.intake.reader import SavedCell
 
 # Each step returns at once when its kind of damage is absent.
 STEPS = (
@@ -22,8 +26,8 @@ STEPS = (
 )
 
 
-def repair(template: Template, cells: list[Found]) -> tuple[Sheet, list[str]]:
-    """The notebook ready to run, and a note for each repair."""
+def repair(template: Template, cells: list[SavedCell]) -> tuple[Sheet, list[str]]:
+    """Repair a student's cells. Returns the notebook ready to run, and a note for each repair."""
     draft = Draft(template, cells)
     for step in STEPS:
         step(draft)

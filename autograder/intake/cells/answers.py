@@ -1,70 +1,85 @@
 """Finds answers that are not in their own cell."""
 
+from autograder.code.lines import blocks_of, code_lines, without_imports
+from autograder.code.names import names_of
 from autograder.course.model import Role
 from autograder.intake.cells.draft import Draft
 from autograder.intake.cells.matching import ALIKE, RECOGNISED, likeness
 from autograder.intake.cells.places import Gaps
-from autograder.intake.code import code_lines, names, statements
-from autograder.intake.reader import Found
+from autograder.intake.reader import SavedCell
 
 
 def find_code_answers(draft: Draft) -> None:
-    """Where an answer's cell is gone, blank or switched off, look for the student's code that defines its names."""
+    """Find the student's code that defines an answer's names, where its cell is gone, blank or switched off."""
     unanswered = [index for index in draft.answers if not _is_answered(draft, index)]
     if not unanswered:
         return
-    own = [cell for cell in draft.cells if draft.is_own(cell) and draft.runs(cell)]
-    if not own:
+    written = [cell for cell in draft.cells if draft.is_students(cell) and draft.code_of(cell)]
+    if not written:
         return
-    binders: dict[str, list[Found]] = {}
-    for cell in own:
-        for name in names(cell.source).binds:
+    binders: dict[str, list[SavedCell]] = {}
+    for cell in written:
+        for name in names_of(cell.source).binds:
             binders.setdefault(name, []).append(cell)
-    gaps, dropped = Gaps(draft), set()
+    gaps = Gaps(draft)
     position = {cell: number for number, cell in enumerate(draft.cells)}
+    dropped: set[SavedCell] = set()
     for index in unanswered:
-        wanted, old, grade_id = draft.wanted.get(index, ()), draft.claims.get(index), draft.given[index].grade_id
-        rivals = {cell for name in wanted for cell in binders.get(name, ()) if cell is not old}
+        wanted = draft.answer_names.get(index, frozenset())
+        grade_id = draft.given[index].grade_id
+        rivals = {cell for name in wanted for cell in binders.get(name, ()) if cell is not draft.claims.get(index)}
         if not rivals:
             continue
         # What the tests would see is the last definition above them.
         start, end = gaps.span(index)
         best = max(rivals, key=lambda cell: (position[cell] < end, position[cell]))
-        if len({cell.source.strip() for cell in rivals if names(cell.source).binds >= draft.wanted[index]}) > 1:
+        whole_answers = {cell.source.strip() for cell in rivals if names_of(cell.source).binds >= wanted}
+        if len(whole_answers) > 1:
             draft.doubt(index, f"The notebook holds different versions of the answer {grade_id}.")
-        if not start <= position[best] < end and not draft.is_marked(best) and _disturbs(draft, index, best):
-            draft.doubt(index, f"{grade_id} is not answered in its place, but a cell elsewhere may answer it.")
-            continue
-        draft.rearranged = True
-        given_code = _given_code(draft, index, best)
+        in_place = start <= position[best] < end
         if draft.is_marked(best):
-            if old is None:
-                draft.claims[index] = old = Found(kind="code", source="", home=index)
-            if old.kind == "code":
-                old.source = f"{given_code}\n# Answered in another cell.".lstrip()
-            draft.note("found the answer {} inside another answer's cell.", grade_id)
-            continue
-        draft.claim(index, best)
-        draft.note(RECOGNISED if old is None else "took the answer {} from a cell that the student added.", grade_id)
-        if old is not None and old.kind == "code":
-            old.source = given_code
-            if not given_code:
-                dropped.add(old)
+            _share_cell(draft, index, best)
+        elif in_place or not _disturbs(draft, index, best):
+            dropped |= _take_as_answer(draft, index, best)
+        else:
+            draft.doubt(index, f"{grade_id} is not answered in its place, but a cell elsewhere may answer it.")
     draft.cells = [cell for cell in draft.cells if cell not in dropped]
 
 
+def _share_cell(draft: Draft, index: int, holder: SavedCell) -> None:
+    """Leave an answer inside another answer's cell, and keep its own blank from undoing it."""
+    draft.rearranged = True
+    blank = draft.claims.setdefault(index, SavedCell(kind="code", source="", home=index))
+    if blank.kind == "code":
+        blank.source = f"{_given_code(draft, index, holder)}\n# Answered in another cell.".lstrip()
+    draft.note("found the answer {} inside another answer's cell.", draft.given[index].grade_id)
+
+
+def _take_as_answer(draft: Draft, index: int, answer: SavedCell) -> set[SavedCell]:
+    """Let an unmarked cell stand for an answer. Returns the blank that it replaces, if nothing of that is needed."""
+    draft.rearranged = True
+    blank = draft.claims.get(index)
+    draft.claim(index, answer)
+    repair = RECOGNISED if blank is None else "took the answer {} from a cell that the student added."
+    draft.note(repair, draft.given[index].grade_id)
+    if blank is None or blank.kind != "code":
+        return set()
+    blank.source = _given_code(draft, index, answer)
+    return set() if blank.source else {blank}
+
+
 def _is_answered(draft: Draft, index: int) -> bool:
+    """Whether the answer has a cell of the right type with work in it."""
     cell = draft.claims.get(index)
     return cell is not None and draft.is_worked(index, cell) and cell.kind == draft.given[index].kind
 
 
-def _disturbs(draft: Draft, index: int, cell: Found) -> bool:
+def _disturbs(draft: Draft, index: int, cell: SavedCell) -> bool:
     """Whether moving the cell to this answer's place could overwrite what the assignment's other cells define."""
-    blocks = (text for text in statements(cell.source) if not text.startswith(("import ", "from ")))
-    own = names(draft.template.reference.get(draft.given[index].grade_id, "")).binds
-    binds = names("\n".join(blocks)).binds - own
+    reference = draft.template.reference.get(draft.given[index].grade_id, "")
+    binds = names_of(without_imports(cell.source)).binds - names_of(reference).binds
     return any(
-        binds & names(draft.runs(other)).binds
+        binds & names_of(draft.code_of(other)).binds
         for home, other in draft.claims.items()
         if other is not cell
         and draft.given[home].role is not Role.TEST
@@ -72,17 +87,20 @@ def _disturbs(draft: Draft, index: int, cell: Found) -> bool:
     )
 
 
-def _given_code(draft: Draft, index: int, answer: Found) -> str:
+def _given_code(draft: Draft, index: int, answer: SavedCell) -> str:
     """The definitions that came with a blank, such as its imports, which the student's own cell lacks."""
-    taken = draft.wanted[index] | names(answer.source).binds
-    blocks = statements(draft.released[index])
-    return "\n".join(text for text in blocks if (binds := names(text).binds) and not binds & taken)
+    taken = draft.answer_names[index] | names_of(answer.source).binds
+    definitions = (block for block in blocks_of(draft.released[index]) if names_of(block).binds)
+    return "\n".join(block for block in definitions if names_of(block).binds.isdisjoint(taken))
 
 
 def find_answers_by_place(draft: Draft) -> None:
-    """Look between an unanswered cell's neighbours. A person marks prose, so any sign of some is cause for doubt."""
+    """Look for each missing answer between its neighbours.
+
+    A person marks prose, so any sign of some elsewhere is cause for doubt.
+    """
     unanswered = [index for index in draft.answers if not draft.is_worked(index, draft.claims.get(index))]
-    if not unanswered or all(cell.home is not None and not draft.is_own(cell) for cell in draft.cells):
+    if not unanswered or all(cell.home is not None and not draft.is_students(cell) for cell in draft.cells):
         return
     gaps = Gaps(draft)
     sought = [i for i in unanswered if i not in draft.claims or draft.given[i].role is Role.WRITTEN]
@@ -110,42 +128,42 @@ def drop_spare_blanks(draft: Draft) -> None:
     if len(draft.claims) == len(draft.cells):
         return
     blanks = {draft.released[index]: index for index in draft.answers if draft.given[index].kind == "code"}
-    spare = {
-        cell: blanks[text] for cell in draft.cells if cell.home is None and (text := cell.source.strip()) in blanks
-    }
-    spare = {cell: index for cell, index in spare.items() if names(cell.source).binds}
+    copies = (cell for cell in draft.cells if cell.home is None and cell.source.strip() in blanks)
+    spare = {cell: blanks[cell.source.strip()] for cell in copies if names_of(cell.source).binds}
     for index in spare.values():
         draft.note("left out a blank copy of {}.", draft.given[index].grade_id)
     draft.cells = [cell for cell in draft.cells if cell not in spare]
 
 
-def _stale_copies(draft: Draft) -> set[Found]:
+def _stale_copies(draft: Draft) -> set[SavedCell]:
     """The added cells that are old or edited copies of a test or of locked code."""
     texts = [given.released for given in draft.given if given.role in (Role.TEST, Role.LOCKED)]
     added = (cell for cell in draft.cells if cell.home is None and cell.kind == "code")
     return {cell for cell in added if any(likeness(cell.source, text) >= ALIKE for text in texts)}
 
 
-def _stand_in(draft: Draft, index: int, free: list[Found]) -> Found | None:
+def _stand_in(draft: Draft, index: int, free: list[SavedCell]) -> SavedCell | None:
+    """Choose which of the free cells in an answer's place stands for it, if any does."""
     given = draft.given[index]
     blank = next((cell for cell in free if draft.is_unchanged(index, cell)), None)
-    own = [cell for cell in free if _could_answer(draft, index, cell)]
+    written = [cell for cell in free if _could_answer(draft, index, cell)]
     if given.kind != "code":
         # Several questions may share one gap, so the order decides.
-        shared = index + 1 in draft.answers and index + 1 not in draft.claims
-        if blank is not None and (not own or (shared and free.index(blank) < free.index(own[0]))):
+        shares_gap = index + 1 in draft.answers and index + 1 not in draft.claims
+        if blank is not None and (not written or (shares_gap and free.index(blank) < free.index(written[0]))):
             return blank
-        return own[0] if own else None
+        return written[0] if written else None
     reference = draft.template.reference.get(given.grade_id, given.released)
-    scores = {cell: max(likeness(cell.source, given.released), likeness(cell.source, reference)) for cell in own}
-    best = max(own, key=scores.__getitem__, default=None)
-    if best is not None and (scores[best] >= ALIKE or not draft.wanted[index] or given.role is Role.WRITTEN):
+    scores = {cell: max(likeness(cell.source, given.released), likeness(cell.source, reference)) for cell in written}
+    best = max(written, key=scores.__getitem__, default=None)
+    if best is not None and (scores[best] >= ALIKE or not draft.answer_names[index] or given.role is Role.WRITTEN):
         return best
     return blank
 
 
-def _could_answer(draft: Draft, index: int, cell: Found) -> bool:
-    if draft.is_marked(cell) or not draft.is_own(cell):
+def _could_answer(draft: Draft, index: int, cell: SavedCell) -> bool:
+    """Whether an unmarked cell holds writing of the student's, of the kind that this answer asks for."""
+    if draft.is_marked(cell) or not draft.is_students(cell):
         return False
     if cell.home is not None:
         return cell.kind == draft.given[index].kind and len(cell.source.strip()) > len(draft.released[cell.home])

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 
+from autograder.code.names import names_of
 from autograder.course.model import Role
 from autograder.intake.cells.draft import Draft
 from autograder.intake.cells.places import backbone
-from autograder.intake.code import names
-from autograder.intake.reader import Found
+from autograder.intake.reader import SavedCell
 
 
 def restore_order(draft: Draft) -> None:
+    """Restore the cells that were deleted, and move the marked ones back into the template's order."""
     in_place = backbone(draft)
     lost = [*draft.lost(), *_needed_plain_cells(draft)]
     if not lost and len(in_place) == len(draft.claims):
         return
-    draft.rearranged, draft.saved_order = True, {cell: number for number, cell in enumerate(draft.cells)}
+    draft.rearranged = True
+    draft.saved_order = {cell: number for number, cell in enumerate(draft.cells)}
     for index in lost:
         given = draft.given[index]
-        draft.claim(index, Found(kind=given.kind, source=given.released))
+        draft.claim(index, SavedCell(kind=given.kind, source=given.released))
         draft.note("restored {}, which the notebook lacked.", given.grade_id or "a cell of given code")
     away = set(draft.claims).difference(in_place)
     marked = [cell.home for cell in draft.cells if cell.home is not None and draft.is_marked(cell)]
@@ -27,31 +29,39 @@ def restore_order(draft: Draft) -> None:
     for index in sorted(away):
         if draft.given[index].grade_id and draft.claims[index] in draft.saved_order:
             draft.note("moved {} back into the assignment's order.", draft.given[index].grade_id)
-    companions = _companions(draft, away)
-    leaving = {cell for group in companions.values() for cell in group}
-    waiting, staying = sorted(away, reverse=True), set(in_place)
-    cells: list[Found] = []
-    added: list[Found] = []
-    previous = -1
-    for cell in [*draft.cells, None]:
-        if cell is not None and cell.home not in staying:
-            added += [] if cell in leaving else [cell]
-            continue
-        home = len(draft.given) if cell is None or cell.home is None else cell.home
+    draft.cells = _merged(draft, staying=set(in_place), moving=_with_companions(draft, away))
+
+
+def _merged(draft: Draft, *, staying: set[int], moving: dict[int, list[SavedCell]]) -> list[SavedCell]:
+    """The cells in their new order: each moving group goes in before the first staying cell with a later home."""
+    leaving = {cell for group in moving.values() for cell in group}
+    waiting = sorted(moving, reverse=True)
+    cells: list[SavedCell] = []
+    added: list[SavedCell] = []  # The student's cells since the last staying one, not yet placed.
+
+    def fill_gap(previous: int, following: int) -> None:
         # Given code goes above the student's cells, which may need it. What judges an answer goes below them.
-        while waiting and waiting[-1] < home:
+        while waiting and waiting[-1] < following:
             index = waiting.pop()
-            if draft.given[index].role is Role.TEST or _follows_work(draft, previous, index):
-                cells, added = cells + added, []
-            cells += companions[index]
+            follows_an_answer = previous in draft.answers and index not in draft.answers
+            if draft.given[index].role is Role.TEST or follows_an_answer:
+                cells.extend(added)
+                added.clear()
+            cells.extend(moving[index])
             previous = index
-        cells += added if cell is None else [*added, cell]
-        added, previous = [], home
-    draft.cells = cells
+        cells.extend(added)
+        added.clear()
 
-
-def _follows_work(draft: Draft, previous: int, index: int) -> bool:
-    return previous in draft.answers and index not in draft.answers
+    last_home = -1
+    for cell in draft.cells:
+        if cell.home is not None and cell.home in staying:
+            fill_gap(last_home, cell.home)
+            cells.append(cell)
+            last_home = cell.home
+        elif cell not in leaving:
+            added.append(cell)
+    fill_gap(last_home, len(draft.given))
+    return cells
 
 
 def _needed_plain_cells(draft: Draft) -> list[int]:
@@ -63,24 +73,24 @@ def _needed_plain_cells(draft: Draft) -> list[int]:
     ]
     if not gone:
         return []
-    present = [*map(draft.runs, draft.cells), *(draft.given[index].source for index in draft.lost())]
+    present = [*map(draft.code_of, draft.cells), *(draft.given[index].source for index in draft.lost())]
     tests = {cell.source for cell in draft.given if cell.role is Role.TEST}
-    needed: set[str] = set().union(*(names(text).reads | names(text).reads_later for text in present))
-    defined: set[str] = set().union(*(names(text).binds for text in present if text not in tests))
+    needed: set[str] = set().union(*(names_of(text).uses for text in present))
+    defined: set[str] = set().union(*(names_of(text).binds for text in present if text not in tests))
     restored = []
     for index in reversed(gone):
-        found = names(draft.given[index].source)
-        if (found.binds & needed) - defined:
+        names = names_of(draft.given[index].source)
+        if (names.binds & needed) - defined:
             restored.append(index)
-            needed |= found.reads | found.reads_later
+            needed |= names.uses
     return restored
 
 
-def _companions(draft: Draft, away: set[int]) -> dict[int, list[Found]]:
+def _with_companions(draft: Draft, away: set[int]) -> dict[int, list[SavedCell]]:
     """Each cell that has to move, with the added cells below it that were moved along with it."""
     groups = {index: [draft.claims[index]] for index in away}
-    leader: int | None = None
-    trail: list[Found] = []
+    leader: int | None = None  # The home of the last cell that has one.
+    trail: list[SavedCell] = []  # The added cells since then.
     for cell in [*draft.cells, None]:
         if cell is not None and cell.home is None:
             trail.append(cell)
@@ -88,19 +98,22 @@ def _companions(draft: Draft, away: set[int]) -> dict[int, list[Found]]:
         if leader is not None and leader in away:
             if cell is not None and cell.home in away and cell.home == leader + 1:
                 groups[leader] += trail
-            elif leader in draft.wanted:
+            elif leader in draft.answer_names:
                 groups[leader] += _rest_of_answer(draft, leader, trail)
-        leader, trail = None if cell is None else cell.home, []
+        leader = None if cell is None else cell.home
+        trail = []
     return groups
 
 
-def _rest_of_answer(draft: Draft, index: int, trail: list[Found]) -> Iterator[Found]:
-    defined = set(names(draft.claims[index].source).binds)
-    others: set[str] = set().union(*(wanted for other, wanted in draft.wanted.items() if other != index))
+def _rest_of_answer(draft: Draft, index: int, trail: list[SavedCell]) -> Iterator[SavedCell]:
+    """Those of the added cells below an answer that build on it or define its names, and no other answer's."""
+    defined = set(names_of(draft.claims[index].source).binds)
+    others: set[str] = set().union(*(wanted for other, wanted in draft.answer_names.items() if other != index))
     for cell in trail:
-        found = names(draft.runs(cell))
-        if not found.binds & others and (found.reads & defined or found.binds & (defined | draft.wanted[index])):
-            defined |= found.binds
+        names = names_of(draft.code_of(cell))
+        continues_answer = names.reads & defined or names.binds & (defined | draft.answer_names[index])
+        if continues_answer and not names.binds & others:
+            defined |= names.binds
             yield cell
 
 
@@ -108,62 +121,80 @@ def define_before_use(draft: Draft) -> None:
     """After cells were rearranged, lift a cell whose definitions are needed above it and found nowhere else."""
     if not draft.rearranged:
         return
-    saved = draft.saved_order or {cell: number for number, cell in enumerate(draft.cells)}
-    providers: dict[str, Found] = {}
-    for cell in reversed(draft.cells):
-        if not _is_test(draft, cell):
-            providers.update(dict.fromkeys(names(draft.runs(cell)).binds, cell))
-    defined: dict[str, frozenset[str]] = {}  # With the names that each needs when it is called.
-    cells: list[Found] = []
-    seen: set[Found] = set()
+    draft.cells = _Lifter(draft).ordered_cells()
 
-    def missing(cell: Found, *, lifted: bool) -> Iterator[Found]:
-        found = names(draft.runs(cell))
-        if not (lifted or draft.is_marked(cell) or (found.binds and draft.is_own(cell))):
+
+class _Lifter:
+    """Goes down the notebook, and places before each cell the later cells that define what it needs."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._saved_order = draft.saved_order or {cell: number for number, cell in enumerate(draft.cells)}
+        self._providers: dict[str, SavedCell] = {}  # The first cell, other than a test, that defines each name.
+        for cell in reversed(draft.cells):
+            if not _is_test(draft, cell):
+                self._providers.update(dict.fromkeys(names_of(draft.code_of(cell)).binds, cell))
+        self._defined: dict[str, frozenset[str]] = {}  # The names so far, each with those it reads when called.
+        self._seen: set[SavedCell] = set()
+
+    def ordered_cells(self) -> list[SavedCell]:
+        """The draft's cells in their new order. It keeps a stack, since a long chain would overflow recursion."""
+        draft = self._draft
+        cells = []
+        for first in draft.cells:
+            stack = [] if first in self._seen else [(first, self._to_lift(first, is_lifted=False))]
+            self._seen.add(first)
+            while stack:
+                cell, providers = stack[-1]
+                provider = next(providers, None)
+                if provider is not None:
+                    self._seen.add(provider)
+                    stack.append((provider, self._to_lift(provider, is_lifted=True)))
+                    draft.note("moved {} up, because a cell above it needs it.", _label(draft, provider))
+                    continue
+                stack.pop()
+                cells.append(cell)
+                if not _is_test(draft, cell):
+                    names = names_of(draft.code_of(cell))
+                    self._defined.update(dict.fromkeys(names.binds, names.reads_later))
+        return cells
+
+    def _to_lift(self, cell: SavedCell, *, is_lifted: bool) -> Iterator[SavedCell]:
+        """The later cells that must run before this one. Each is placed before the next is looked for."""
+        draft = self._draft
+        names = names_of(draft.code_of(cell))
+        if not (is_lifted or draft.is_marked(cell) or (names.binds and draft.is_students(cell))):
             return  # Nothing depends on this cell, so it may fail.
-        due = _due(draft, cell)
-        asked = found.reads | due | (found.reads_later if _is_test(draft, cell) else frozenset())
+        due = _first_tested(draft, cell)
+        asked = due | (names.uses if _is_test(draft, cell) else names.reads)
         pending, visited = sorted(asked), set(asked)
         while pending:
             name = pending.pop()
-            if name not in defined and (provider := providers.get(name)) is not None and provider not in seen:
-                was_above = saved.get(provider, len(saved)) < saved.get(cell, -1)
-                if lifted or was_above or name in due or (draft.is_marked(cell) and not draft.is_marked(provider)):
+            provider = None if name in self._defined else self._providers.get(name)
+            if provider is not None and provider not in self._seen:
+                was_above = self._saved_order.get(provider, len(self._saved_order)) < self._saved_order.get(cell, -1)
+                serves_marked_cell = draft.is_marked(cell) and not draft.is_marked(provider)
+                if is_lifted or was_above or name in due or serves_marked_cell:
                     yield provider
-            further = defined.get(name, frozenset()) - visited
+            further = self._defined.get(name, frozenset()) - visited
             visited |= further
             pending += sorted(further)
 
-    for root in draft.cells:
-        stack = [] if root in seen else [(root, missing(root, lifted=False))]
-        seen.add(root)
-        while stack:
-            cell, needs = stack[-1]
-            if (provider := next(needs, None)) is not None:
-                seen.add(provider)
-                stack.append((provider, missing(provider, lifted=True)))
-                draft.note("moved {} up, because a cell above it needs it.", _label(draft, provider))
-                continue
-            stack.pop()
-            cells.append(cell)
-            found = names(draft.runs(cell))
-            if not _is_test(draft, cell):
-                defined.update(dict.fromkeys(found.binds, found.reads_later))
-    draft.cells = cells
 
-
-def _is_test(draft: Draft, cell: Found) -> bool:
+def _is_test(draft: Draft, cell: SavedCell) -> bool:
     return cell.home is not None and draft.given[cell.home].role is Role.TEST
 
 
-def _due(draft: Draft, cell: Found) -> frozenset[str]:
+def _first_tested(draft: Draft, cell: SavedCell) -> frozenset[str]:
     """The names of the answers that this cell is the first to test."""
     if cell.home is None or not _is_test(draft, cell):
         return frozenset()
     test = draft.given[cell.home].grade_id
     answers = (question.id for question in draft.template.questions if question.affects[:1] == (test,))
-    return frozenset().union(*(draft.wanted.get(draft.marked.get(answer, -1), ()) for answer in answers))
+    return frozenset().union(*(draft.answer_names.get(draft.marked.get(answer, -1), ()) for answer in answers))
 
 
-def _label(draft: Draft, cell: Found) -> str:
-    return (cell.home is not None and draft.given[cell.home].grade_id) or "an unmarked cell"
+def _label(draft: Draft, cell: SavedCell) -> str:
+    """What a note calls this cell."""
+    grade_id = "" if cell.home is None else draft.given[cell.home].grade_id
+    return grade_id or "an unmarked cell"

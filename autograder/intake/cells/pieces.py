@@ -4,48 +4,55 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from autograder.course.model import Role
+from autograder.code.lines import blocks_of, starts_mid_statement
+from autograder.code.names import names_of
+from autograder.code.syntax import compiles
+from autograder.course.model import Cell, Role
 from autograder.intake.cells.draft import Draft
-from autograder.intake.code import compiles, continues, names, statements
-from autograder.intake.reader import Found, as_released
+from autograder.intake.reader import SavedCell, as_released
 
 _SHORTEST_PROSE = 12  # Shorter text can stand in an answer by chance.
 
 
 def rejoin_split_cells(draft: Draft) -> None:
     """Join the pieces of an answer that cannot run apart, or that each carry its id and a part of its names."""
-    runs: list[list[Found]] = []
+    runs: list[list[SavedCell]] = []
     for cell in draft.cells:
-        if (
-            runs
-            and cell.kind == runs[-1][0].kind == "code"
-            and (continues(cell.source) or _share(draft, runs[-1][-1], cell))
-        ):
+        if runs and _belongs_with(draft, runs[-1][-1], cell):
             runs[-1].append(cell)
         else:
             runs.append([cell])
     if len(runs) == len(draft.cells):
         return
-    draft.cells = []
-    for run in runs:
-        ids = {cell.grade_id for cell in run} - {""}
-        one_answer = len(ids) <= 1 and all(draft.marked.get(grade_id) in draft.answers for grade_id in ids)
-        whole = "\n".join(cell.source.rstrip("\n") for cell in run)
-        # IPython forgives an indented cell, so pieces that run apart are joined only if all carry the answer's id.
-        if len(run) > 1 and one_answer and compiles(whole):
-            apart = all(compiles(dedent(cell.source)) for cell in run)
-            if not apart or all(cell.grade_id for cell in run):
-                keeper = next((cell for cell in run if cell.grade_id), run[0])
-                draft.note("joined the pieces of {}, which was split.", keeper.grade_id or "a cell")
-                run = [replace(keeper, source=whole)]
-        draft.cells += run
+    draft.cells = [cell for run in runs for cell in _joined(draft, run)]
 
 
-def _share(draft: Draft, first: Found, second: Found) -> bool:
+def _joined(draft: Draft, pieces: list[SavedCell]) -> list[SavedCell]:
+    """The pieces as one cell if that repairs them, and otherwise as they are."""
+    ids = {cell.grade_id for cell in pieces} - {""}
+    one_answer = len(ids) <= 1 and all(draft.marked.get(grade_id) in draft.answers for grade_id in ids)
+    whole = "\n".join(cell.source.rstrip("\n") for cell in pieces)
+    if len(pieces) == 1 or not one_answer or not compiles(whole):
+        return pieces
+    # IPython forgives an indented cell, so pieces that run apart are joined only if all carry the answer's id.
+    run_apart = all(compiles(dedent(cell.source)) for cell in pieces)
+    if run_apart and not all(cell.grade_id for cell in pieces):
+        return pieces
+    keeper = next((cell for cell in pieces if cell.grade_id), pieces[0])
+    draft.note("joined the pieces of {}, which was split.", keeper.grade_id or "a cell")
+    return [replace(keeper, source=whole)]
+
+
+def _belongs_with(draft: Draft, first: SavedCell, second: SavedCell) -> bool:
+    """Whether the second cell continues the first one's code, or holds another part of the same answer's names."""
+    if first.kind != "code" or second.kind != "code":
+        return False
+    if starts_mid_statement(second.source):
+        return True
     if not first.grade_id or first.grade_id != second.grade_id or first.grade_id not in draft.marked:
         return False
-    wanted = draft.wanted.get(draft.marked[first.grade_id], frozenset())
-    above, below = (names(cell.source).binds & wanted for cell in (first, second))
+    wanted = draft.answer_names.get(draft.marked[first.grade_id], frozenset())
+    above, below = (names_of(cell.source).binds & wanted for cell in (first, second))
     return bool(above and below and not above & below)
 
 
@@ -67,7 +74,7 @@ def part_merged_cells(draft: Draft) -> None:
                 continue
             if prose and cell.kind != "code" and not cell.grade_id and not _beside_an_answer(draft, index):
                 continue
-            freed = Found(kind=given.kind, source=text, grade_id=given.grade_id)
+            freed = SavedCell(kind=given.kind, source=text, grade_id=given.grade_id)
             parts = [replace(cell, source=before.strip("\n")), freed, replace(cell, source=after.strip("\n"))]
             draft.cells[position : position + 1] = [part for part in parts if part.source.strip()]
             draft.note("took {} out of the cell it was merged with.", given.grade_id or "the assignment's text")
@@ -80,7 +87,7 @@ def _beside_an_answer(draft: Draft, index: int) -> bool:
 
 def rescue_typed_text(draft: Draft) -> None:
     """Keep what a student added to a read-only cell, in a cell of its own. It runs only if other code needs it."""
-    rescued: dict[Found, tuple[Found, Found]] = {}
+    rescued: dict[SavedCell, tuple[SavedCell, SavedCell]] = {}
     for index in draft.marked.values():
         given, cell = draft.given[index], draft.claims.get(index)
         if cell is None or given.role.is_answer or draft.is_unchanged(index, cell) or as_released(cell):
@@ -88,14 +95,7 @@ def rescue_typed_text(draft: Draft) -> None:
         if cell.source.strip() == given.source.strip():
             continue
         draft.note("restored the text of {}, which is read-only.", given.grade_id)
-        known = {*statements(draft.released[index]), *statements(given.source)}
-        blocks = statements(cell.source)
-        first = next((number for number, block in enumerate(blocks) if block in known), len(blocks))
-        before, after = (
-            Found(kind=given.kind, source="\n".join(block for block in part if block not in known))
-            for part in (blocks[:first], blocks[first:])
-        )
-        rescued[cell] = before, after
+        rescued[cell] = _typed_text(draft, index, cell)
     if not rescued:
         return
     needed = _undefined_names(draft)
@@ -104,28 +104,44 @@ def rescue_typed_text(draft: Draft) -> None:
         if cell not in rescued or cell.home is None:
             cells.append(cell)
             continue
-        given = draft.given[cell.home]
-        for part in rescued[cell]:
-            if part.kind == "code" and names(part.source).binds & needed:
-                protected = names(given.released).binds - needed if given.role is not Role.TEST else frozenset()
-                part.source = "\n".join(text for text in statements(part.source) if not names(text).binds & protected)
-                draft.note("moved the code typed into {} to a cell of its own.", given.grade_id)
-            elif part.source:
-                part.kind = "raw" if part.kind == "code" else part.kind
-                draft.note("kept the text typed into {} beside it, without running it.", given.grade_id)
         before, after = rescued[cell]
+        for part in (before, after):
+            _limit_to_needed(draft, draft.given[cell.home], part, needed)
         cells += [part for part in (before, cell, after) if part is cell or part.source]
     draft.cells = cells
 
 
+def _typed_text(draft: Draft, index: int, cell: SavedCell) -> tuple[SavedCell, SavedCell]:
+    """What the student typed into a read-only cell above its own text, and below that, as two new cells."""
+    given = draft.given[index]
+    known = {*blocks_of(draft.released[index]), *blocks_of(given.source)}
+    blocks = blocks_of(cell.source)
+    first_known = next((number for number, block in enumerate(blocks) if block in known), len(blocks))
+    before = "\n".join(blocks[:first_known])
+    after = "\n".join(block for block in blocks[first_known:] if block not in known)
+    return SavedCell(kind=given.kind, source=before), SavedCell(kind=given.kind, source=after)
+
+
+def _limit_to_needed(draft: Draft, given: Cell, typed: SavedCell, needed: set[str]) -> None:
+    """Let rescued code run only if it defines a needed name, and then without overwriting the given cell's names."""
+    if typed.kind == "code" and names_of(typed.source).binds & needed:
+        protected = names_of(given.released).binds - needed if given.role is not Role.TEST else frozenset()
+        typed.source = "\n".join(block for block in blocks_of(typed.source) if not names_of(block).binds & protected)
+        draft.note("moved the code typed into {} to a cell of its own.", given.grade_id)
+    elif typed.source:
+        if typed.kind == "code":
+            typed.kind = "raw"
+        draft.note("kept the text typed into {} beside it, without running it.", given.grade_id)
+
+
 def _undefined_names(draft: Draft) -> set[str]:
     """What the notebook's code and its tests use, and only a blank answer, or nothing, defines."""
-    needed: set[str] = set().union(*draft.wanted.values())
+    needed: set[str] = set().union(*draft.answer_names.values())
     defined: set[str] = set()
     for cell in draft.cells:
-        found = names(draft.runs(cell))
-        needed |= found.reads | found.reads_later
+        names = names_of(draft.code_of(cell))
+        needed |= names.uses
         role = Role.PLAIN if cell.home is None else draft.given[cell.home].role
-        if role in (Role.PLAIN, Role.LOCKED) or draft.is_own(cell):
-            defined |= found.binds
+        if role in (Role.PLAIN, Role.LOCKED) or draft.is_students(cell):
+            defined |= names.binds
     return needed - defined
