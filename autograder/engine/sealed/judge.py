@@ -9,7 +9,6 @@ import os
 import re
 import signal
 import socket
-import warnings
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -18,7 +17,7 @@ from autograder.checks import Failed
 from autograder.checks.check import CaseOutcome
 from autograder.checks.generators import seed_generators
 from autograder.checks.runner import ReleasedTest
-from autograder.code.statements import parse
+from autograder.code.syntax import all_nodes, parse, try_parse
 from autograder.disk import MB
 from autograder.engine import usage
 from autograder.engine.inside.child import Child
@@ -156,12 +155,8 @@ def _classes_in(source: str) -> list[str]:
     """The names of the classes that a cell defines, at any depth. A cell that is not Python defines none."""
     if "class" not in source:  # Most cells need no parsing, for which every job's new judge would pay.
         return []
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            _, body = parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-    return [node.name for statement in body for node in ast.walk(statement) if isinstance(node, ast.ClassDef)]
+    cell = try_parse(source)
+    return [node.name for node in all_nodes(*cell.body) if isinstance(node, ast.ClassDef)] if cell else []
 
 
 def _released_test(arguments: str, references: dict[Any, Any]) -> ReleasedTest:
