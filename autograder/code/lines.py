@@ -1,6 +1,7 @@
 """Reads code as text, so that it also works on a cell that is broken, split or too long to parse."""
 
 import re
+from functools import lru_cache
 
 IMPORT_STARTS = ("import ", "from ")
 
@@ -13,6 +14,12 @@ _WORD = re.compile(r"\w+")
 def words_in(text: str) -> set[str]:
     """Every word of the text, which includes every name that its code could use."""
     return set(_WORD.findall(text))
+
+
+@lru_cache(maxsize=1024)
+def cached_words_in(text: str) -> frozenset[str]:
+    """`words_in` for a text that is asked about again and again, such as a given cell's."""
+    return frozenset(words_in(text))
 
 
 def without_prose(source: str) -> str:

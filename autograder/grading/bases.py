@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import takewhile
 from posixpath import basename
 
-from autograder.code.lines import words_in
+from autograder.code.lines import cached_words_in
 from autograder.code.names import set_inside_comprehensions
 from autograder.code.statements import statements_of
 from autograder.code.syntax import UNPARSABLE
@@ -104,7 +104,7 @@ class _StudentNotebook:
         waiting = list(code)
         helpers: set[str] = set()
         while waiting:
-            words = _words(waiting.pop())
+            words = cached_words_in(waiting.pop())
             for text in {_text(cell) for cell in self._added_code} - helpers:
                 if not words.isdisjoint(_names_set(text)):
                     helpers.add(text)
@@ -115,11 +115,6 @@ class _StudentNotebook:
 def _text(cell: Cell) -> str:
     """A cell's text, the same in the submission and in its copy under autograded/."""
     return cell.source.replace(_WORD_JOINER, "").strip()
-
-
-@lru_cache(maxsize=1024)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(words_in(text))
 
 
 @lru_cache(maxsize=1024)
@@ -147,4 +142,4 @@ def _counts(code: str) -> bool:
 
 def _is_used_in(code: str, path: str) -> bool:
     """Whether the code names this file, its module or its folder."""
-    return basename(path) in code or path.partition("/")[0].removesuffix(".py") in _words(code)
+    return basename(path) in code or path.partition("/")[0].removesuffix(".py") in cached_words_in(code)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from autograder.code.lines import blocks_of, code_lines, words_in
+from autograder.code.lines import blocks_of, cached_words_in, code_lines
 from autograder.code.names import names_of
 from autograder.course.model import SKIP, Cell, Role, Template
 from autograder.intake.model import Sheet
@@ -98,7 +98,7 @@ class Draft:
         code = {index: cell for index, cell in enumerate(self.given) if cell.kind == "code"}
         solved = {index: self.template.reference.get(cell.grade_id, cell.released) for index, cell in code.items()}
         binders = Counter(name for text in solved.values() for name in names_of(text).binds)
-        mentions = Counter(word for cell in code.values() for word in words_in(cell.source))
+        mentions = Counter(word for cell in code.values() for word in cached_words_in(cell.source))
         by_index = {}
         for index in (index for index in self.answers if index in code):
             handed_out = set(blocks_of(self.released[index])).intersection(blocks_of(clean(solved[index])))
