@@ -1,24 +1,34 @@
-"""A child's folder, handled as hostile: links are never followed and the walk is bounded."""
+"""Fills and reads the folder that a child works in.
+
+The child may have put anything there, so links are never followed and every walk is bounded.
+"""
 
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from autograder.disk import MB
 from autograder.disk.folders import remove
 from autograder.engine.job import Files
 
-MOST_ENTRIES, MOST_DEPTH = 20_000, 40
+MOST_ENTRIES, MOST_DEPTH, MOST_NAME_BYTES = 20_000, 40, 1000
+OWNER_ONLY = 0o700
 MOST_KEPT = 50 * MB  # Of the files that a notebook writes.
 STORE = ".ipython/db"  # IPython's database, in a child's home.
 _VARIABLES = f"{STORE}/autorestore/"  # Where `%store` keeps variables.
 STORED = "/stored/"  # How their names begin among a notebook's files, so that the next notebook finds them too.
 
+Listing = set[tuple[str, int, int]]  # Each entry's path, size and time of last change.
+
 
 def _walk(path: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, os.stat_result]]:
-    """Each entry's relative path, with a descriptor of its folder. The child may be changing them meanwhile."""
+    """Yield each entry's relative path, a descriptor of its folder, and its status.
+
+    The child may be changing the entries meanwhile, so a folder that cannot be read is passed over.
+    """
     with suppress(OSError):
         folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
         try:
@@ -33,6 +43,7 @@ def _walk(path: str, parent: int | None = None, prefix: str = "") -> Iterator[tu
 
 
 def _read(name: str, folder: int, size: int) -> bytes | None:
+    """Read up to `size` bytes of an entry that `_walk` gave. None unless it is a readable regular file."""
     with suppress(OSError):
         descriptor = os.open(name.rpartition("/")[2], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         try:
@@ -43,23 +54,42 @@ def _read(name: str, folder: int, size: int) -> bytes | None:
 
 
 def _place_of(name: str) -> str:
+    """Where in a workspace a notebook's file or stored variable belongs."""
     return f"home/{_VARIABLES}{name.removeprefix(STORED)}" if name.startswith(STORED) else f"work/{name}"
 
 
 def _parents(name: str) -> list[str]:
+    """The folders above a path: "a/b/c" gives "a" and "a/b"."""
     return [name[:end] for end, letter in enumerate(name) if letter == "/"]
 
 
 def overlay(lower: Files, upper: Files) -> Files:
-    """Both sets of files. One that a notebook replaced with a folder, or the other way round, gives way."""
+    """Merge two sets of files, with `upper` on top.
+
+    A file of `lower` also gives way if `upper` has a folder of its name, or a file in place of one of its folders.
+    """
     if not upper:
         return lower
-    folders = {parent for name in upper for parent in _parents(name)}
-    return {n: c for n, c in lower.items() if n not in folders and upper.keys().isdisjoint(_parents(n))} | upper
+    upper_folders = {parent for name in upper for parent in _parents(name)}
+    kept = {
+        name: content
+        for name, content in lower.items()
+        if name not in upper_folders and upper.keys().isdisjoint(_parents(name))
+    }
+    return kept | upper
+
+
+def _is_intact(name: str, folder: int, status: os.stat_result, content: bytes) -> bool:
+    """Whether an entry is just as `Workspace.restore` wrote it: a regular file with one name, and this content."""
+    is_lone_file = status.st_mode == stat.S_IFREG | OWNER_ONLY and status.st_nlink == 1
+    return is_lone_file and status.st_size == len(content) and _read(name, folder, len(content)) == content
 
 
 class Workspace:
-    """One folder for job after job, so that large data files are written once. Its `work` is the notebook's."""
+    """The folder of one kind of child. It holds `work`, where the notebook runs, and `home`.
+
+    It serves job after job, so that large data files are written once.
+    """
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -67,51 +97,56 @@ class Workspace:
         os.mkdir(root)
 
     def restore(self, files: Files) -> None:
-        """Make it hold exactly these files. No child may be alive."""
-        wanted = {_place_of(name): content for name, content in files.items()}
+        """Make the workspace hold exactly these files, writing only those that differ. No child may be alive."""
         self._restored_bytes = sum(map(len, files.values()))
-        folders = {parent for name in wanted for parent in _parents(name)} | {"work", "home"}
+        missing_files = {_place_of(name): content for name, content in files.items()}
+        missing_folders = {parent for name in missing_files for parent in _parents(name)} | {"work", "home"}
         for name, folder, status in _walk(self.root):
-            content, mode = wanted.get(name), status.st_mode
-            if name in folders and stat.S_ISDIR(mode) and mode & 0o700 == 0o700:
-                folders.remove(name)
-            elif (
-                content is not None
-                and (mode, status.st_nlink, status.st_size) == (stat.S_IFREG | 0o700, 1, len(content))
-                and _read(name, folder, len(content)) == content
-            ):
-                del wanted[name]
+            is_usable_folder = stat.S_ISDIR(status.st_mode) and status.st_mode & OWNER_ONLY == OWNER_ONLY
+            if name in missing_folders and is_usable_folder:
+                missing_folders.remove(name)
+            elif name in missing_files and _is_intact(name, folder, status, missing_files[name]):
+                del missing_files[name]
             else:
                 remove(f"{self.root}/{name}")
-        for name in sorted(folders):
+        for name in sorted(missing_folders):
             os.mkdir(f"{self.root}/{name}")
-        for name, content in ((name, content) for name, content in wanted.items() if not name.endswith("/")):
-            with open(f"{self.root}/{name}", "xb", opener=lambda path, flags: os.open(path, flags, 0o700)) as file:
-                file.write(content)
+        for name, content in missing_files.items():
+            if not name.endswith("/"):
+                with open(f"{self.root}/{name}", "xb", opener=partial(os.open, mode=OWNER_ONLY)) as file:
+                    file.write(content)
 
     def written(self, before: Files) -> Files:
-        """The folders in `work`, the regular files there that are new or changed, and stored variables."""
-        found, room = {}, MOST_KEPT
-        stored = (entry for entry in _walk(f"{self.root}/home") if entry[0].startswith(_VARIABLES))
-        renamed = ((STORED + name.removeprefix(_VARIABLES), folder, status) for name, folder, status in stored)
-        for name, folder, status in islice(chain(_walk(f"{self.root}/work"), renamed), MOST_ENTRIES):
-            old = before.get(name)
-            if not name.isprintable() or len(name.encode()) > 1000:
+        """What a notebook leaves: the folders in `work`, its new or changed regular files, and stored variables."""
+        files: Files = {}
+        room = MOST_KEPT
+        for name, folder, status in islice(chain(_walk(f"{self.root}/work"), self._stored_variables()), MOST_ENTRIES):
+            if not name.isprintable() or len(name.encode()) > MOST_NAME_BYTES:
                 continue
             if stat.S_ISDIR(status.st_mode):
-                found[f"{name}/"] = b""
+                files[f"{name}/"] = b""
             elif stat.S_ISREG(status.st_mode) and status.st_size <= room:
                 content = _read(name, folder, status.st_size)
-                if content is not None and content != old:
-                    found[name], room = content, room - len(content)
-        return found
+                if content is not None and content != before.get(name):
+                    files[name] = content
+                    room -= len(content)
+        return files
 
-    def listing(self, *, folders: bool = False) -> set[tuple[str, int, int]]:
-        """Each file, with its size and the time of its last change."""
-        entries = islice(_walk(self.root), MOST_ENTRIES)
-        return {(name, s.st_size, s.st_ctime_ns) for name, _, s in entries if folders or not stat.S_ISDIR(s.st_mode)}
+    def _stored_variables(self) -> Iterator[tuple[str, int, os.stat_result]]:
+        """The files that `%store` wrote, as `_walk` gives them, under the names that they have in `Files`."""
+        for name, folder, status in _walk(f"{self.root}/home"):
+            if name.startswith(_VARIABLES):
+                yield STORED + name.removeprefix(_VARIABLES), folder, status
+
+    def listing(self, *, folders: bool = False) -> Listing:
+        """Each file, and with `folders` each folder too. Two listings differ if anything was written in between."""
+        return {
+            (name, status.st_size, status.st_ctime_ns)
+            for name, _, status in islice(_walk(self.root), MOST_ENTRIES)
+            if folders or not stat.S_ISDIR(status.st_mode)
+        }
 
     def exceeds(self, most_bytes: int) -> bool:
-        """Whether it has grown by more than this."""
+        """Whether the workspace has grown by more than this since it was restored, or has too many entries to count."""
         sizes = [status.st_blocks * 512 for _, _, status in islice(_walk(self.root), MOST_ENTRIES)]
         return len(sizes) == MOST_ENTRIES or sum(sizes) - self._restored_bytes > most_bytes

@@ -8,13 +8,18 @@ from msgspec import Meta, Struct, field
 
 from autograder.diagnosis import Diagnosis
 
-TEXT_LIMIT, LINE_LIMIT = 4000, 200
+TEXT_LIMIT = 4000  # Characters in a message.
+LINE_LIMIT = 200  # Characters in a quoted line of code.
+# How the file names begin under which a cell and a test are compiled: see `cell_filename`.
+CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"
+
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
-Files = dict[str, bytes]
+Files = dict[str, bytes]  # Contents by relative path.
+Ending = Literal["finished", "timed_out", "crashed", "unreached", "fault"]
 
 
 class Policy(Struct, frozen=True, kw_only=True):
-    """What a child may do."""
+    """What a kernel or a judge may do, and how much it may use."""
 
     sandbox: bool
     readable: tuple[str, ...] = ()
@@ -29,14 +34,17 @@ class Policy(Struct, frozen=True, kw_only=True):
 
 
 class Seal(Struct, frozen=True, kw_only=True):
-    """How the judge runs a plain sealed test, and what the same test is promised as ordinary Python."""
+    """How the judge runs a plain sealed test, and what the same test is promised as ordinary Python.
+
+    A plain test is made of ordinary statements, such as `assert`, rather than of `autograder.checks`.
+    """
 
     given: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Statements for the judge to run first, each with its names.
     borrowed: frozenset[str] = frozenset()  # Names to take from the notebook, even if the judge has them too.
     shared: frozenset[str] = frozenset()  # Names that the test sets for the notebook's functions to read.
     watched: tuple[str, ...] = ()  # Names from given cells, of which the kernel tells whether they have changed.
-    definitions: str = ""  # What other cells may need of the visible part: its imports, functions and classes,
-    published: frozenset[str] = frozenset()  # and the other names that it sets.
+    definitions: str = ""  # What other cells may need of the visible part: its imports, functions and classes.
+    published: frozenset[str] = frozenset()  # The other names that the visible part sets.
     builtins: tuple[str, ...] = ()  # The builtins that its text uses.
     methods: tuple[str, ...] | None = None  # What it may ask of a student's objects. None allows all.
     is_seeded: bool = False  # The instructor's notebook has seeded a generator by now.
@@ -46,7 +54,7 @@ class Seal(Struct, frozen=True, kw_only=True):
 class Step(Struct, frozen=True, omit_defaults=True):
     """One code cell."""
 
-    source: str  # For a test, all of it but its checks.
+    source: str  # The code. A test's checks are not part of it.
     is_test: bool = False
     released: str | None = None  # What the student has of a test, if `source` holds more code than that.
     visible_lines: int = 0  # How many of a test's lines run before any hidden one.
@@ -56,7 +64,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
 
 
 class Program(Struct, frozen=True):
-    """One notebook."""
+    """One notebook: its code cells in order."""
 
     steps: tuple[Step, ...]
     seed: int
@@ -74,26 +82,34 @@ class Job(Struct, frozen=True):
 
 
 class Stream(Struct, tag_field="output_type", tag="stream"):
+    """Printed text. This and the next three classes are a cell's outputs, in the notebook format's own fields."""
+
     name: Literal["stdout", "stderr"]
     text: str
 
 
 class Display(Struct, tag_field="output_type", tag="display_data"):
+    """Something that a cell displayed, by MIME type. Pictures are in base64."""
+
     data: dict[str, str]
     metadata: dict[str, dict[Literal["width", "height"], int]]
 
 
-class Result(Display, tag="execute_result"):
+class ExecuteResult(Display, tag="execute_result"):
+    """The displayed value of a cell's last expression."""
+
     execution_count: None = None
 
 
 class Traceback(Struct, tag_field="output_type", tag="error"):
+    """An exception as a notebook shows it."""
+
     ename: Text
     evalue: Text
     traceback: list[str]
 
 
-Output = Stream | Display | Result | Traceback
+Output = Stream | Display | ExecuteResult | Traceback
 
 
 class Failure(Struct, frozen=True, kw_only=True):
@@ -133,7 +149,7 @@ class Denial(Struct, frozen=True):
 
 
 class Report(Struct, kw_only=True, omit_defaults=True):
-    """A child's word on one cell. From a student's process, it is only a claim."""
+    """What a child says happened in one cell. From a student's process, it is only a claim."""
 
     outputs: Annotated[list[Output], Meta(max_length=2000)] = field(default_factory=list)
     failure: Failure | None = None
@@ -148,9 +164,12 @@ class Report(Struct, kw_only=True, omit_defaults=True):
 
 
 class Outcome(Struct, kw_only=True):
-    """How one step ended. `fault` is the engine's own."""
+    """How one step ended.
 
-    ending: Literal["finished", "timed_out", "crashed", "unreached", "fault"]
+    It is `unreached` if the notebook's time ran out first, and a `fault` if the engine itself failed.
+    """
+
+    ending: Ending
     report: Report = field(default_factory=Report)
 
 
@@ -161,14 +180,16 @@ class Outcomes(Struct, kw_only=True):
     ordinary: Outcome  # With every plain test in its place, as nbgrader runs it.
     judged: Outcome | None = None  # A plain sealed test in the judge.
     checked: Outcome | None = None  # A test's checks in the judge.
-    finished_in_judged_pass: bool = False  # For a step that the kernel ran there.
+    finished_in_judged_pass: bool = False  # Only for a step that the judged pass ran in the kernel.
 
 
 class Run(Struct, kw_only=True):
+    """Everything that came of one job."""
+
     outcomes: list[list[Outcomes]]  # By program, then by step.
-    seconds: list[float]
+    seconds: list[float]  # By program: the time of its longest pass.
     files: Files = field(default_factory=dict)  # What the notebooks wrote. A folder's name ends in a slash.
-    modules: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()  # What was imported, for a job with `learn`.
 
 
 def lines_of(sources: Iterable[str]) -> frozenset[str]:
@@ -177,8 +198,8 @@ def lines_of(sources: Iterable[str]) -> frozenset[str]:
 
 
 def cell_filename(number: int, *, is_test: bool = False) -> str:
-    """The name that a cell's code is compiled under. Libraries such as Numba know a kernel's cells by their folder."""
+    """The name that a cell's code is compiled under, such as `/tmp/ipykernel_1/cell-3.py`.
+
+    No such file exists. Libraries such as Numba know a kernel's cells by their folder.
+    """
     return f"{TEST if is_test else CODE}{number}.py"
-
-
-CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"

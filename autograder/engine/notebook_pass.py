@@ -1,214 +1,169 @@
-"""One pass through a notebook's cells, which gets to the end whatever they do."""
+"""One pass through a notebook's cells, which gets to the end whatever they do.
 
-import select
-import socket
+Here and in the subclasses, a step's `index` counts from 0. The `number` in an order to run a cell counts from 1.
+"""
+
 from collections import Counter
-from contextlib import ExitStack, suppress
-from typing import Literal
 
-from autograder.disk import MB
-from autograder.engine import usage
-from autograder.engine.job import Denial, Denied, Files, Outcome, Program, Report, Step, cell_filename
-from autograder.engine.station import Peer, Station
-from autograder.engine.watch import GRACE
-from autograder.engine.wire import Broken, Execute, Introduce, JudgeChecks, JudgeTest, Modules, Seed, Serve
-
-REPORT_ROOM = MB  # For a report's own fields, once a notebook has used up its allowance of output.
-MEMORY_KILLS = usage.machine_memory_kills()
+from autograder.engine.job import Denied, Files, Outcome, Program, Report, Step
+from autograder.engine.running_kernel import KernelState, RunnerContext, RunningKernel, StepEnd
+from autograder.engine.watchdog import GRACE_SECONDS
+from autograder.engine.wire import Execute
 
 
 class NotebookPass:
-    """Runs the steps in a fresh kernel. Subclasses say what is done for a test.
+    """Runs a notebook's steps in a fresh kernel, and records how each ended. Subclasses say how a test is run.
 
-    If a step ends the kernel, or overruns and keeps what it took, the pass starts again. A test is then left out.
-    Any other cell is cut down to its definitions, and left out if it does the same again.
+    If a step ends the kernel, or overruns and keeps what it took, the pass starts again in a new kernel. A test that
+    did so is left out. Any other cell is cut down to its definitions, and left out if it does the same again.
     """
 
-    def __init__(self, station: Station, program: Program, files: Files, *, learn: bool) -> None:
-        self.station, self.program, self.files, self.learn = station, program, files, learn
+    def __init__(self, context: RunnerContext, program: Program, files: Files, *, learn: bool) -> None:
+        self.context, self.program, self.files, self.learn = context, program, files, learn
+
+        # What the pass found.
         self.outcomes = [Outcome(ending="unreached") for _ in program.steps]
         self.written: Files = {}
-        self.modules: list[str] = []
+        self.modules: list[str] = []  # Only with `learn`.
         self.seconds = 0.0
-        self.end = len(program.steps)  # How many steps it needs.
-        self.draws = True
+
+        # How it runs. Subclasses and the schedule may change these.
+        self.steps_needed = len(program.steps)
+        self.draws = True  # Whether anyone will see the figures.
         self.watches_given = False  # Whether a test will ask which given names have changed.
         self.hurried: set[int] = set()  # Steps that are known to run out of time, and needn't be waited for.
-        self._deaths: Counter[int] = Counter()  # How often each step has ended the kernel.
 
-    def learn_from(self, earlier: "NotebookPass") -> None:
-        """Don't wait again for the cells that ended the kernel in an earlier pass."""
-        for number, deaths in earlier._deaths.items():
-            if deaths and not self.program.steps[number].is_test:
-                self._deaths[number], self.outcomes[number] = deaths, earlier.outcomes[number]
+        self._kernels_lost: Counter[int] = Counter()  # How many kernels each step has cost.
+        self._last_run: int | None = None  # The last step that ran in the current kernel.
+
+    def avoid_accidents_of(self, earlier: "NotebookPass") -> None:
+        """Take over the outcomes of the cells that cost an earlier pass its kernel, so as not to wait for them again.
+
+        Tests are tried afresh, since each kind of pass runs them in its own way.
+        """
+        for index, count in earlier._kernels_lost.items():
+            if not self.program.steps[index].is_test:
+                self._kernels_lost[index] = count
+                self.outcomes[index] = earlier.outcomes[index]
 
     def run(self) -> None:
-        started = self.station.seconds
+        """Make the pass, in as many kernels as it takes."""
+        started = self.context.messenger.seconds
         self.renew_time()
-        while not self._attempt():
-            pass
-        self.seconds = self.station.seconds - started
+        is_over = False
+        while not is_over:
+            self.kernel = RunningKernel(self.context, self.program, self.files)
+            try:
+                is_over = self._run_steps()
+            finally:
+                self.kernel.end()
+        self.seconds = self.context.messenger.seconds - started
 
     def renew_time(self) -> None:
-        self._deadline = self.station.seconds + self.program.seconds
+        """Allow the notebook its whole time, from this moment."""
+        self._deadline = self.context.messenger.seconds + self.program.seconds
 
     @property
     def has_time(self) -> bool:
-        return self.station.seconds < self._deadline
-
-    def _attempt(self) -> bool:
-        """False if a step ended the kernel, and there is time to try again."""
-        server, watch = self.station.server, self.station.watch
-        server.workspaces["kernel"].restore(self.files)
-        process = server.fork("kernel", watch, spare_tasks=sum(1 for step in self.program.steps if step.checks))
-        self.kernel = Peer(process.channel, process.pid, process)
-        self._previous: int | None = None  # The last step that ran.
-        self._introduced: Peer | None = None
-        with ExitStack() as self.cleanup:
-            self.cleanup.callback(server.end, process, watch)
-            with suppress(Broken):
-                process.channel.send(Seed(self.program.seed))
-            self.begin()
-            for number, step in enumerate(self.program.steps[: self.end]):
-                if self.has_time and not self._take(number, step) and self.has_time:
-                    return False
-            self.written = process.workspace.written(self.files)
-            self._collect_modules(self.kernel)
-            self.finish()
-            self._collect_modules(self._introduced)
-        return True
+        """Whether any of the notebook's time is left."""
+        return self.context.messenger.seconds < self._deadline
 
     def begin(self) -> None:
-        """Called at the start of each attempt."""
+        """For subclasses: get ready for a new kernel, before its first step."""
 
-    def finish(self) -> None:
-        """Called after the last step, while the kernel is still there."""
-
-    def run_test(self, number: int, step: Step) -> tuple[Outcome, bool]:
-        """How a test ended, and whether the kernel still answers."""
+    def run_test(self, index: int, step: Step) -> StepEnd:
+        """For subclasses: run one test. Returns how it ended."""
         raise NotImplementedError
 
-    def skip_test(self, number: int, step: Step) -> None:
-        """Called in place of `run_test` for a test that has ended the kernel before."""
+    def skip_test(self, index: int, step: Step) -> None:
+        """For subclasses: do what is still needed for a test that is left out because it has cost a kernel."""
 
-    def _take(self, number: int, step: Step) -> bool:
+    def finish(self) -> None:
+        """For subclasses: do what is left after the last step, while the kernel is still there."""
+
+    def _run_steps(self) -> bool:
+        """Run the steps in the current kernel. Returns whether the pass is over, or else needs a new kernel."""
+        self._last_run = None
+        self.kernel.seed()
+        self.begin()
+        for index, step in enumerate(self.program.steps[: self.steps_needed]):
+            if not self.has_time:
+                break
+            state = self._run_step(index, step)
+            if state is KernelState.LOST and self.has_time:
+                return False
+        self.written = self.kernel.workspace.written(self.files)
+        if self.learn:
+            self.modules += self.kernel.modules_of_kernel()
+        self.finish()
+        if self.learn:
+            self.modules += self.kernel.modules_of_judge()
+        return True
+
+    def _run_step(self, index: int, step: Step) -> KernelState:
         """Run one step and record its outcome. Returns whether the kernel can go on to the next."""
-        deaths = self._deaths[number]
-        if step.is_test and deaths:
-            self.skip_test(number, step)
-        if deaths >= (1 if step.is_test else 2):
-            return True
-        was_gone = has_closed(self.kernel)
-        if step.is_test:
-            outcome, alive = self.run_test(number, step)
-        else:
-            order = Execute(number + 1, step.source, definitions_only=deaths > 0, draws=self.draws)
-            order.sets_given = step.sets_given if self.watches_given else ()
-            outcome, alive = self.execute(order)
-        never_started = was_gone or (outcome.report.lost and alive)
-        if never_started and self._previous is not None:  # The step before it broke the kernel.
-            number, alive, outcome = self._previous, False, Outcome(ending="crashed")
-        is_over_a_limit = any(denial.kind in (Denied.MEMORY, Denied.DISK) for denial in outcome.report.denials)
-        overran = outcome.ending == "timed_out" or is_over_a_limit
-        if alive and overran and self.station.watch.is_hoarding(self.kernel.group):
-            alive = False
-        if not self._deaths[number]:
-            self.outcomes[number] = outcome
-        if not alive:
-            self._deaths[number] += 1
-        self._previous = number
-        return alive
+        kernels_lost = self._kernels_lost[index]
+        if step.is_test and kernels_lost:
+            self.skip_test(index, step)
+            return KernelState.USABLE
+        if kernels_lost >= 2:  # Whole, and then as its definitions alone.
+            return KernelState.USABLE
 
-    def test_order(self, number: int, step: Step, *, whole: bool) -> Execute:
+        was_gone = self.kernel.peer.is_known_gone()
+        if step.is_test:
+            outcome, state = self.run_test(index, step)
+        else:
+            outcome, state = self._run_cell(index, step, definitions_only=kernels_lost > 0)
+
+        # A step that could not even start is not to blame: the one before it reported, and left the kernel broken.
+        shell_was_broken = outcome.report.lost and state is KernelState.USABLE
+        if (was_gone or shell_was_broken) and self._last_run is not None:
+            crash = Outcome(ending="crashed", report=Report(denials=self.kernel.fatal_denials()))
+            return self._record(self._last_run, crash, KernelState.LOST)
+
+        if state is KernelState.USABLE and _overran(outcome) and self.kernel.is_hoarding():
+            state = KernelState.LOST
+        return self._record(index, outcome, state)
+
+    def _run_cell(self, index: int, step: Step, *, definitions_only: bool) -> StepEnd:
+        """Run a cell that is not a test. Returns how it ended."""
+        order = Execute(index + 1, step.source, definitions_only=definitions_only, draws=self.draws)
+        if self.watches_given:
+            order.sets_given = step.sets_given
+        return self.execute(order)
+
+    def _record(self, index: int, outcome: Outcome, state: KernelState) -> KernelState:
+        """Note how a step ended, and return `state`. A step that has cost a kernel keeps the outcome of that time."""
+        if not self._kernels_lost[index]:
+            self.outcomes[index] = outcome
+        if state is KernelState.LOST:
+            self._kernels_lost[index] += 1
+        self._last_run = index
+        return state
+
+    def execute(self, order: Execute) -> StepEnd:
+        """Run a cell or a test in the kernel. Returns how it ended."""
+        is_hurried = order.number - 1 in self.hurried
+        return self.kernel.execute(order, seconds=GRACE_SECONDS if is_hurried else None)
+
+    def test_order(self, index: int, step: Step, *, whole: bool) -> Execute:
         """The order to run a test in the kernel: all of it, or only what the student was given."""
-        order = Execute(number + 1, step.source, is_test=True, draws=self.draws)
+        order = Execute(index + 1, step.source, is_test=True, draws=self.draws)
         if step.released is not None and whole:
             order.history = step.released
         elif step.released is not None:
             order.source = step.released
         if step.seal:
             order.builtins = step.seal.builtins
-            order.seed = None if step.seal.follows_generators else self.seed_of(number)
+            order.seed = None if step.seal.follows_generators else self.seed_of(index)
         return order
 
-    def seed_of(self, number: int) -> int:
-        return self.program.seed + 2 * (number + 1)
-
-    def execute(self, order: Execute) -> tuple[Outcome, bool]:
-        """How a cell ended in the kernel, and whether the kernel still answers."""
-
-        def ask() -> Report:
-            self.kernel.channel.send(order)
-            return self._receive_report(self.kernel)
-
-        seconds = GRACE if order.number - 1 in self.hurried else 0
-        report = self.station.timed(ask, interrupt=[self.kernel.group], seconds=seconds)
-        return self._outcome(report), report is not None
-
-    def _receive_report(self, notebook: Peer) -> Report:
-        room = max(0, (self.station.policy.output_mb + 4) * MB - notebook.channel.received)
-        report: Report = notebook.channel.receive(Report, limit=room + REPORT_ROOM)
-        if not room:
-            report.outputs = []
-        return report
-
-    def judge(self, notebook: Peer, serve: Serve, order: JudgeTest | JudgeChecks) -> tuple[Outcome, bool]:
-        """The judge's verdict on the kernel or on a fork of it, and whether that process still answers."""
-        station = self.station
-        if not (judge := station.judge()):
-            return Outcome(ending="fault"), True
-
-        def ask() -> Report:
-            if self._introduced is not judge:
-                self._introduced = judge
-                judge.channel.send(Introduce(self._own_cells()))
-            notebooks_end, judges_end = socket.socketpair()
-            with notebooks_end, judges_end:
-                with suppress(Broken):  # The judge finds that out.
-                    notebook.channel.send(serve, [notebooks_end.fileno()])
-                judge.channel.send(order, [judges_end.fileno()])
-            report: Report = judge.channel.receive(Report)
-            return report
-
-        verdict = station.timed(ask, interrupt=[notebook.group, judge.group])
-        outcome = self._outcome(verdict)
-        if verdict is None:
-            station.end_judge()
-            if outcome.ending == "crashed" and not outcome.report.denials:
-                outcome.ending = "fault"  # The judge's own end is never a student's zero.
-        patience = 0 if outcome.ending == "finished" else GRACE
-        served = station.timed(lambda: self._receive_report(notebook), seconds=patience)
-        outcome.report.denials += (*station.watch.denials, *(served.denials if served else ()))
-        outcome.report.changed = served.changed if served else serve.watched
-        return outcome, served is not None and not outcome.report.lost
-
-    def _own_cells(self) -> dict[str, str]:
-        steps = enumerate(self.program.steps, 1)
-        return {cell_filename(number): step.source for number, step in steps if not step.is_test}
-
-    def _outcome(self, report: Report | None) -> Outcome:
-        ending: Literal["finished", "timed_out", "crashed"] = "finished" if report and not report.lost else "crashed"
-        report, denials = report or Report(), self.station.watch.denials
-        if self.station.watch.timed_out:
-            ending = "timed_out"
-        elif ending == "crashed" and usage.machine_memory_kills() > MEMORY_KILLS:
-            denials.append(Denial(Denied.MEMORY))
-        report.denials += tuple(denials)
-        return Outcome(ending=ending, report=report)
-
-    def _collect_modules(self, child: Peer | None) -> None:
-        def ask(peer: Peer) -> list[str]:
-            peer.channel.send(Modules())
-            names: list[str] = peer.channel.receive(list[str], limit=MB)
-            return names
-
-        if self.learn and child and not has_closed(child):
-            self.modules += self.station.timed(lambda: ask(child)) or ()
+    def seed_of(self, index: int) -> int:
+        """The seed of a sealed test, the same in every pass. The judge also uses the number that follows it."""
+        return self.program.seed + 2 * (index + 1)
 
 
-def has_closed(peer: Peer) -> bool:
-    if peer.channel.link.fileno() < 0:
-        return True
-    poller = select.poll()
-    poller.register(peer.channel.link, select.POLLHUP)
-    return bool(poller.poll(0))
+def _overran(outcome: Outcome) -> bool:
+    """Whether a step ran out of time, memory or disk."""
+    hit_a_limit = any(denial.kind in (Denied.MEMORY, Denied.DISK) for denial in outcome.report.denials)
+    return outcome.ending == "timed_out" or hit_a_limit

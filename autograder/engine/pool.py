@@ -1,4 +1,4 @@
-"""A runner for each core of this machine."""
+"""Runs jobs side by side on this machine, with a runner for each core."""
 
 import math
 import os
@@ -18,16 +18,22 @@ def cores() -> int:
 
 
 class Pool(Protocol):
-    size: int
+    """Somewhere to run jobs: this machine, or a cluster."""
 
-    def submit(self, job: Job) -> Future[Run]: ...
+    size: int  # How many jobs it runs at once.
+
+    def submit(self, job: Job) -> Future[Run]:
+        """Queue a job, and return at once."""
 
     def close(self) -> None:
         """End every process, finished or not."""
 
 
 class LocalPool:
-    """Its threads only wait on sockets; the work is done in the runners' children."""
+    """A pool of runners on this machine.
+
+    Its threads only wait on sockets. The work is done in the runners' children.
+    """
 
     def __init__(self, policy: Policy, given: Files, size: int, preload: tuple[str, ...]) -> None:
         self.size = size
@@ -35,15 +41,17 @@ class LocalPool:
         self._idle: LifoQueue[Runner] = LifoQueue()
         self._threads = ThreadPoolExecutor(size)
         for runner in self._runners:
-            self._threads.submit(self._warm, runner, preload)
+            self._threads.submit(self._preload, runner, preload)
 
-    def _warm(self, runner: Runner, modules: tuple[str, ...]) -> None:
+    def _preload(self, runner: Runner, modules: tuple[str, ...]) -> None:
+        """Have a runner import these modules, and then offer it for jobs."""
         try:
             runner.preload(modules)
-        finally:  # Any trouble shows again in its first job.
+        finally:  # Any trouble shows again in the runner's first job.
             self._idle.put(runner)
 
     def submit(self, job: Job) -> Future[Run]:
+        """Queue a job for the next idle runner."""
         return self._threads.submit(self._run, job)
 
     def _run(self, job: Job) -> Run:
@@ -54,10 +62,11 @@ class LocalPool:
             self._idle.put(runner)
 
     def close(self) -> None:
+        """Drop the queued jobs, and end every process, finished or not."""
         self._threads.shutdown(wait=False, cancel_futures=True)
         for runner in self._runners:
             runner.stop()
-            self._idle.put(runner)
+            self._idle.put(runner)  # So that no thread is left waiting for an idle runner.
         self._threads.shutdown()
         for runner in self._runners:
             runner.close()

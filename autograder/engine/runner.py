@@ -5,42 +5,56 @@ from itertools import groupby
 from threading import Lock
 
 from autograder.engine.job import Failure, Files, Job, Outcome, Outcomes, Policy, Report, Run
+from autograder.engine.judges import Judges
+from autograder.engine.messenger import Messenger
+from autograder.engine.running_kernel import RunnerContext
 from autograder.engine.schedule import run_job
-from autograder.engine.server import Server, ServerFault
-from autograder.engine.station import Station
+from autograder.engine.server import ForkServerClient, ServerFault
+from autograder.engine.watchdog import Watchdog
 
 
 def faulty_run(job: Job, cause: str) -> Run:
+    """The run of a job that the engine could not do: every step ends in a fault with this cause."""
     fault = Outcome(ending="fault", report=Report(failure=Failure(kind="RuntimeError", text=cause)))
     outcomes = [[Outcomes(shown=fault, ordinary=fault) for _ in program.steps] for program in job.programs]
     return Run(outcomes=outcomes, seconds=[0.0] * len(job.programs))
 
 
 class Runner:
+    """Runs one job at a time, and replaces its fork server when that dies.
+
+    `given` holds the instructor's files, which lie beside every notebook and are all that the judge has.
+    """
+
     def __init__(self, policy: Policy, given: Files) -> None:
-        """`given` holds the instructor's files, which lie beside every notebook and are all that the judge has."""
         self._policy, self._given = policy, given
-        self._unforkable: set[str] = set()
-        self._lock, self._stopped = Lock(), False
+        self._unforkable: set[str] = set()  # Packages that must not be preloaded.
+        self._lock = Lock()  # Keeps `stop` from missing a server that is being replaced.
+        self._stopped = False
         self._start()
 
     def _start(self) -> None:
-        self._server = Server(self._policy)
-        self._station = Station(self._server, self._policy, self._given)
+        self._server = ForkServerClient(self._policy)
+        messenger = Messenger(Watchdog(self._policy))
+        judges = Judges(self._server, messenger, self._given)
+        self._context = RunnerContext(self._policy, self._given, self._server, messenger, judges)
 
     def run(self, job: Job) -> Run:
-        """A server that dies is replaced, and the job tried once more."""
+        """Run one job. If the server dies, the job is tried once more on a new one, and is then a fault."""
         for _ in range(2):
             try:
                 self.preload(job.preload)
-                return run_job(self._station, job)
+                return run_job(self._context, job)
             except ServerFault as fault:
                 cause = str(fault)
                 self._restart()
         return faulty_run(job, cause)
 
     def preload(self, modules: tuple[str, ...]) -> None:
-        """A library that starts a thread or ends the process on import is left for each child to import."""
+        """Import modules in the fork server, so that every child starts with them.
+
+        A library that starts a thread or ends the process on import is left for each child to import.
+        """
         missing = [name for name in modules if name not in self._server.loaded]
         for package, names in groupby(missing, key=lambda name: name.partition(".")[0]):
             if package in self._unforkable:
@@ -52,10 +66,11 @@ class Runner:
             if not forkable:
                 self._unforkable.add(package)
                 self._restart()
-                return self.preload(modules)
-        return None
+                self.preload(modules)  # The new server has none of them.
+                return
 
     def _restart(self) -> None:
+        """Replace the fork server, unless the runner has been stopped."""
         with self._lock:
             if self._stopped:
                 raise InterruptedError("The run was stopped")
@@ -69,10 +84,11 @@ class Runner:
             self._server.stop()
 
     def close(self) -> None:
+        """End every process, and remove the runner's folder."""
         self.stop()
         self._close()
 
     def _close(self) -> None:
         with suppress(ServerFault):
-            self._station.dismiss_judge()
+            self._context.judges.end_all()
         self._server.close()

@@ -1,113 +1,135 @@
 """Decides which passes through its notebooks a job needs, and gathers what they found.
 
-A notebook with nothing hidden and nothing sealed runs once. Plain sealed tests add a judged pass, which comes before
-the ordinary one: that puts expected values in the student's process. A shown pass is added for checks, or else when
-the ordinary pass had something to show after its first hidden line.
+A notebook with nothing hidden and nothing sealed runs once. Plain sealed tests add a judged pass. That pass comes
+before the ordinary one, which puts expected values in the student's process. A shown pass is added for checks, or else
+when the ordinary pass had something to show after its first hidden line.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from autograder.engine.folders import STORED, overlay
 from autograder.engine.job import Files, Job, Outcome, Outcomes, Program, Run
 from autograder.engine.notebook_pass import NotebookPass
-from autograder.engine.passes import JudgedPass, OrdinaryPass, ShownPass
-from autograder.engine.station import Station
+from autograder.engine.pass_kinds import JudgedPass, OrdinaryPass, ShownPass
+from autograder.engine.running_kernel import RunnerContext
 
 P = TypeVar("P", bound=NotebookPass)
 
 
-def run_job(station: Station, job: Job) -> Run:
+def run_job(context: RunnerContext, job: Job) -> Run:
+    """Make every pass that a submission needs, with a judge of its own."""
     try:
-        station.prepare(step.checks for program in job.programs for step in program.steps if step.checks)
-        return _Schedule(station, job).run()
+        context.judges.prepare(step.checks for program in job.programs for step in program.steps if step.checks)
+        return _Schedule(context, job).run()
     finally:
-        station.end_judge()
-        if job.learn:  # A judge that starts later has what this job imported.
-            station.dismiss_judge()
+        context.judges.end_current()
+        if job.learn:  # A parent judge that starts later inherits the modules that this job imported.
+            context.judges.end_all()
 
 
 class _Schedule:
-    """Passes are kept by the position of their notebook in the job."""
+    """The passes of one job. A notebook is known by its position in the job."""
 
-    def __init__(self, station: Station, job: Job) -> None:
-        self._station, self._job = station, job
-        self._everything = set(range(len(job.programs)))
-        self._passes: list[list[NotebookPass]] = [[] for _ in job.programs]
+    def __init__(self, context: RunnerContext, job: Job) -> None:
+        self._context, self._job = context, job
+        self._all_notebooks = set(range(len(job.programs)))
+        self._passes: list[list[NotebookPass]] = [[] for _ in job.programs]  # For each notebook, in the order made.
 
     def run(self) -> Run:
-        has_checks = any(step.checks for program in self._job.programs for step in program.steps)
-        sealed, hiding = self._where(_last_seal), self._where(_hides)
-        shown = self._run_all(ShownPass, self._everything if has_checks else set())
-        judged = self._run_all(JudgedPass, sealed if self._job.judges_plain_tests else set())
-        ordinary = self._run_all(OrdinaryPass, hiding if has_checks else self._everything)
-        if not has_checks:
-            writers = [position for position, one in ordinary.items() if one.wrote_since]
-            withheld = {position for position, one in ordinary.items() if one.withholds_something()}
-            # A file that may hold hidden text is within the reach of every later notebook.
-            withheld |= {position for position in self._everything if writers and position > writers[0]}
-            shown = self._run_all(ShownPass, withheld)
+        """Make the passes in their order, and put their findings together."""
+        sealed = self._notebooks_where(_has_plain_sealed_test) if self._job.judges_plain_tests else set()
+        if self._notebooks_where(_has_checks):
+            shown = self._run_passes(ShownPass, self._all_notebooks)
+            judged = self._run_passes(JudgedPass, sealed)
+            ordinary = self._run_passes(OrdinaryPass, self._notebooks_where(_has_hidden_lines))
+        else:
+            judged = self._run_passes(JudgedPass, sealed)
+            ordinary = self._run_passes(OrdinaryPass, self._all_notebooks)
+            shown = self._run_passes(ShownPass, self._unsafe_to_show(ordinary))
+
         run = Run(outcomes=[], seconds=[])
         for position, passes in enumerate(self._passes):
-            run.outcomes.append(_gathered(shown.get(position), judged.get(position), ordinary.get(position)))
-            run.seconds.append(max(one.seconds for one in passes))
+            run.outcomes.append(_outcomes_by_step(shown.get(position), judged.get(position), ordinary.get(position)))
+            run.seconds.append(max(made.seconds for made in passes))
             run.files = overlay(run.files, (shown.get(position) or ordinary[position]).written)
-            run.modules += tuple(name for one in passes for name in one.modules)
+            run.modules += tuple(name for made in passes for name in made.modules)
         run.files = {name: content for name, content in run.files.items() if not name.startswith(STORED)}
         return run
 
-    def _where(self, holds: Callable[[Program], object]) -> set[int]:
-        return {position for position, program in enumerate(self._job.programs) if holds(program)}
+    def _notebooks_where(self, condition: Callable[[Program], bool]) -> set[int]:
+        return {position for position, program in enumerate(self._job.programs) if condition(program)}
 
-    def _run_all(self, kind: type[P], wanted: set[int]) -> dict[int, P]:
-        """One kind of pass through these notebooks, each on the files that those before it wrote."""
-        done: dict[int, P] = {}
+    def _unsafe_to_show(self, ordinary: dict[int, OrdinaryPass]) -> set[int]:
+        """The notebooks whose ordinary pass may have said or written hidden text."""
+        unsafe = {position for position, made in ordinary.items() if made.withholds_something()}
+        writers = [position for position, made in ordinary.items() if made.wrote_after_hidden]
+        if writers:  # A file that may hold hidden text is within the reach of every later notebook.
+            unsafe |= {position for position in self._all_notebooks if position > writers[0]}
+        return unsafe
+
+    def _run_passes(self, kind: type[P], wanted: set[int]) -> dict[int, P]:
+        """Make one kind of pass through the wanted notebooks, each on the files that those before it wrote.
+
+        An earlier notebook that has had no pass yet gets one too, for the sake of its files.
+        """
+        made: dict[int, P] = {}
         written: Files = {}
-        for position in range(max(wanted, default=-1) + 1):
-            earlier = self._passes[position]
-            if position in wanted or not earlier:
-                program, files = self._job.programs[position], self._station.given | self._job.files
-                done[position] = one = kind(self._station, program, overlay(files, written), learn=self._job.learn)
-                _adjust(one, earlier, is_last=position == max(wanted))
-                one.run()
-                earlier.append(one)
-            written = overlay(written, earlier[-1].written)
-        return done
+        last = max(wanted, default=-1)
+        for position in range(last + 1):
+            passes = self._passes[position]
+            if position in wanted or not passes:
+                files = overlay(self._context.given | self._job.files, written)
+                new = kind(self._context, self._job.programs[position], files, learn=self._job.learn)
+                _spare_needless_work(new, passes[-1] if passes else None, is_last_notebook=position == last)
+                new.run()
+                passes.append(new)
+                made[position] = new
+            written = overlay(written, passes[-1].written)
+        return made
 
 
-def _adjust(one: NotebookPass, earlier: Sequence[NotebookPass], *, is_last: bool) -> None:
-    """Spare a pass the work that nothing depends on."""
-    if earlier:
-        one.learn_from(earlier[-1])
-    if isinstance(one, JudgedPass) and is_last:
-        one.end = _last_seal(one.program)
-    if isinstance(one, ShownPass) and earlier:  # Every verdict is in.
-        one.hurried = {number for number, outcome in enumerate(earlier[-1].outcomes) if outcome.ending == "timed_out"}
+def _spare_needless_work(new: NotebookPass, previous: NotebookPass | None, *, is_last_notebook: bool) -> None:
+    """Set a pass up to leave out the work that nothing depends on."""
+    if previous:
+        new.avoid_accidents_of(previous)
+    if isinstance(new, JudgedPass) and is_last_notebook:
+        new.steps_needed = max((number for number, step in enumerate(new.program.steps, 1) if step.seal), default=0)
+    if isinstance(new, ShownPass) and previous:  # Every verdict is in, so haste can change no grade.
+        new.hurried = {index for index, outcome in enumerate(previous.outcomes) if outcome.ending == "timed_out"}
 
 
-def _last_seal(program: Program) -> int:
-    """How many steps there are up to the last plain sealed test."""
-    return max((number for number, step in enumerate(program.steps, 1) if step.seal), default=0)
+def _has_checks(program: Program) -> bool:
+    return any(step.checks for step in program.steps)
 
 
-def _hides(program: Program) -> bool:
+def _has_plain_sealed_test(program: Program) -> bool:
+    return any(step.seal for step in program.steps)
+
+
+def _has_hidden_lines(program: Program) -> bool:
     return any(step.released is not None for step in program.steps)
 
 
-def _gathered(shown: ShownPass | None, judged: JudgedPass | None, ordinary: OrdinaryPass | None) -> list[Outcomes]:
-    """Each step's outcomes. Where one of the two passes in the kernel was not needed, the other stands for it."""
-    any_pass = shown or ordinary
-    assert any_pass
-    safe = shown.outcomes if shown else ordinary.safe_outcomes() if ordinary else []
-    scores = ordinary.scores() if ordinary else safe
+def _outcomes_by_step(
+    shown: ShownPass | None, judged: JudgedPass | None, ordinary: OrdinaryPass | None
+) -> list[Outcomes]:
+    """Each step's outcomes in one notebook's passes. The shown and the ordinary one stand in for each other."""
+    if shown:
+        steps, safe = shown.program.steps, shown.outcomes
+    else:
+        assert ordinary
+        steps, safe = ordinary.program.steps, ordinary.safe_outcomes()
+    scoring = ordinary.scoring_outcomes() if ordinary else safe
     checked = shown.checked if shown else {}
-    return [
-        Outcomes(
-            shown=safe[number],
-            ordinary=scores[number],
-            judged=judged.outcomes[number] if judged and step.seal else None,
-            checked=checked.get(number, Outcome(ending="unreached")) if step.checks else None,
-            finished_in_judged_pass=bool(judged and not step.seal and judged.outcomes[number].ending == "finished"),
-        )
-        for number, step in enumerate(any_pass.program.steps)
-    ]
+    by_step = []
+    for index, step in enumerate(steps):
+        outcomes = Outcomes(shown=safe[index], ordinary=scoring[index])
+        if judged and step.seal:
+            outcomes.judged = judged.outcomes[index]
+        elif judged:
+            outcomes.finished_in_judged_pass = judged.outcomes[index].ending == "finished"
+        if step.checks:
+            outcomes.checked = checked.get(index, Outcome(ending="unreached"))
+        by_step.append(outcomes)
+    return by_step

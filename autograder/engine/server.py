@@ -1,4 +1,4 @@
-"""The runner's hold on a fork server and on its children."""
+"""Starts a fork server and asks it for children. The server's own code is in `inside/server.py`."""
 
 import os
 import signal
@@ -12,15 +12,15 @@ from typing import Any
 
 from autograder.disk.folders import remove
 from autograder.engine.folders import Workspace
-from autograder.engine.job import Policy
-from autograder.engine.sandbox.gate import Gate
-from autograder.engine.watch import Watch
+from autograder.engine.job import Denial, Policy
+from autograder.engine.sandbox.syscall_supervisor import SyscallSupervisor
+from autograder.engine.watchdog import Watchdog
 from autograder.engine.wire import Broken, Channel, Fork, Part, Preload, Reap, Start, Started
 from autograder.errors import InputError
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS")
 INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-# Collection is off until a child starts: importing makes no garbage, and the passes cost a tenth of the start.
+# The garbage collector is off until a child starts: importing makes no garbage, and collecting would add a tenth.
 LAUNCH = """
 import gc; gc.disable()
 from autograder.engine.inside.preloaded import preloaded; preloaded.start_recording()
@@ -37,6 +37,7 @@ class NoSandbox(InputError):
 
 
 def _no_sandbox(cause: str) -> NoSandbox:
+    """The error for a machine on which the sandbox failed to start, with the fix that fits the cause."""
     fix = "It needs Linux 5.13 or later with Landlock, and libseccomp."
     if cause.startswith("ListenerTaken"):
         cause = "another program already listens to this process's system calls, and Linux allows only one."
@@ -49,23 +50,34 @@ def _no_sandbox(cause: str) -> NoSandbox:
 
 
 @dataclass
-class Process:
-    """A child, with everything that it started."""
+class ProcessGroup:
+    """A child of the fork server, with everything that it started. The child's pid is also the group's."""
 
     pid: int
     server_pid: int
     channel: Channel
     workspace: Workspace
-    gate: Gate | None = None
+    supervisor: SyscallSupervisor | None = None  # Only in the sandbox.
+    killed_for: Denial | None = None  # The limit over which the watchdog has killed it.
 
 
-def _environment(policy: Policy, home: str) -> dict[str, str]:
-    """Made afresh, because the grader's own may hold tokens. Without a sandbox, the code is the user's own."""
-    kept = {name: os.environ[name] for name in INHERITED if name in os.environ} if policy.sandbox else os.environ
+def _python_path() -> str:
+    """The server's PYTHONPATH: the folders that we import from and that a fresh Python would not look in."""
     ours = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     outside = [path for path in sys.path if path.endswith("-packages") and not path.startswith(sys.prefix)]
     named = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-    libraries = [path for path in sys.path if path in (*outside, *named) and path != ours]
+    folders = [path for path in sys.path if path in (*outside, *named) and path != ours]
+    if not ours.startswith(sys.prefix):
+        folders.append(ours)
+    return os.pathsep.join(folders)
+
+
+def _environment(policy: Policy, home: str) -> dict[str, str]:
+    """The environment variables of the server and its children.
+
+    Few of the grader's are kept, as they may hold tokens. Without a sandbox all are, since the code is trusted.
+    """
+    kept = {name: os.environ[name] for name in INHERITED if name in os.environ} if policy.sandbox else os.environ
     return {
         "LANG": "C.UTF-8",
         **kept,
@@ -73,7 +85,7 @@ def _environment(policy: Policy, home: str) -> dict[str, str]:
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), kept.get("PATH", "/usr/local/bin:/usr/bin:/bin")]),
         "HOME": home,
         "IPYTHONDIR": f"{home}/.ipython",
-        "PYTHONPATH": os.pathsep.join(libraries + [ours] * (not ours.startswith(sys.prefix))),
+        "PYTHONPATH": _python_path(),
         "PYTHONHASHSEED": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "NBGRADER_EXECUTION": "autograde",
@@ -83,8 +95,11 @@ def _environment(policy: Policy, home: str) -> dict[str, str]:
     }
 
 
-class Server:
-    """Starts at once, and is waited for on first use."""
+class ForkServerClient:
+    """The runner's end of one fork server, and the owner of its temporary folder.
+
+    Making one starts the server's process. Only the first request waits for it to be ready.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -94,10 +109,10 @@ class Server:
             "judge": Workspace(f"{self._base}/judge"),
         }
         self._started: Started | None = None
-        self.loaded: set[str] = set()
+        self.loaded: set[str] = set()  # The modules that it has been asked to import.
         ours, theirs = socket.socketpair()
         with theirs:
-            # In a session of its own, it outlives a kill of the grader's process group, and cleans up after it.
+            # With its own session, the server outlives a kill of the grader's process group, and can clean up.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", LAUNCH, str(theirs.fileno())],
                 cwd=self._base,
@@ -114,6 +129,7 @@ class Server:
             self._channel.send(Start(policy, self._base, f"{cache}/ml-autograder/matplotlib"))
 
     def _ask(self, request: object, kind: Any, fds: list[int] | None = None) -> Any:
+        """Send a request, and return the reply as `kind`. Raises `ServerFault` if the server has gone."""
         try:
             self._started = self._started or self._channel.receive(Started)
             if self._started and self._started.problem:
@@ -124,37 +140,44 @@ class Server:
             raise ServerFault(f"the fork server ended ({error})") from None
 
     def preload(self, modules: list[str]) -> bool:
-        """False if they left the server with a thread, which forks would lack."""
+        """Have the server import modules. Returns whether it is still safe to fork.
+
+        It is not if a module started a thread, which its forks would lack.
+        """
         self.loaded.update(modules)
         return bool(self._ask(Preload(modules), bool))
 
-    def fork(self, part: Part, watch: Watch, *, spare_tasks: int = 0) -> Process:
+    def fork(self, part: Part, watchdog: Watchdog, *, spare_tasks: int = 0) -> ProcessGroup:
+        """Start a kernel or a judge under the watchdog. `spare_tasks` is added to its limit on processes."""
         ours, theirs = socket.socketpair()
         listeners: list[int] = []
         try:
             with theirs:
                 pid = self._ask(Fork(part), int, [theirs.fileno()])
-            if problem := Channel(ours).receive(str, fds=listeners):
+            problem = Channel(ours).receive(str, fds=listeners)  # A child's first message, empty if all is well.
+            if problem:
                 raise _no_sandbox(problem) if self._policy.sandbox else ServerFault(problem)
         except BaseException as error:
             ours.close()
-            raise ServerFault("a child ended as it started") if isinstance(error, Broken) else error from None
-        process = Process(pid, self._process.pid, Channel(ours, watch.wait), self.workspaces[part])
+            if isinstance(error, Broken):
+                raise ServerFault("a child ended as it started") from None
+            raise
+        group = ProcessGroup(pid, self._process.pid, Channel(ours, watchdog.wait), self.workspaces[part])
         if listeners and self._started:
             most = self._policy.processes + spare_tasks
-            process.gate = Gate(listeners[0], pid, self._started.syscalls, most_tasks=most)
-        watch.processes.append(process)
-        return process
+            group.supervisor = SyscallSupervisor(listeners[0], pid, self._started.syscalls, most_tasks=most)
+        watchdog.groups.append(group)
+        return group
 
-    def end(self, process: Process, watch: Watch) -> None:
-        """Returns when nothing of the child is left."""
-        watch.processes.remove(process)
+    def end(self, group: ProcessGroup, watchdog: Watchdog) -> None:
+        """Kill a child with its whole group, and wait until nothing of it is left."""
+        watchdog.groups.remove(group)
         with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.channel.link.close()
-        if process.gate:
-            os.close(process.gate.listener)
-        self._ask(Reap(process.pid), bool)
+            os.killpg(group.pid, signal.SIGKILL)
+        group.channel.link.close()
+        if group.supervisor:
+            os.close(group.supervisor.listener)
+        self._ask(Reap(group.pid), bool)
 
     def stop(self) -> None:
         """Have the server end its children and itself. Any thread may call it."""
@@ -164,6 +187,7 @@ class Server:
             self._process.kill()
 
     def close(self) -> None:
+        """Stop the server, wait for its end, and remove its folder."""
         self.stop()
         self._process.wait()
         self._channel.link.close()

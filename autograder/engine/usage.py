@@ -1,4 +1,4 @@
-"""What a process group uses, as /proc tells it. Without /proc, every figure is zero."""
+"""Reads from /proc what processes use: time, memory and threads. Without /proc, every figure is zero."""
 
 import math
 import os
@@ -8,48 +8,67 @@ from contextlib import suppress
 
 
 def _read(path: str) -> bytes:
+    """A file's content, or nothing if it has gone with its process."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read()
     return b""
 
 
 def _numbers(folder: str) -> list[int]:
+    """The entries of a folder whose names are numbers."""
     with suppress(OSError):
         return [int(name) for name in os.listdir(folder) if name.isdigit()]
     return []
 
 
 def processes_of(groups: Collection[int]) -> list[int]:
-    found = []
+    """The pids of all members of these process groups."""
+    members = []
     for pid in _numbers("/proc"):
         with suppress(OSError):
             if os.getpgid(pid) in groups:
-                found.append(pid)
-    return found
+                members.append(pid)
+    return members
 
 
 def tasks_of(groups: Collection[int]) -> list[int]:
+    """The ids of all threads in these process groups."""
     return [task for pid in processes_of(groups) for task in threads_of(pid)]
 
 
 def threads_of(pid: int) -> list[int]:
+    """The ids of one process's threads."""
     return _numbers(f"/proc/{pid}/task")
 
 
 def ran_and_waited(task: int) -> tuple[float, float] | None:
-    """Seconds on a core, and seconds ready to run but waiting for one."""
+    """A thread's seconds on a core, and its seconds spent waiting for one. None if it has ended."""
     figures = _read(f"/proc/{task}/schedstat").split()
     return (int(figures[0]) / 1e9, int(figures[1]) / 1e9) if figures else None
 
 
 def has_ended(pid: int) -> bool:
+    """Whether a process is dead, and its parent has yet to collect it."""
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].startswith(b" Z")
 
 
+def resident_bytes(pids: Collection[int]) -> int:
+    """The sum of these processes' resident memory. It is quick, and counts a shared page once for each of them."""
+    pages = 0
+    for pid in pids:
+        if figures := _read(f"/proc/{pid}/statm").split():
+            pages += int(figures[1])
+    return pages * os.sysconf("SC_PAGE_SIZE")
+
+
 def memory_bytes(pids: Collection[int], *, exact_above: int = 0) -> int:
-    """Resident memory. Forks share most of theirs, and the slow count that allows for it is made only on need."""
-    pages = sum(int(figures[1]) for pid in pids if (figures := _read(f"/proc/{pid}/statm").split()))
-    if (rough := pages * os.sysconf("SC_PAGE_SIZE")) <= exact_above:
+    """The memory that these processes use together.
+
+    Forks share most of theirs. The count that allows for sharing is slow, so it is made only if `resident_bytes`
+    comes to more than `exact_above`.
+    """
+    rough = resident_bytes(pids)
+    if rough <= exact_above:
         return rough
     shares = (re.search(rb"\nPss: +(\d+)", _read(f"/proc/{pid}/smaps_rollup")) for pid in pids)
     return sum(int(share[1]) * 1024 for share in shares if share)
@@ -60,16 +79,22 @@ def cpu_quota(root: str = "/sys/fs/cgroup") -> float:
     quotas = [math.inf]
     for line in _read("/proc/self/cgroup").decode().splitlines() or ["0::/"]:
         parts = line.split(":", 2)[2].split("/")
-        for folder in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
-            older = f"{root}/cpu{folder}/cpu.cfs_"  # Version 1 of control groups.
-            figures = _read(f"{root}{folder}/cpu.max") or _read(f"{older}quota_us") + _read(f"{older}period_us")
-            with suppress(ValueError):  # No limit is "max", or no file at all.
-                allowed, period = map(int, figures.split())
-                quotas += [allowed / period] if allowed > 0 else []
+        quotas += [_quota_of(root, "/".join(parts[:depth])) for depth in range(1, len(parts) + 1)]
     return min(quotas)
+
+
+def _quota_of(root: str, group: str) -> float:
+    """How many cores' time one control group allows. Without a limit, it is infinite."""
+    version_1 = f"{root}/cpu{group}/cpu.cfs_"
+    figures = _read(f"{root}{group}/cpu.max") or _read(f"{version_1}quota_us") + _read(f"{version_1}period_us")
+    try:
+        allowed, period = map(int, figures.split())
+    except ValueError:  # No limit is "max", or no file at all.
+        return math.inf
+    return allowed / period if allowed > 0 else math.inf
 
 
 def machine_memory_kills() -> int:
     """How often the system has ended a process for want of memory."""
-    found = re.search(rb"oom_kill (\d+)", _read("/proc/vmstat"))
-    return int(found[1]) if found else 0
+    count = re.search(rb"oom_kill (\d+)", _read("/proc/vmstat"))
+    return int(count[1]) if count else 0

@@ -1,4 +1,7 @@
-"""Framed messages over a Unix socket, and the messages between a runner, its server and their children."""
+"""The wire protocol between a runner and its processes: the messages, and the channel that carries them.
+
+A message is MessagePack behind its length in four bytes, on a Unix socket. It is validated on arrival.
+"""
 
 import select
 import socket
@@ -13,7 +16,7 @@ from autograder.disk import MB
 from autograder.engine.job import Policy, Seal
 
 FRAME_LIMIT = 256 * MB
-Part = Literal["kernel", "judge"]
+Part = Literal["kernel", "judge"]  # The two kinds of child.
 
 
 class Broken(Exception):
@@ -21,57 +24,71 @@ class Broken(Exception):
 
 
 class Start(Struct, tag=True):
+    """To the fork server, first of all: its settings. The reply is `Started`."""
+
     policy: Policy
     base: str  # The runner's folder, with one inside it for each part.
     font_cache: str
 
 
 class Started(Struct):
+    """From the fork server: it is ready, or else why it cannot confine children."""
+
     problem: str = ""  # Why this machine has no sandbox.
     syscalls: dict[int, str] = {}  # The calls that the sandbox asks the runner about, by number.
 
 
 class Preload(Struct, tag=True):
+    """To the fork server: import these modules. The reply is whether it is still safe to fork."""
+
     modules: list[str]
 
 
 class Fork(Struct, tag=True):
-    """Comes with the child's end of a socket."""
+    """To the fork server, with the child's end of a socket: start a child. The reply is its pid."""
 
     part: Part
 
 
 class Reap(Struct, tag=True):
+    """To the fork server: end a child with its whole group. The reply comes when they are gone."""
+
     pid: int
 
 
 class Seed(Struct, tag=True):
+    """To any child: seed the random generators. There is no reply."""
+
     seed: int
 
 
 class Execute(Struct, tag=True, omit_defaults=True):
-    """To a kernel: run a cell."""
+    """To a kernel: run a cell. The reply is a `Report`."""
 
-    number: int
+    number: int  # The cell's place in the notebook, from 1.
     source: str
     is_test: bool = False
     history: str | None = None  # What stands in the history for a source that is hidden.
-    definitions_only: bool = False
+    definitions_only: bool = False  # Run only its imports, definitions and constants.
     draws: bool = True  # Whether anyone will see its figures.
     seed: int | None = None
     builtins: tuple[str, ...] | None = None  # For a sealed test: see `Seal`.
-    sets_given: tuple[str, ...] = ()
+    sets_given: tuple[str, ...] = ()  # See `Step`.
 
 
 class Serve(Struct, tag=True, omit_defaults=True):
-    """To a kernel, with a socket: answer the judge there until it hangs up."""
+    """To a kernel, with a socket: answer the judge there until it hangs up. The reply is a `Report`."""
 
-    before: Execute | None = None  # What stands for a plain sealed test in the notebook itself.
-    watched: tuple[str, ...] = ()
+    before: Execute | None = None  # What the notebook itself runs of the test first.
+    watched: tuple[str, ...] = ()  # See `Seal`.
 
 
 class Snapshot(Struct, tag=True):
     """To any child, with a socket: fork, and have the fork take its orders there. The reply is its pid, or 0."""
+
+
+class Ping(Struct, tag=True):
+    """To any child: reply True, to show that it is alive."""
 
 
 class Prepare(Struct, tag=True):
@@ -105,24 +122,30 @@ class JudgeChecks(Struct, tag=True):
 
 
 class Modules(Struct, tag=True):
-    pass
+    """To any child: reply with the names of the installed modules that it has imported."""
 
 
 @cache
 def decoder(kind: Any) -> msgspec.msgpack.Decoder[Any]:
+    """The validating decoder for a type of message. Making one is slow, so each is kept."""
     return msgspec.msgpack.Decoder(kind)
 
 
 class Channel:
-    """With `wait`, the socket never blocks: `wait` is called until it is ready, and may give up by raising."""
+    """One end of a socket that carries messages. Any trouble with the other end raises `Broken`.
+
+    With `wait`, the socket never blocks: `wait(descriptor, event)` is called until it is ready, and may give up by
+    raising.
+    """
 
     def __init__(self, link: socket.socket, wait: Callable[[int, int], None] | None = None) -> None:
         self.link, self._wait = link, wait
-        self.received = 0
+        self.received = 0  # Bytes, in all messages so far.
         if wait:
             link.setblocking(False)
 
     def send(self, message: object, fds: Sequence[int] = ()) -> None:
+        """Send one message, and any file descriptors with it."""
         body = msgspec.msgpack.encode(message)
         if len(body) > FRAME_LIMIT:
             raise MemoryError(f"a value of {len(body) // MB} MB is too large to pass between processes")
@@ -130,11 +153,13 @@ class Channel:
         while frame:
             try:
                 sent = socket.send_fds(self.link, [frame], fds) if fds else self.link.send(frame)
-                frame, fds = frame[sent:], ()
+                frame = frame[sent:]
+                fds = ()  # They went with the first piece.
             except OSError as error:
-                self._await(error, select.POLLOUT)
+                self._wait_or_raise(error, select.POLLOUT)
 
-    def _await(self, error: OSError, event: int) -> None:
+    def _wait_or_raise(self, error: OSError, event: int) -> None:
+        """Wait for the socket if the error only says that it was not ready. Otherwise raise `Broken`."""
         if not (self._wait and isinstance(error, BlockingIOError)):
             raise Broken(error) from None
         self._wait(self.link.fileno(), event)
@@ -153,6 +178,7 @@ class Channel:
             raise Broken(error) from None
 
     def _read(self, size: int, fds: list[int] | None) -> bytes:
+        """Read exactly `size` bytes."""
         chunks = []
         while size:
             try:
@@ -162,7 +188,7 @@ class Channel:
                     chunk, arrived, _, _ = socket.recv_fds(self.link, size, 1)
                     fds += arrived
             except OSError as error:
-                self._await(error, select.POLLIN)
+                self._wait_or_raise(error, select.POLLIN)
                 continue
             if not chunk:
                 raise Broken("the other side has gone")

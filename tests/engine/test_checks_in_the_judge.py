@@ -194,3 +194,26 @@ def test_a_refusal_by_the_judge_puts_only_its_own_test_in_doubt(tmp_path):
         result = bench.grade(f="f = lambda g: g.__code__.co_consts[1] + 1", h="h = lambda x: 0")
     assert states(result) == ["review:limit", "failed"]
     assert "the judge does not allow" in result.results[0].message
+
+
+@pytest.mark.parametrize(
+    ("accident", "state"),
+    [
+        ("os.killpg(0, signal.SIGKILL)", "crashed"),
+        ("signal.signal(signal.SIGTERM, signal.SIG_IGN) or os.killpg(0, signal.SIGTERM) or 2 * x", "passed"),
+    ],
+    ids=["dies too", "survives"],
+)
+def test_a_fork_that_is_still_dying_of_another_checks_accident_is_not_blamed(tmp_path, accident, state):
+    f = f"import os, signal\nf = lambda x: 2 if x == 1 else {accident}"
+    # A killed process frees its memory before it closes its sockets, so this one is slow to be seen dead.
+    g = "kept = []\ng = lambda x: kept.append(b'x' * 200_000_000) or x * x"
+    with InMemoryCourse(tmp_path, two_checks()) as bench:
+        assert states(bench.grade(f=f, g=g)) == [state, "passed"]
+
+
+def test_a_kernel_that_is_killed_for_a_limit_between_two_steps_costs_a_review_and_not_a_zero(tmp_path):
+    fill = "import os, time\ndef fill():\n    for n in range(30): open(f'f{n}', 'wb').write(bytes(2**20))\n"
+    fill += "    time.sleep(9)\nos.register_at_fork(before=fill)"
+    with InMemoryCourse(tmp_path, two_checks(), config="c.Autograder.disk_mb = 20") as bench:
+        assert states(bench.grade(fill)) == ["review:limit", "passed"]

@@ -22,30 +22,36 @@ from autograder.engine.wire import (
     JudgeChecks,
     JudgeTest,
     Modules,
+    Ping,
     Prepare,
     Seed,
     Serve,
     Snapshot,
 )
 
-Order = Seed | Snapshot | Modules | Execute | Serve | Prepare | Introduce | JudgeTest | JudgeChecks
+Order = Seed | Ping | Snapshot | Modules | Execute | Serve | Prepare | Introduce | JudgeTest | JudgeChecks
 
 
 class Child:
-    """Obeys the runner, one order at a time."""
+    """The base of the kernel and the judge: takes the runner's orders, one at a time, and replies to them.
+
+    It is made in the fork server. Each forked child then calls `settle` and `obey` on its own copy.
+    """
 
     def __init__(self, recorder: Recorder) -> None:
-        self.recorder, self.denials = recorder, Denials()
-        self._inherited = 0
+        self.recorder = recorder
+        self.denials = Denials()
+        self._inherited = 0  # How many modules came from the fork server.
         self._interruptible = False
 
     def settle(self, folder: str) -> None:
-        """Move into the child's own folder, before the sandbox closes."""
+        """Move into the child's own folder and set up the new process, before the sandbox closes."""
         os.chdir(f"{folder}/work")
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = f"{folder}/home"
         os.environ["IPYTHONDIR"] = f"{folder}/home/.ipython"
         # As in a kernel, a file here hides an installed package but not the standard library.
-        sys.path.insert(next((n for n, path in enumerate(sys.path) if path.endswith("-packages")), 0), "")
+        first_packages = next((place for place, path in enumerate(sys.path) if path.endswith("-packages")), 0)
+        sys.path.insert(first_packages, "")
         sys.dont_write_bytecode = True
         self.recorder.capture_descriptors()
         self.denials.settle(f"{folder}/")
@@ -54,17 +60,21 @@ class Child:
         _give_forks_their_own_entropy()
 
     def obey(self, channel: Channel) -> None:
-        self.channel, self._pid = channel, os.getpid()
+        """Carry out orders until the runner hangs up, which raises `Broken`."""
+        self.channel = channel
+        self._pid = os.getpid()
         while True:
             fds: list[int] = []
             reply: object = None
             match order := self.channel.receive(Order, fds=fds):
                 case Seed(seed):
                     seed_generators(seed)
+                case Ping():
+                    reply = True
                 case Snapshot():
                     reply = self._snapshot(socket.socket(fileno=fds[0]))
                 case Modules():
-                    reply = self._imported()
+                    reply = self._imported_modules()
                 case _:
                     reply = self.handle(order, fds)
             if os.getpid() != self._pid:  # The student's code forked, and its copy fell through to here.
@@ -73,32 +83,44 @@ class Child:
                 self.channel.send(reply)
 
     def handle(self, order: Any, fds: list[int]) -> Report | None:
+        """For subclasses: carry out an order that only this kind of child knows. Returns the reply, if there is one."""
         raise NotImplementedError
 
     def can_fork(self) -> bool:
+        """Whether a fork made now would work as this process does."""
         return True
 
     def _snapshot(self, link: socket.socket) -> int | None:
-        """Returns the fork's pid or 0, and None in the fork."""
+        """Fork, and have the fork take its orders on `link`. Returns the reply to send.
+
+        That is the fork's pid, or 0 if none was made. The fork itself sends no reply, and gets None.
+        """
         try:
-            states, pid = generator_states(), os.fork() if self.can_fork() else -1
+            states = generator_states()  # Forking seeds some generators afresh.
+            pid = os.fork() if self.can_fork() else None
         except Exception:
-            pid = -1
-        if pid:
+            pid = None
+        is_the_fork = pid == 0
+        if not is_the_fork:
             link.close()
-            return max(pid, 0)
+            return pid or 0
         self.channel.link.close()
-        self.channel, self._pid, self.recorder.in_worker = Channel(link), os.getpid(), False
+        self.channel = Channel(link)
+        self._pid = os.getpid()
+        self.recorder.in_worker = False
         restore_generators(states)
         self.forked()
         return None
 
     def forked(self) -> None:
-        """Called in a snapshot as it begins."""
+        """For subclasses: called first thing in a fork that a `Snapshot` order made."""
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """The runner's interrupt goes to a whole group of processes, and is meant only for one that is at work."""
+        """Let the runner's interrupt raise `KeyboardInterrupt` inside this block, once.
+
+        The signal goes to a whole group of processes, and is meant only for the one that is at work.
+        """
         signal.signal(signal.SIGINT, self._interrupt)
         self._interruptible = True
         try:
@@ -113,28 +135,29 @@ class Child:
             raise KeyboardInterrupt("This cell ran out of time.")
 
     def report(self, error: BaseException | None, filename: str = "", value: bool | float | None = None) -> Report:
+        """Report the cell that has just run under `filename`: its outputs, its denials, and its error or value."""
         report = self.recorder.take()
         self.denials.notice(error)
         self.denials.notice_outputs(report.outputs)
         report.failure = failure_of(error, filename) if error is not None else None
-        report.value, report.denials = value, self.denials.take()
+        report.value = value
+        report.denials = self.denials.take()
         return report
 
-    def _imported(self) -> list[str]:
-        """The installed modules that this child imported. A package's `__main__` would start a program."""
-        here = os.path.dirname(os.environ["HOME"])
-        return [
-            name
-            for name, module in list(sys.modules.items())[self._inherited :]
-            if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-            and os.path.isabs(file)
-            and not file.startswith(here)
-            and "__main__" not in name
-        ]
+    def _imported_modules(self) -> list[str]:
+        """The installed modules that this child imported, less any `__main__`, which would start a program."""
+        workspace = os.path.dirname(os.environ["HOME"])
+        names = []
+        for name, module in list(sys.modules.items())[self._inherited :]:
+            file = getattr(module, "__dict__", {}).get("__file__")
+            is_installed = isinstance(file, str) and os.path.isabs(file) and not file.startswith(workspace)
+            if is_installed and "__main__" not in name:
+                names.append(name)
+        return names
 
 
 def _give_forks_their_own_entropy() -> None:
-    """A bare `default_rng()` differs from one worker to the next, as it would anywhere, yet repeats on regrading."""
+    """Make a bare `default_rng()` differ from one worker process to the next, yet repeat on regrading."""
     forks = count()
     os.register_at_fork(
         after_in_parent=lambda: next(forks),

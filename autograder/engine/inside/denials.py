@@ -1,7 +1,7 @@
 """Notices what a notebook asked for and did not get, so that the failures which follow go to a person.
 
-That is what the sandbox refused, and what this machine lacks. It guards nothing: a student who fools it gains a
-review, never a point.
+A denial is something that the sandbox refused, or that this machine lacks. Noticing guards nothing: a student who fakes
+a denial gains a review, never a point.
 """
 
 import errno
@@ -20,8 +20,9 @@ from autograder.engine.inside.failures import text_of
 from autograder.engine.inside.recorder import clean
 from autograder.engine.job import CODE, Denial, Denied, Output, Stream
 
+MOST_DENIALS = 9  # For one cell. A report has room for two such lists, with one more each from a worker.
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-WATCHED = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
+AUDIT_EVENTS = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
 PROBED = ("/proc/", "/sys/", "/dev/", "/etc/")  # Libraries look here and carry on without.
 BY_ERRNO = {
     errno.ENOMEM: Denied.MEMORY,
@@ -48,33 +49,42 @@ OTHER_MACHINE = re.compile(r"[/~]|[A-Za-z]:[\\/]")  # How a path begins that doe
 
 
 class Denials:
+    """Collects a child's denials, from its exceptions, its printed text, its imports and the files that it opens."""
+
     def __init__(self) -> None:
-        self._seen: dict[Denial, None] = {}
-        self._own = "/"
+        self._seen: dict[Denial, None] = {}  # A set that keeps its order.
+        self._folder = "/"
         self._readable: tuple[str, ...] = ("/",)
         self._latest: mmap.mmap | None = None
 
-    def settle(self, own: str) -> None:
-        """Begin in a child that works in this folder, which ends in a slash."""
-        self._own = own
-        self._latest = mmap.mmap(-1, mmap.PAGESIZE)  # Shared with the workers that it forks, which report to nobody.
+    def settle(self, folder: str) -> None:
+        """Start collecting in a child that works in this folder, whose path ends in a slash."""
+        self._folder = folder
+        # The last denial, in memory shared with any workers that the notebook forks: they report to nobody.
+        self._latest = mmap.mmap(-1, mmap.PAGESIZE)
         sys.meta_path.append(self)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        """The import system's last question. It shows the missing libraries whose errors the student's code catches."""
+        """Note a library that the student's code imports and that is not installed, even if the code catches the error.
+
+        The import system asks this object last, once every real finder has failed.
+        """
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
         importer = next((file for file in files if "importlib" not in file), "")
-        if path is None and importer.startswith((CODE, self._own)):
+        if path is None and importer.startswith((CODE, self._folder)):
             self.add(Denial(Denied.LIBRARY, name))
 
     def watch(self, readable: tuple[str, ...]) -> None:
-        """Also notice the refusals that the student's code catches. Folders end in a slash."""
-        self._readable = (self._own, *readable, *PROBED)
+        """Start watching file access, to notice the refusals that the student's code catches.
+
+        `readable` is what the sandbox lets the child read. Each path ends in a slash.
+        """
+        self._readable = (self._folder, *readable, *PROBED)
         self._searched = frozenset(sys.path)
-        opened, listed = self._opened, self._listed
+        opened, listed = self._notice_opening, self._notice_listing
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event not in WATCHED:
+            if event not in AUDIT_EVENTS:
                 return
             if event == "open":
                 opened(arguments[0], arguments[2])
@@ -85,30 +95,37 @@ class Denials:
 
         sys.addaudithook(hook)
 
-    def _opened(self, path: object, flags: int) -> None:
+    def _notice_opening(self, path: object, flags: int) -> None:
+        """Note a file that is about to be opened, if only the sandbox stands in the way."""
         if not isinstance(path, str | bytes | os.PathLike):
             return
-        allowed = (self._own, "/dev/") if flags & WRITING else self._readable
+        allowed = (self._folder, "/dev/") if flags & WRITING else self._readable
         with suppress(OSError, ValueError):
             name = os.path.abspath(os.fsdecode(path))
             if f"{name}/".startswith(allowed) or f"{os.path.realpath(name)}/".startswith(allowed):
                 return
-            if os.path.isdir(os.path.dirname(name)) if flags & os.O_CREAT else os.path.isfile(name):
+            would_have_worked = os.path.isdir(os.path.dirname(name)) if flags & os.O_CREAT else os.path.isfile(name)
+            if would_have_worked:
                 self.add(Denial(Denied.FILE, name))
 
-    def _listed(self, path: object) -> None:
-        """Imports and `glob` take a folder that they may not list for an empty one."""
-        if isinstance(path, str | os.PathLike) and (name := os.fspath(path)) not in self._searched:
-            try:
-                if not f"{os.path.abspath(name)}/".startswith(self._readable):
-                    os.close(os.open(name, os.O_RDONLY | os.O_DIRECTORY))
-            except PermissionError:
-                self.add(Denial(Denied.FILE, str(name)))
-            except (OSError, ValueError):
-                return
+    def _notice_listing(self, path: object) -> None:
+        """Note a folder that the sandbox will not let be listed. Imports and `glob` take it for an empty one."""
+        if not isinstance(path, str | os.PathLike):
+            return
+        name = os.fspath(path)
+        if name in self._searched:
+            return
+        try:
+            if not f"{os.path.abspath(name)}/".startswith(self._readable):
+                os.close(os.open(name, os.O_RDONLY | os.O_DIRECTORY))
+        except PermissionError:
+            self.add(Denial(Denied.FILE, str(name)))
+        except (OSError, ValueError):
+            return
 
     def add(self, denial: Denial) -> None:
-        if len(self._seen) < 9:
+        """Note one denial."""
+        if len(self._seen) < MOST_DENIALS:
             denial = Denial(denial.kind, clean(denial.name, 300))
             self._seen[denial] = None
             if self._latest:
@@ -116,6 +133,7 @@ class Denials:
                 self._latest[: len(text)] = text
 
     def notice(self, error: BaseException | None) -> None:
+        """Note the denials behind an exception and behind its causes."""
         for _ in range(10):  # Chains of causes may loop.
             if error is None:
                 return
@@ -126,12 +144,13 @@ class Denials:
             error = error.__cause__ or error.__context__
 
     def _denial_behind(self, error: BaseException) -> Denial | None:
+        """The denial that an exception's type and fields point to, if any."""
         match error:
             case MemoryError():
                 return Denial(Denied.MEMORY)
             case ModuleNotFoundError(name=str(name)):
                 return Denial(Denied.LIBRARY, name)
-            case ImportError(path=path) if not str(path).startswith(self._own):  # Such as another version's name.
+            case ImportError(path=path) if not str(path).startswith(self._folder):  # Such as another version's name.
                 return Denial(Denied.IMPORT)
             case StdinNotImplementedError():
                 return Denial(Denied.KEYBOARD)
@@ -146,16 +165,18 @@ class Denials:
         return None
 
     def _missing_file(self, error: FileNotFoundError) -> Denial | None:
+        """The denial behind a missing file, if it is a program or a path on the student's own machine."""
         if any(frame.f_code.co_name == "_execute_child" for frame, _ in traceback.walk_tb(error.__traceback__)):
             return Denial(Denied.PROGRAM)
         path = str(error.filename or text_of(error).removesuffix(" not found."))  # NumPy gives only a sentence.
-        is_elsewhere = OTHER_MACHINE.match(path) and not path.startswith(f"{self._own}work/")
+        is_elsewhere = OTHER_MACHINE.match(path) and not path.startswith(f"{self._folder}work/")
         return Denial(Denied.ELSEWHERE, path) if is_elsewhere else None
 
     def notice_outputs(self, outputs: list[Output]) -> None:
+        """Note the denials that a cell's printed text tells of, as when a command failed."""
         for output in outputs:
             if isinstance(output, Stream):
-                self._notice_words(output.text[:4000] + output.text[4000:][-4000:])
+                self._notice_words(output.text[:4000] + output.text[4000:][-4000:])  # The start and the end.
 
     def _notice_words(self, text: str) -> None:
         for kind, words in BY_WORDS.items():
@@ -164,6 +185,7 @@ class Denials:
                 self.add(Denial(kind, path[1] if path else ""))
 
     def take(self) -> tuple[Denial, ...]:
+        """Return the denials since the last call, and forget them."""
         if self._latest and self._latest[0]:
             try:
                 latest = msgspec.json.decode(self._latest[:].partition(b"\0")[0], type=Denial)
@@ -171,5 +193,6 @@ class Denials:
                 latest = Denial(Denied.FILE)
             self._seen[latest] = None
             self._latest[0] = 0
-        seen, self._seen = tuple(self._seen), {}
+        seen = tuple(self._seen)
+        self._seen = {}
         return seen

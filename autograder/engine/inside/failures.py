@@ -12,16 +12,18 @@ from autograder.checks import Failed
 from autograder.engine.inside.recorder import clean, with_cell_names
 from autograder.engine.job import CODE, LINE_LIMIT, Failure, Traceback
 
-OURS = ("/IPython/", "/ipykernel/", "/autograder/engine/")
-MOST_FRAMES, MOST_ITEMS = 20, 100
+HIDDEN_FRAMES = ("/IPython/", "/ipykernel/", "/autograder/engine/")  # Left out of a traceback.
+MOST_FRAMES = 20  # In a traceback.
+MOST_ITEMS = 100  # In each list of a diagnosis.
 
 
 def builtin_kind(error: BaseException) -> str:
-    """The name of its nearest built-in type."""
+    """The name of an exception's nearest built-in type."""
     return next(str(kind.__name__) for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind)
 
 
 def text_of(error: BaseException) -> str:
+    """An exception's message, fit to send. It is empty if the exception's own `__str__` fails."""
     try:
         return clean(str(error))
     except Exception:
@@ -29,20 +31,25 @@ def text_of(error: BaseException) -> str:
 
 
 def student_line(error: BaseException) -> str:
-    """The innermost line of the student's own that the exception passed through."""
+    """The innermost line of the student's code that an exception passed through.
+
+    An exception that the judge rebuilt carries that line as an attribute.
+    """
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    own = [linecache.getline(name, line or 0).strip() for name, line in places if name.startswith(CODE)]
-    return clean(own[-1] if own else str(getattr(error, "student_line", "")), LINE_LIMIT)
+    lines = [linecache.getline(name, line or 0).strip() for name, line in places if name.startswith(CODE)]
+    return clean(lines[-1] if lines else str(getattr(error, "student_line", "")), LINE_LIMIT)
 
 
 def failure_of(error: BaseException, filename: str) -> Failure:
-    frames, own_line = traceback.walk_tb(error.__traceback__), student_line(error)
-    is_diagnosed = isinstance(error, Failed) and not own_line  # One that the student's code raised is just an error.
+    """Describe the exception that ended the cell which was compiled under `filename`."""
+    frames = traceback.walk_tb(error.__traceback__)
+    quoted_line = student_line(error)
+    is_diagnosed = isinstance(error, Failed) and not quoted_line  # If the student's code raised it, it is any error.
     return Failure(
         kind=builtin_kind(error),
         text=text_of(error),
         line=next((line or 0 for frame, line in frames if frame.f_code.co_filename == filename), 0),
-        student_line=own_line,
+        student_line=quoted_line,
         diagnosis=_cleaned(vars(error)["diagnosis"]) if is_diagnosed else None,
     )
 
@@ -57,23 +64,30 @@ def _cleaned(value: Any) -> Any:
 
 
 def traceback_of(error: BaseException) -> Traceback:
-    """A plain traceback: IPython's own takes longer to format than most notebooks take to run."""
+    """An exception as a cell's output, in plain text.
+
+    IPython's own traceback takes longer to format than most notebooks take to run.
+    """
     frames = [
         traceback.FrameSummary(frame.f_code.co_filename, line, frame.f_code.co_name, lookup_line=False)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not any(part in frame.f_code.co_filename for part in OURS)
+        if not any(part in frame.f_code.co_filename for part in HIDDEN_FRAMES)
     ]
     if len(frames) > MOST_FRAMES:
         frames = frames[: MOST_FRAMES // 2] + frames[-MOST_FRAMES // 2 :]
     lines = traceback.StackSummary.from_list(frames).format()
-    name, text = clean(type(error).__name__, 200), text_of(error)
+    name = clean(type(error).__name__, 200)
+    text = text_of(error)
     last = traceback.format_exception_only(error) if isinstance(error, SyntaxError) else [f"{name}: {text}"]
     heading = ["Traceback (most recent call last):"] if lines else []
     return Traceback(name, text, [clean(with_cell_names(line.rstrip())) for line in heading + lines + last])
 
 
 def score_value(value: object, shown: str = "") -> bool | float | None:
-    """A test's last expression as a verdict or as partial credit. nbgrader reads the number from its shown form."""
+    """A test's last expression as a verdict or as partial credit. None if it is neither.
+
+    A value of any other type counts if its `shown` text is a number, since nbgrader reads only that text.
+    """
     numpy = sys.modules.get("numpy")
     if isinstance(value, bool) or (numpy and isinstance(value, numpy.bool_)):
         return bool(value)

@@ -14,35 +14,64 @@ from PIL import Image
 from autograder.engine.inside.shell import Shell
 
 MARGIN_INCHES, PADDING_INCHES = 0.8, 0.1
+Pixels = np.ndarray[Any, np.dtype[np.uint32]]  # Rows of RGBA pixels.
 
 
 def install(shell: Shell) -> None:
+    """Make `render` the shell's way to turn a figure into a PNG. A figure that nobody will see is only noted."""
+
     def render_if_seen(figure: Figure) -> Any:
-        return render(figure) if shell.draws else shell.undrawn.add(figure)
+        if shell.draws:
+            return render(figure)
+        shell.undrawn.add(figure)
+        return None
 
     formatter: Any = shell.display_formatter
     formatter.formatters["image/png"].for_type(Figure, render_if_seen)
 
 
 def render(figure: Figure) -> Any:
-    """IPython draws twice, first to measure the edges. We draw once with a margin, and trim what stayed blank."""
-    # A legend may lie wholly beyond any margin, and a layout engine needs the first drawing anyway.
-    legends = [*figure.legends, *(axes.get_legend() for axes in figure.axes)]
-    placed = any(getattr(legend, "_bbox_to_anchor", None) for legend in legends)
-    if placed or not figure.axes or isinstance(figure.get_layout_engine(), TightLayoutEngine | ConstrainedLayoutEngine):
+    """A figure as a PNG, cut to what is drawn on it.
+
+    IPython draws twice, the first time to measure the edges. This draws once with a margin, and trims what stayed
+    blank. Where that would not do, it leaves the figure to IPython.
+    """
+    if _needs_measuring(figure):
         return print_figure(figure)
+    pixels = _trimmed(_draw_with_margin(figure), padding=round(PADDING_INCHES * figure.dpi))
+    if pixels is None:
+        return print_figure(figure)
+    image = Image.frombytes("RGBA", pixels.shape[::-1], pixels.tobytes())
+    is_opaque = to_rgba(figure.get_facecolor())[3] == 1
+    if is_opaque:
+        image = image.convert("RGB")
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=2)
+    return png.getvalue()
+
+
+def _needs_measuring(figure: Figure) -> bool:
+    """Whether to draw twice. A placed legend may lie beyond any margin, and a layout engine draws first anyway."""
+    legends = [*figure.legends, *(axes.get_legend() for axes in figure.axes)]
+    has_placed_legend = any(getattr(legend, "_bbox_to_anchor", None) for legend in legends)
+    has_layout_engine = isinstance(figure.get_layout_engine(), TightLayoutEngine | ConstrainedLayoutEngine)
+    return has_placed_legend or has_layout_engine or not figure.axes
+
+
+def _draw_with_margin(figure: Figure) -> Pixels:
     area = Bbox.from_bounds(0, 0, *figure.get_size_inches()).padded(MARGIN_INCHES)
-    raw, colours = io.BytesIO(), {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
-    figure.canvas.print_figure(raw, format="raw", dpi=figure.dpi, bbox_inches=area, **colours)  # type: ignore[arg-type]
+    colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
     canvas: Any = figure.canvas
-    pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, int(canvas.renderer.width))
+    raw = io.BytesIO()
+    canvas.print_figure(raw, format="raw", dpi=figure.dpi, bbox_inches=area, **colours)
+    return np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, int(canvas.renderer.width))
+
+
+def _trimmed(pixels: Pixels, *, padding: int) -> Pixels | None:
+    """Cut a picture's blank border down to `padding`. None if all is blank, or a label may run past the edge."""
     inked = pixels != pixels[0, 0]
     rows, columns = (np.flatnonzero(inked.any(axis=axis)) for axis in (1, 0))
-    padding, (height, width) = round(PADDING_INCHES * figure.dpi), pixels.shape
+    height, width = pixels.shape
     if not rows.size or min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) < padding:
-        return print_figure(figure)  # Something, such as a long label, runs past the margin.
-    kept = pixels[rows[0] - padding : rows[-1] + padding + 1, columns[0] - padding : columns[-1] + padding + 1]
-    image = Image.frombytes("RGBA", kept.shape[::-1], kept.tobytes())
-    image = image.convert("RGB") if to_rgba(figure.get_facecolor())[3] == 1 else image
-    image.save(png := io.BytesIO(), "PNG", compress_level=2)
-    return png.getvalue()
+        return None
+    return pixels[rows[0] - padding : rows[-1] + padding + 1, columns[0] - padding : columns[-1] + padding + 1]

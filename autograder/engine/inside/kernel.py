@@ -23,15 +23,19 @@ RECURSION_LIMIT = sys.getrecursionlimit()
 
 
 class Kernel(Child):
+    """Runs cells in the shell, and lets the judge reach the notebook's names during a sealed test."""
+
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.recorder)
-        self._shell, self._given = shell, GivenNames(shell.user_ns)
+        self._shell = shell
+        self._given = GivenNames(shell.user_ns)
         self._side = NotebookSide(shell.user_ns, self.denials)
         self._database: Any = shell.db
         self._history: list[str] = shell.user_ns["_ih"]
         keep_real_builtins()
 
     def settle(self, folder: str) -> None:
+        """Move into the kernel's folder, and point IPython's database and folder history there."""
         super().settle(folder)
         self._folder = f"{folder}/work"
         self._database.root = Path(folder, "home", STORE)
@@ -39,17 +43,22 @@ class Kernel(Child):
         signal.signal(signal.SIGALRM, lambda *_: None)  # A forgotten alarm would end some later, innocent cell.
 
     def can_fork(self) -> bool:
-        """A fork has no threads, so a function that relies on one would hang there. tqdm's only redraws its bars."""
-        return len([thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]) == 1
+        """Whether the notebook has no thread running. A fork lacks threads, so code that relies on one would hang."""
+        # tqdm's monitor thread only redraws progress bars.
+        threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]
+        return len(threads) == 1
 
     def handle(self, order: Execute | Serve, fds: list[int]) -> Report:
+        """Run a cell, or answer the judge on the socket that came with the order. Returns the report."""
         if isinstance(order, Execute):
             return self._execute(order)
         with socket.socket(fileno=fds[0]) as link:
             return self._serve(order, link)
 
     def _execute(self, order: Execute) -> Report:
-        filename, value = cell_filename(order.number, is_test=order.is_test), None
+        """Run one cell and report on it."""
+        filename = cell_filename(order.number, is_test=order.is_test)
+        value = None
         try:
             if order.seed is not None:
                 seed_generators(order.seed)
@@ -63,7 +72,7 @@ class Kernel(Child):
             return Report(lost=True)
         finally:
             sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        if order.history is not None:
+        if order.history is not None:  # Later cells must not find the hidden source.
             linecache.cache.pop(filename, None)
         if not order.is_test:
             self._side.cells.append(self._history[-1])
@@ -72,7 +81,7 @@ class Kernel(Child):
         return self.report(error, filename, value)
 
     def _serve(self, order: Serve, link: socket.socket) -> Report:
-        """Answer the judge. Of all that the notebook does meanwhile, only its denials are reported."""
+        """Answer the judge until it hangs up. The report holds only denials, and the given names that had changed."""
         self.recorder.take()  # A fork shares its descriptors with the cells that ran while it waited.
         changed = self._given.changed(order.watched)
         denials = self._execute(order.before).denials if order.before else ()

@@ -1,4 +1,4 @@
-"""What a sealed test is promised when it runs as ordinary Python: the real builtins, and the notebook's first folder.
+"""Gives a sealed test, run as ordinary Python, the real builtins and the notebook's first folder.
 
 Both hold only for the test's own text. The student's functions keep whatever the student chose.
 """
@@ -26,13 +26,16 @@ def keep_real_builtins() -> None:
 
 @contextmanager
 def sealed_setting(shell: Shell, used: Iterable[str], folder: str) -> Iterator[None]:
-    real, now = vars(_AT_START), vars(builtins)
-    spoilt = {name for name in used if name in real and (name in shell.user_ns or now.get(name) is not real[name])}
+    """Within this block, a cell gets the real builtins among the names `used`, and runs in `folder`."""
+    real, current = vars(_AT_START), vars(builtins)
+    used_builtins = real.keys() & used
+    replaced = {name for name in used_builtins if name in shell.user_ns or current.get(name) is not real[name]}
     with ExitStack() as undo:
-        if spoilt:
-            shell.ast_transformers.append(rewriter := _ToRealBuiltins(spoilt))
+        if replaced:
+            rewriter = _ToRealBuiltins(replaced)
+            shell.ast_transformers.append(rewriter)
             undo.callback(shell.ast_transformers.remove, rewriter)
-            now[_REAL] = _AT_START
+            current[_REAL] = _AT_START
         with suppress(OSError):  # The student may have removed either folder.
             if os.getcwd() != folder:
                 undo.enter_context(_folder_for_the_test(folder))
@@ -40,33 +43,37 @@ def sealed_setting(shell: Shell, used: Iterable[str], folder: str) -> Iterator[N
 
 
 class _ToRealBuiltins(ast.NodeTransformer):
+    """Rewrites these names in a test: `sum` becomes `__real_builtins__.sum`."""
+
     def __init__(self, names: set[str]) -> None:
         self._names = names
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
+        """Rewrite one name, if it is among them."""
         return ast.Attribute(ast.Name(_REAL, ast.Load()), node.id, ast.Load()) if node.id in self._names else node
 
 
 @contextmanager
-def _folder_for_the_test(first: str) -> Iterator[None]:
+def _folder_for_the_test(first_folder: str) -> Iterator[None]:
     """Be in the first folder, except during each call of the student's code."""
-    theirs = os.getcwd()
-    outermost: FrameType | None = None
+    students_folder = os.getcwd()
+    outermost: FrameType | None = None  # The call of the student's code that is under way.
 
     def follow(frame: FrameType, event: str, _: Any) -> None:
-        nonlocal outermost, theirs
-        if event == "call" and outermost is None and frame.f_code.co_filename.startswith((CODE, first)):
+        nonlocal outermost, students_folder
+        if event == "call" and outermost is None and frame.f_code.co_filename.startswith((CODE, first_folder)):
             outermost = frame
-            os.chdir(theirs)
+            os.chdir(students_folder)
         elif event == "return" and frame is outermost:
-            outermost, theirs = None, os.getcwd()
-            os.chdir(first)
+            outermost = None
+            students_folder = os.getcwd()
+            os.chdir(first_folder)
 
-    os.chdir(first)
+    os.chdir(first_folder)
     sys.setprofile(follow)
     try:
         yield
     finally:
         sys.setprofile(None)
         with suppress(OSError):
-            os.chdir(theirs)
+            os.chdir(students_folder)

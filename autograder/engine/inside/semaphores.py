@@ -5,23 +5,25 @@ import ctypes
 import mmap
 from typing import Any
 
-_named: Any = _multiprocessing.SemLock
+_NamedSemLock: Any = _multiprocessing.SemLock
 _libc = ctypes.CDLL(None)
-_pages: list[mmap.mmap] = []
+_pages: list[mmap.mmap] = []  # Kept, since a semaphore holds only the address of its page.
 
 
-class _Unnamed:
-    """Makes each semaphore in shared memory that forked processes inherit."""
+class _UnnamedSemLock:
+    """Stands for `SemLock`, and makes each semaphore in shared memory that forked processes inherit."""
 
-    SEM_VALUE_MAX = _named.SEM_VALUE_MAX
-    _rebuild = _named._rebuild
+    SEM_VALUE_MAX = _NamedSemLock.SEM_VALUE_MAX
+    _rebuild = _NamedSemLock._rebuild
 
     def __new__(cls, kind: int, value: int, maxvalue: int, *_: Any) -> Any:
-        _pages.append(page := mmap.mmap(-1, mmap.PAGESIZE))
+        page = mmap.mmap(-1, mmap.PAGESIZE)
+        _pages.append(page)
         address = ctypes.addressof(ctypes.c_char.from_buffer(page))
         _libc.sem_init(ctypes.c_void_p(address), 1, value)
-        return _named._rebuild(address, kind, maxvalue, None)
+        return _NamedSemLock._rebuild(address, kind, maxvalue, None)
 
 
 def install() -> None:
-    vars(_multiprocessing)["SemLock"] = _Unnamed
+    """Make `multiprocessing` use such semaphores from here on."""
+    vars(_multiprocessing)["SemLock"] = _UnnamedSemLock

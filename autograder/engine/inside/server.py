@@ -23,7 +23,7 @@ from autograder.engine.inside.kernel import Kernel
 from autograder.engine.inside.preloaded import preloaded
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.inside.shell import make_shell
-from autograder.engine.inside.warm import warm_arrays, warm_plots, warm_shell
+from autograder.engine.inside.warm_up import warm_arrays, warm_plots, warm_shell
 from autograder.engine.sealed.judge import Judge
 from autograder.engine.wire import Broken, Channel, Fork, Part, Preload, Reap, Start, Started
 
@@ -31,10 +31,12 @@ if TYPE_CHECKING:
     from autograder.engine.sandbox.confine import Sandbox
 
 
-class Server:
+class ForkServer:
+    """Holds the libraries, the shell and the sandbox's rules, all made once, and forks children that inherit them."""
+
     def __init__(self, channel: Channel, start: Start) -> None:
         self._channel, self._start = channel, start
-        self.groups: set[int] = set()
+        self._groups: set[int] = set()  # Of the children that are not yet reaped.
         self._sandbox: Sandbox | None = None
         self._plots_warm = False
         recorder = Recorder(start.policy.output_mb)
@@ -46,6 +48,7 @@ class Server:
         }
 
     def prepare(self) -> Started:
+        """Build the sandbox's rules and warm the shell up. Returns the reply to `Start`."""
         started = Started()
         if self._start.policy.sandbox:
             try:
@@ -67,6 +70,7 @@ class Server:
         return started
 
     def serve(self) -> None:
+        """Answer the runner's requests until it hangs up, which raises `Broken`."""
         while True:
             fds: list[int] = []
             match self._channel.receive(Preload | Fork | Reap, fds=fds):
@@ -79,11 +83,12 @@ class Server:
                     self._channel.send(True)
 
     def _preload(self, modules: list[str]) -> bool:
-        """False if the server is no longer safe to fork."""
+        """Import modules and warm them up. Returns whether the server still has one thread, and so is safe to fork."""
         preloaded.reveal_all()
         os.environ["MPLCONFIGDIR"] = self._start.font_cache
         for name in modules:
-            # The notebook meets the same error, and reports it. In the trap, a library finds `get_ipython`.
+            # A notebook that imports a failing module meets the same error, and reports it.
+            # Inside `builtin_trap`, a library finds `get_ipython` as it would in a cell.
             with suppress(Exception), self._shell.builtin_trap:
                 preloaded.load(name)
         if "matplotlib.pyplot" in sys.modules and not self._plots_warm:
@@ -96,6 +101,7 @@ class Server:
         return len(usage.threads_of(os.getpid())) <= 1
 
     def _fork(self, part: Part, descriptor: int) -> int:
+        """Start a child that takes its orders on this socket. Returns its pid."""
         preloaded.hide()
         gc.freeze()  # A collection in the child would otherwise copy every page that it visits.
         pid = os.fork()
@@ -105,24 +111,25 @@ class Server:
             finally:
                 os._exit(0)
         os.close(descriptor)
-        self.groups.add(pid)
+        self._groups.add(pid)
         return pid
 
     def _become(self, part: Part, channel: Channel) -> None:
-        child, folder = self._children[part], f"{self._start.base}/{part}"
+        """In a new child: enter the sandbox, tell the runner whether that worked, and take orders."""
+        child = self._children[part]
         try:
             os.setpgid(0, 0)
             preloaded.stop_recording()
             self._channel.link.close()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            child.settle(folder)
+            child.settle(f"{self._start.base}/{part}")
             listeners = [self._sandbox.enter(part)] if self._sandbox else []
         except Exception as error:
             channel.send(f"{type(error).__name__}: {error}")
             return
         channel.send("", listeners)
-        for listener in listeners:
-            os.close(listener)
+        if self._sandbox:
+            os.close(listeners[0])  # Or the child could answer its own system calls.
             child.denials.watch(self._readable)
         gc.enable()
         child.obey(channel)
@@ -136,16 +143,25 @@ class Server:
             os.waitpid(group, 0)
             while True:
                 os.waitpid(-group, 0)
-        self.groups.discard(group)
+        self._groups.discard(group)
+
+    def reap_all(self) -> None:
+        """End every child that is left."""
+        for group in list(self._groups):
+            self.reap(group)
 
 
 def main() -> None:
-    """Serves until the runner's socket closes, as it does even when the runner is killed, and then cleans up."""
+    """Run the fork server until the runner's socket closes, and then clean up.
+
+    The socket closes even when the runner is killed.
+    """
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     channel = Channel(socket.socket(fileno=int(sys.argv.pop())))
-    base, server = os.getcwd(), None
+    base = os.getcwd()
+    server = None
     try:
-        server = Server(channel, channel.receive(Start))
+        server = ForkServer(channel, channel.receive(Start))
         channel.send(server.prepare())
         server.serve()
     except Broken:
@@ -153,7 +169,7 @@ def main() -> None:
     except Exception:
         traceback.print_exc(file=sys.__stderr__)
     finally:
-        for group in list(server.groups) if server else ():
-            server.reap(group)  # type: ignore[union-attr]
+        if server:
+            server.reap_all()
         remove(base)
         os._exit(0)

@@ -1,4 +1,7 @@
-"""An IPython shell that behaves as a Jupyter kernel's does, in this process."""
+"""An IPython shell that behaves as a Jupyter kernel's does, in this process.
+
+It overrides some of IPython's internals. tests/engine/test_private_hooks.py has a test for each.
+"""
 
 import ast
 import asyncio
@@ -38,54 +41,62 @@ CONNECTION_FILE = "kernel.json"
 MAYBE_IPYTHON = re.compile(
     r"\A\s|^[ \t]+$|^[ \t]*(?:[%!?,;/]|>>>|\.\.\.|In \[|\[\w+\] In)|=[\s\\]*[%!]|\?|[^\S \t\n]|[\x1c-\x1e]", re.M
 )
-
-
 _CONTEXT = contextvars.Context()  # One for all cells, so that `np.seterr` and the like last.
 
 
-class Compiler(CachingCompiler):
+class CellCompiler(CachingCompiler):
+    """Compiles each cell under the file name that the shell has set for it."""
+
     filename = ""
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        """The name for the next piece of code: `filename`, with one more `+` each time."""
         # A cell may run another, as %%capture does, and each needs a name of its own for its source lines.
-        name, self.filename = self.filename, f"{self.filename}+"
+        name = self.filename
+        self.filename += "+"
         return name
 
 
-class Hook(DisplayHook):
+class RecordingDisplayHook(DisplayHook):
+    """Hands the value of a cell's last expression to the recorder."""
+
     def quiet(self) -> bool:
-        """IPython looks for the closing semicolon in its history, which hidden tests stay out of."""
+        """Whether the cell ends in a semicolon. IPython would look in its history, which lacks hidden tests."""
         shell: Any = self.shell
-        return (
-            bool(self.semicolon_at_end_of_expression(shell.transform_cell(shell.source)))
-            if ";" in shell.source
-            else False
-        )
+        if ";" not in shell.source:
+            return False
+        return bool(self.semicolon_at_end_of_expression(shell.transform_cell(shell.source)))
 
     def update_user_ns(self, result: Any) -> None:
-        """`_` and `Out` skip the result of a hidden test."""
+        """Keep the value in `_` and `Out`, unless it is a hidden test's."""
         shell: Any = self.shell
         if not shell.is_hidden:
             super().update_user_ns(result)
 
     def write_output_prompt(self) -> None:
-        pass
+        """Print no `Out[1]:`."""
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        """Record the value, and keep its text for the shell."""
         shell: Any = self.shell
         shell.shown = format_dict.get("text/plain")
         shell.recorder.display(format_dict, md_dict, result=True)
 
     def finish_displayhook(self) -> None:
+        """End the display, without the line break that IPython would print."""
         self._is_active = False
 
 
-class Publisher(DisplayPublisher):
+class RecordingPublisher(DisplayPublisher):
+    """Hands what a cell passes to `display` to the recorder."""
+
     def publish(self, data: Any, metadata: Any = None, *_: Any, transient: Any = None, **__: Any) -> None:
+        """Record one display, or an update of one."""
         shell: Any = self.shell
-        shell.recorder.display(data, metadata, name=str((transient or {}).get("display_id") or ""))
+        shell.recorder.display(data, metadata, display_id=str((transient or {}).get("display_id") or ""))
 
     def clear_output(self, wait: bool = False) -> None:
+        """Drop the cell's outputs so far."""
         shell: Any = self.shell
         shell.recorder.clear(wait=wait)
 
@@ -93,25 +104,29 @@ class Publisher(DisplayPublisher):
 class Shell(ZMQInteractiveShell):
     """ipykernel's shell, with a recorder in place of its sockets."""
 
-    compiler_class = Type(Compiler)
-    displayhook_class = Type(Hook)  # type: ignore[assignment]
-    display_pub_class = Type(Publisher)  # type: ignore[assignment]
+    compiler_class = Type(CellCompiler)
+    displayhook_class = Type(RecordingDisplayHook)  # type: ignore[assignment]
+    display_pub_class = Type(RecordingPublisher)  # type: ignore[assignment]
 
     recorder: Recorder
-    error: BaseException | None = None
-    shown: str | None = None
-    source = ""
-    is_hidden = False
-    draws = True
     undrawn: WeakSet[Any]  # The figures that were shown while nobody was to see them.
-    own_transformers = 0
+    default_transformer_count = 0  # How many of `input_transformers_cleanup` are IPython's own.
     _loop: asyncio.AbstractEventLoop | None = None
+
+    # Of the cell that is running.
+    source = ""
+    is_hidden = False  # Whether it has lines that must stay out of the history.
+    draws = True  # Whether anyone will see its figures.
+    error: BaseException | None = None  # The first that it showed a traceback for.
+    shown: str | None = None  # The text of its last expression, if that was displayed.
 
     def execute(self, order: Execute) -> tuple[BaseException | None, bool | float | None]:
         """Run a cell. Returns its exception, and the score that a test's last expression stands for."""
-        source = self.definitions(order.source) if order.definitions_only else order.source
-        self.error, self.shown, self.source = None, None, source
-        self.is_hidden, self.draws = order.history is not None, order.draws
+        source = self.definitions_of(order.source) if order.definitions_only else order.source
+        self.source = source
+        self.is_hidden = order.history is not None
+        self.draws = order.draws
+        self.error = self.shown = None
         compiler: Any = self.compile
         compiler.filename = cell_filename(order.number, is_test=order.is_test)
         if order.is_test:
@@ -119,12 +134,12 @@ class Shell(ZMQInteractiveShell):
         if order.history is not None and self.history_manager:
             self.history_manager.store_inputs(self.execution_count, self.transform_cell(order.history), order.history)
             self.execution_count += 1
-        result = self._complete(self._run_as_kernel(source))
+        result = self._run_in_loop(self._run_as_kernel(source))
         value = score_value(result.result, str(self.shown)) if order.is_test and self.shown is not None else None
         return result.error_before_exec or result.error_in_exec or self.error, value
 
     async def _run_as_kernel(self, source: str) -> Any:
-        """As in ipykernel, every cell runs inside the event loop, and one that awaits lets other tasks run."""
+        """Run a cell inside the event loop, as ipykernel does, so that a cell which awaits lets other tasks run."""
         transformed = None
         if "await" in source or "async" in source:
             with suppress(Exception):  # Running it reports the error.
@@ -149,9 +164,10 @@ class Shell(ZMQInteractiveShell):
             finally:
                 self.events.trigger("post_execute")
 
-        return self._complete(call())
+        return self._run_in_loop(call())
 
-    def _complete(self, work: Coroutine[Any, Any, T]) -> T:
+    def _run_in_loop(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a coroutine to its end in the notebook's one event loop, and return its result."""
         if self._loop is None or self._loop.is_closed():
             self._loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self._loop)
@@ -162,11 +178,12 @@ class Shell(ZMQInteractiveShell):
             task.cancel()  # If it was interrupted while it waited.
 
     def close_loop(self) -> None:
-        """The server's children must not share its loop."""
+        """Close the event loop, which the fork server's children must not share. The next cell makes another."""
         if self._loop:
             self._loop.close()
 
     def forget_history(self) -> None:
+        """Empty `In`, `Out`, `_` and their kin, so that the next cell is number 1."""
         history: Any = self.history_manager
         for entries in (history.input_hist_parsed, history.input_hist_raw):
             del entries[1:]
@@ -177,7 +194,7 @@ class Shell(ZMQInteractiveShell):
         self.execution_count = 1
 
     def _draw_reachable_figures(self) -> None:
-        """Drawing settles a figure's colours and limits, which a test may look at."""
+        """Draw the undrawn figures that a test could still look at, since drawing settles their colours and limits."""
         if self.undrawn:
             gc.collect()
         while self.undrawn:
@@ -185,45 +202,50 @@ class Shell(ZMQInteractiveShell):
                 self.undrawn.pop().draw_without_rendering()
 
     def transform_cell(self, raw_cell: str) -> str:
-        """Tokenising takes half of a small notebook's time, so cells that are surely plain Python skip it."""
-        hooked = self.input_transformers_post or len(self.input_transformers_cleanup) != self.own_transformers
-        if hooked or MAYBE_IPYTHON.search(raw_cell) or len(raw_cell.splitlines()) < 2:
+        """Turn a cell's magics and commands into Python.
+
+        Tokenising takes half of a small notebook's time, so cells that are surely plain Python skip it.
+        """
+        has_added_cleanup = len(self.input_transformers_cleanup) != self.default_transformer_count
+        has_added_transformers = has_added_cleanup or bool(self.input_transformers_post)
+        is_one_line = len(raw_cell.splitlines()) < 2  # Such a cell may be a magic without its `%`.
+        if has_added_transformers or is_one_line or MAYBE_IPYTHON.search(raw_cell):
             return str(super().transform_cell(raw_cell))
         return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """Whether a cell awaits at its top level. One without the words is spared a compilation."""
         return ("await" in raw_cell or "async" in raw_cell) and super().should_run_async(raw_cell, **options)
 
-    def definitions(self, source: str) -> str:
+    def definitions_of(self, source: str) -> str:
         """What is worth keeping of a cell that cannot be run whole: imports, definitions and constants."""
 
-        def harmless(node: ast.stmt) -> bool:
-            is_constant = isinstance(node, ast.Assign) and not any(isinstance(n, ast.Call) for n in ast.walk(node))
-            return isinstance(node, DEFINITIONS) or is_constant
-
         try:
-            return "\n".join(
-                ast.unparse(node) for node in ast.parse(self.transform_cell(source)).body if harmless(node)
-            )
+            statements = ast.parse(self.transform_cell(source)).body
+            return "\n".join(ast.unparse(statement) for statement in statements if _is_definition(statement))
         except (SyntaxError, ValueError, RecursionError):
             return ""
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """Record an exception as the cell's error, with a plain traceback."""
         if error := (exc_tuple or sys.exc_info())[1]:
             self.error = self.error or error
             self.recorder.error(traceback_of(error))
 
     def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        """Record a syntax error like any other."""
         self.showtraceback()
 
     def _format_exception_for_storage(self, exception: BaseException, *_: Any, **__: Any) -> dict[str, Any]:
-        return {}  # For a history that nobody reads, at the price of a full traceback.
+        """Store nothing. IPython would format a full traceback for a history that nobody reads."""
+        return {}
 
     def _tee(self, *_: Any, **__: Any) -> Any:
-        return nullcontext()  # That history would also keep every line of a flood.
+        """Copy nothing. IPython would keep every printed line in its history, even those of a flood."""
+        return nullcontext()
 
     def system(self, cmd: str) -> None:
-        """`!command`. A kernel uses a terminal for it, which the sandbox does not have."""
+        """Run a `!command` through a pipe. A real kernel uses a terminal, which the sandbox does not have."""
         command = self.var_expand(cmd, depth=1)
         # Unlike dash, bash is not thrown by a signal that arrives while the sandbox considers its fork.
         with subprocess.Popen(
@@ -240,25 +262,34 @@ class Shell(ZMQInteractiveShell):
         self.user_ns["_exit_code"] = process.returncode
 
     def ask_exit(self) -> None:
-        """`exit()` would end a kernel after the cell, and cost the student all that follows."""
+        """Ignore `exit()`, which would end a kernel after the cell and cost the student all that follows."""
 
     def enable_gui(self, gui: str | None = None) -> None:
-        """There is no screen, and inline plots need no event loop."""
+        """Do nothing: there is no screen, and inline plots need no event loop."""
+
+
+def _is_definition(statement: ast.stmt) -> bool:
+    """Whether a statement is an import, a function, a class, or an assignment that calls nothing."""
+    if isinstance(statement, ast.Assign):
+        return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return isinstance(statement, DEFINITIONS)
 
 
 def _no_input(*_: Any, **__: Any) -> str:
+    """Stand for `input` and `getpass`, and fail as they do in a kernel without a keyboard."""
     raise StdinNotImplementedError("Nobody can type an answer while a notebook is graded.")
 
 
 def make_shell(recorder: Recorder) -> Shell:
-    """The shell, and all else by which libraries tell that they are in a kernel."""
+    """Make this process's shell, and set up all else by which libraries tell that they are in a kernel."""
     for name in ("__name__", "__qualname__", "__module__"):
         setattr(Shell, name, getattr(ZMQInteractiveShell, name))
     config = Config()
-    config.HistoryManager.enabled = False  # It would start a thread, and a fork server must have none.
+    config.HistoryManager.enabled = False  # Saving history starts a thread, and a fork server must have none.
     config.IPKernelApp.connection_file = CONNECTION_FILE
     shell = Shell.instance(config=config)
-    shell.recorder, shell.own_transformers = recorder, len(shell.input_transformers_cleanup)
+    shell.recorder = recorder
+    shell.default_transformer_count = len(shell.input_transformers_cleanup)
     shell.display_formatter.active_types = shell.display_formatter.format_types  # type: ignore[union-attr]
     shell.kernel = SimpleNamespace(
         shell=shell, comm_manager=comm.get_comm_manager(), eventloop=None, get_parent=lambda channel=None: {}

@@ -20,6 +20,8 @@ OPEN_FILES = 1024
 
 
 class Sandbox:
+    """All of the rules, built once in the fork server for each child to `enter`."""
+
     def __init__(self, policy: Policy, base: str) -> None:
         self._policy = policy
         self.readable = readable_paths(policy, base)
@@ -28,8 +30,15 @@ class Sandbox:
         libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come to the server, which waits for their end.
 
     def enter(self, part: Part) -> int:
-        """Returns the descriptor on which the runner is asked about this child's system calls."""
-        libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        """Confine this process for good. Returns the descriptor on which the runner is asked about its system calls."""
+        libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # The child dies with the server.
+        self._limit_resources()
+        self._files[part].apply()
+        _drop_capabilities()
+        return self.syscalls.apply()
+
+    def _limit_resources(self) -> None:
+        """Set the limits for each process and file. The memory that came from the server is not counted."""
         inherited = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
         for kind, most in (
             (resource.RLIMIT_DATA, inherited + self._policy.memory_mb * MB),
@@ -38,15 +47,17 @@ class Sandbox:
             (resource.RLIMIT_CORE, 0),
         ):
             hard = resource.getrlimit(kind)[1]
-            resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
-        self._files[part].apply()
-        _drop_capabilities()
-        return self.syscalls.apply()
+            limit = most if hard == resource.RLIM_INFINITY else min(most, hard)
+            resource.setrlimit(kind, (limit, limit))
 
 
 def _drop_capabilities() -> None:
-    """Root keeps only the right to read another user's Python environment, and Landlock still bounds that."""
-    header, held = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITIES_V3, 0)), (ctypes.c_uint32 * 6)()
+    """Give up root's special rights, but for reading any file.
+
+    That one lets root use another user's Python environment, and Landlock still bounds it.
+    """
+    header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITIES_V3, 0))
+    held = (ctypes.c_uint32 * 6)()  # Effective, permitted and inheritable: the low 32 bits of each, then the high.
     libc.capget(header, held)
     kept = held[0] & CAP_DAC_READ_SEARCH
     if libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)):

@@ -27,6 +27,7 @@ PACKAGE = os.path.dirname(autograder.__file__)
 
 
 def beneath(path: str, folder: str) -> bool:
+    """Whether a path is this folder, or lies inside it."""
     return (path + "/").startswith(folder.rstrip("/") + "/")
 
 
@@ -36,20 +37,23 @@ def _libraries() -> set[str]:
     return {os.path.realpath(path) for path in (*site.getsitepackages(), *named, os.path.dirname(os.__file__))}
 
 
-def _carve(path: str, closed: list[str]) -> Iterator[str]:
-    """Landlock can only allow, so a folder with something closed inside is allowed piece by piece around it."""
+def _paths_around(path: str, closed: list[str]) -> Iterator[str]:
+    """Yield paths that cover all of `path` except what is closed.
+
+    Landlock can only allow, so a folder with something closed inside is allowed piece by piece around that.
+    """
     inside = [other for other in closed if beneath(other, path)]
     if not inside:
         yield path
     elif path not in inside:
         with suppress(OSError), os.scandir(path) as entries:
             for entry in entries:
-                if not entry.is_symlink():  # It may lead anywhere; a target that is readable has its own rule.
-                    yield from _carve(entry.path, inside)
+                if not entry.is_symlink():  # A link may lead anywhere; a target that is readable has its own rule.
+                    yield from _paths_around(entry.path, inside)
 
 
 def readable_paths(policy: Policy, base: str) -> list[str]:
-    """The system, the Python environment and what the policy opens, less all that is private."""
+    """The paths that a child may read: the system, Python and what the policy opens, less all that is private."""
     libraries = _libraries()
     prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix}
     environment = {f"{prefix}/{part}" for prefix in prefixes for part in ("bin", "lib", "lib64", "share", "ssl")}
@@ -60,11 +64,17 @@ def readable_paths(policy: Policy, base: str) -> list[str]:
     closed += glob.glob("/usr/local/share/nbgrader") + glob.glob(os.path.dirname(base) + "/autograder-*")
     system = [path for pattern in SYSTEM.split() for path in glob.glob(pattern)]
     roots = {os.path.realpath(path) for path in (*system, *environment, *policy.readable) if os.path.exists(path)}
-    return sorted({path for root in roots for path in _carve(root, closed)})
+    return sorted({path for root in roots for path in _paths_around(root, closed)})
+
+
+def _forget_errno() -> None:
+    """Clear the errno that ctypes keeps. The landlock library takes any value there, however old, for a failure."""
+    ctypes.set_errno(0)
 
 
 def _ruleset(rules: Iterable[tuple[str, FSAccess]]) -> Ruleset:
-    ctypes.set_errno(0)  # The library takes any errno, however old, for a failure.
+    """A Landlock ruleset that allows each of these paths its access. Paths that cannot be opened are left out."""
+    _forget_errno()
     ruleset = Ruleset()
     for path, access in rules:
         with suppress(FileNotFoundError, PermissionError):
@@ -73,22 +83,30 @@ def _ruleset(rules: Iterable[tuple[str, FSAccess]]) -> Ruleset:
 
 
 class FileRules:
-    """Built once in the server, for children that work in `folder`."""
+    """The Landlock rules for children that work in `folder`: write there, and only read the rest.
+
+    They are built once, in the fork server.
+    """
 
     def __init__(self, readable: list[str], folder: str) -> None:
+        _forget_errno()
         self._all = FSAccess.all()
-        own = self._all & ~(FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK | FSAccess.MAKE_SOCK)
+        in_own_folder = self._all & ~(FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK | FSAccess.MAKE_SOCK)
         self._shared = _ruleset(
             [
                 *((path, READ) for path in (*readable, "/proc")),
                 *((library, FSAccess.READ_DIR) for library in (*_libraries(), PACKAGE)),  # Imports list them.
                 ("/dev/null", FSAccess.all_file()),
-                (folder, own),
+                (folder, in_own_folder),
             ]
         )
-        self._tops = {"/" + path.split("/")[1] for path in (*readable, folder, "/dev")} - {"/proc"}
+        self._top_folders = {"/" + path.split("/")[1] for path in (*readable, folder, "/dev")} - {"/proc"}
 
     def apply(self) -> None:
-        """Confine this process. The second layer narrows /proc to an entry that the server could not yet name."""
+        """Confine this process.
+
+        A second layer narrows /proc to the process's own entry, which did not exist when the server built the first.
+        """
+        _forget_errno()
         self._shared.apply()
-        _ruleset((path, self._all) for path in (*self._tops, *PROC)).apply()
+        _ruleset((path, self._all) for path in (*self._top_folders, *PROC)).apply()

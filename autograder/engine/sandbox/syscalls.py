@@ -38,19 +38,20 @@ IGNORED = """
     setsid setpgid setpriority sched_setaffinity
 """
 UNSUPPORTED = "setxattr lsetxattr fsetxattr fallocate"
-ASKED = "clone fork vfork kill tkill tgkill"  # The runner decides: see `gate`.
+ASKED = "clone fork vfork kill tkill tgkill"  # The runner decides: see `syscall_supervisor`.
 IOCTLS = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX)
 FCNTLS = "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW GETPIPE_SZ"  # Not SETOWN, which signals.
 PR_SET_NAME, PR_GET_NAME = 15, 16
 NAMESPACES = 0x7E020000  # Every CLONE_NEW* flag of clone().
 CLONE_PARENT = 0x8000
-SET_MODE_FILTER, NEW_LISTENER = 1, 8
-INT = 0xFFFFFFFF
+SET_MODE_FILTER, NEW_LISTENER = 1, 8  # From linux/seccomp.h.
+INT = 0xFFFFFFFF  # The bits of an argument that count for a C int.
 
 libc = ctypes.CDLL(None, use_errno=True)
 
 
 def _filter(*, network: bool) -> pyseccomp.SyscallFilter:
+    """Build the seccomp filter from the lists above, and the rules that depend on a call's arguments."""
     # "No such call" makes the C library fall back from calls that seccomp cannot inspect, such as clone3 and openat2.
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
 
@@ -90,11 +91,11 @@ def _filter(*, network: bool) -> pyseccomp.SyscallFilter:
 
 
 class ListenerTaken(Exception):
-    """Linux allows a process one seccomp listener, and whatever started this one has installed its own."""
+    """The filter cannot be installed, because whatever started this process holds its one seccomp listener."""
 
 
 class SyscallRules:
-    """Compiled once in the server."""
+    """The seccomp filter, compiled once in the fork server for each child to `apply`."""
 
     def __init__(self, *, network: bool) -> None:
         with tempfile.TemporaryFile() as file:
@@ -102,8 +103,10 @@ class SyscallRules:
             file.seek(0)
             code = file.read()
         self._code = ctypes.create_string_buffer(code)
+        # A `sock_fprog`: the number of instructions, which have 8 bytes each, and their address.
         self._program = struct.pack("HP", len(code) // 8, ctypes.addressof(self._code))
         self._seccomp = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
+        # The names of the calls that the runner is asked about, by number.
         self.asked: dict[int, str] = {
             pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name): name for name in (*ASKED.split(), "socket")
         }

@@ -1,4 +1,4 @@
-"""Does once, in the server, the first-time work that every child would otherwise repeat."""
+"""Does once, in the fork server, the first-time work that every child would otherwise repeat."""
 
 import sys
 from contextlib import suppress
@@ -13,6 +13,8 @@ from autograder.engine.sealed.shared import Shared
 from autograder.engine.sealed.values import Decoder, Encoder
 from autograder.engine.wire import Execute, decoder
 
+# Repeats let the interpreter specialise its bytecode. In a child, that would copy the pages that the code lies on.
+REPEATS = 10
 CELLS = ("import math\ndef f(x):\n    return x\n", "assert f(1) == 1\nf([1.5])", "f(1) / 0", "print(f(2))")
 ARRAYS = (
     "import numpy as np\na = np.array([[1.0, 2], [3, 4]])\nb = a.T @ np.ones((2, 1)) - 0.5 * np.eye(2) ** 2",
@@ -33,10 +35,11 @@ plt.show()
 
 
 def _run_and_forget(shell: Shell, cells: tuple[str, ...]) -> None:
-    before, hidden = dict(shell.user_ns), dict(shell.user_ns_hidden)
+    """Run cells, and then remove every trace of them from the shell."""
+    names_before, hidden_before = dict(shell.user_ns), dict(shell.user_ns_hidden)
     for number, source in enumerate(cells):
         shell.execute(Execute(number, source, is_test=True))
-    for names, kept in ((shell.user_ns, before), (shell.user_ns_hidden, hidden)):
+    for names, kept in ((shell.user_ns, names_before), (shell.user_ns_hidden, hidden_before)):
         names.clear()
         names.update(kept)
     shell.forget_history()
@@ -45,23 +48,27 @@ def _run_and_forget(shell: Shell, cells: tuple[str, ...]) -> None:
 
 
 def warm_shell(shell: Shell) -> None:
-    """The repeats let the interpreter specialise its bytecode, which in a child would copy the pages it lies on."""
-    _run_and_forget(shell, CELLS * 10)
+    """Run a few everyday cells, and build the decoders of the messages that children receive."""
+    _run_and_forget(shell, CELLS * REPEATS)
     for kind in (Order, Request, Request | Reply):
         decoder(kind)
 
 
 def warm_arrays(shell: Shell) -> None:
-    """NumPy fills caches on first use, and a traceback reads the source of each library that it passes through."""
-    _run_and_forget(shell, (ARRAYS + (ASSERTIONS if "numpy.testing" in sys.modules else ())) * 10)
-    for _ in range(10):
+    """Use NumPy as tests do.
+
+    NumPy fills caches on first use, and a traceback reads the source of each library that it passes through.
+    """
+    cells = ARRAYS + ASSERTIONS if "numpy.testing" in sys.modules else ARRAYS
+    _run_and_forget(shell, cells * REPEATS)
+    for _ in range(REPEATS):
         seed_generators(0)
         values = [np.ones((2, 1)), (1.5, np.float64(1)), {"a": [1]}]
         Decoder(list, Shared()).decode(Encoder(list, Shared()).encode(values))
 
 
 def warm_plots(shell: Shell) -> None:
-    """Loads the inline backend, the fonts and the PNG writer."""
+    """Draw one figure, which loads the inline backend, the fonts and the PNG writer."""
     with suppress(Exception):
         from autograder.engine.inside import figures
 
