@@ -1,6 +1,6 @@
 """Small helpers for the text of messages: plurals, lists, and names that are not fit to print or store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def count(number: float, noun: str) -> str:
@@ -23,3 +23,9 @@ def printable(text: str) -> str:
 def is_text(name: str) -> bool:
     """Whether a file name's bytes are valid UTF-8. No database takes a name whose bytes are not."""
     return not any("\ud800" <= letter <= "\udfff" for letter in name)
+
+
+def section(title: str, lines: Iterable[str]) -> list[str]:
+    """A title with a count, and the lines indented beneath it. Nothing if there are no lines."""
+    items = [f"  {printable(line)}" for line in lines]
+    return [f"{title} ({len(items)}):", *items] if items else []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .lines import words_in
 from .magics import MAGIC_RESULT
 from .scopes import scopes_of
-from .syntax import COMPREHENSIONS, LONGEST_PARSED, outside_functions, root_of, try_parse
+from .syntax import LONGEST_PARSED, outside_functions, root_of, try_parse
 
 _PLAIN_DEFINITION = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=[^=]))(\w+)", re.MULTILINE)
 _GLOBAL_LINE = re.compile(r"^[ \t]*global +([\w, ]+)", re.MULTILINE)
@@ -82,12 +82,6 @@ def assigned_names(body: Sequence[ast.stmt]) -> set[str]:
     loop_variables = {part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)}
     targets = {node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)}
     return {name for target in targets - loop_variables for name in root_of(target)}
-
-
-def set_inside_comprehensions(statement: ast.stmt) -> set[str]:
-    """The names that a top-level statement's comprehensions set with `:=`."""
-    comprehensions = (node for node in outside_functions(statement) if isinstance(node, COMPREHENSIONS))
-    return set(names_in(comprehensions).binds)
 
 
 def local_names(nodes: Iterable[ast.AST]) -> set[str]:

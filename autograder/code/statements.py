@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from .magics import MAGIC_RESULT
 from .names import altered_names, names_in
-from .syntax import DEFINITIONS, UNPARSABLE, all_nodes, outside_functions, root_of
-from .syntax import parse as parse
+from .syntax import DEFINITIONS, UNPARSABLE, all_nodes, outside_functions, parse, root_of
 
 _ALWAYS_BINDING = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)
 

@@ -4,8 +4,7 @@ from collections import Counter
 
 from autograder.commands.import_ import Imported
 from autograder.lms.placing import Change, Placed
-from autograder.lms.wording import section
-from autograder.words import count
+from autograder.words import count, section
 
 
 def describe(imported: Imported) -> str:

@@ -4,25 +4,18 @@ New work reopens a mark only if its basis has changed. Digests are stored with t
 into one would reopen marks on work that is the same.
 """
 
-import re
-import symtable
-import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from posixpath import basename
 
 from autograder.code.lines import cached_words_in
-from autograder.code.names import set_inside_comprehensions
 from autograder.code.statements import statements_of
-from autograder.code.syntax import UNPARSABLE
 from autograder.course.model import Cell, Files, Role, Template
 from autograder.grading.fingerprints import digest
 
 _GIVEN = (Role.PLAIN, Role.LOCKED)
 _WORD_JOINER = "\u2060"  # The copy under autograded/ has this character where HTML was defused.
-_MAGIC_LINE = re.compile(r"^([ \t]*)(?:(%time[ \t]+(?=\w))|[%!].*)", re.MULTILINE)
 
 
 def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[str, str]:
@@ -119,25 +112,8 @@ def _text(cell: Cell) -> str:
 
 @lru_cache(maxsize=1024)
 def _names_set(code: str) -> frozenset[str]:
-    """The names through which an added cell becomes part of an answer's basis.
-
-    Fewer count than code/ finds: none of a cell that `_counts` rejects, and none that `:=` sets in a comprehension.
-    Counting more would change stored digests.
-    """
-    names: set[str] = set()
-    for statement in statements_of(code) if _counts(code) else ():
-        left_out = set_inside_comprehensions(statement.node) if statement.node and ":=" in code else set()
-        names |= (statement.binds - left_out) | statement.alters
-    return frozenset(names)
-
-
-def _counts(code: str) -> bool:
-    """Whether a cell is valid Python as it stands, or with `pass` for each line that starts with `%` or `!`."""
-    for text in (code, _MAGIC_LINE.sub(lambda line: line[1] if line[2] else f"{line[1]}pass", code)):
-        with suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
-            symtable.symtable(text, "<cell>", "exec")
-            return True
-    return False
+    """The names that a cell sets or alters, through which it becomes part of an answer's basis."""
+    return frozenset(name for statement in statements_of(code) for name in statement.binds | statement.alters)
 
 
 def _is_used_in(code: str, path: str) -> bool:

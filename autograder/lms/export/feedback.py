@@ -10,8 +10,7 @@ from autograder.disk.replacing import replacing_file
 from autograder.errors import InputError
 from autograder.intake.receipt import is_from_another_hand_in
 from autograder.lms.export.recipients import Recipient
-from autograder.lms.wording import section
-from autograder.words import count
+from autograder.words import count, section
 
 
 def pack_feedback(layout: Layout, assignment: str, system: str, recipients: list[Recipient], path: Path) -> list[str]:

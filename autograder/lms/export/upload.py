@@ -18,8 +18,7 @@ from autograder.lms.export.spreadsheet import plain_decimal
 from autograder.lms.ledger import Ledger, read_ledger
 from autograder.lms.matching import RosterIndex
 from autograder.lms.roster import Roster, read_roster
-from autograder.lms.wording import section
-from autograder.words import count
+from autograder.words import count, section
 
 _NO_ID = "The LMS's id for them is unknown: give --roster"
 _UNDER_REVIEW = "Under review"
