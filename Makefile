@@ -4,10 +4,13 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 TESTS ?= -m "not install"
 
-.PHONY: demo test lint benchmark constraints
+.PHONY: demo quick test lint benchmark constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/autograder demo
+
+quick:
+	@$(MAKE) --no-print-directory test TESTS='-m "not slow and not install"'
 
 test: $(VENV)/.installed-for-tests
 	$(BIN)/python -m pytest --numprocesses auto --dist loadscope $(TESTS)

@@ -16,8 +16,8 @@ their variants (see `autograder.inlining`). That text is stored in gradebooks, s
 Grading it takes these steps:
 
 1. `runner.py` unpacks the call, and leads the other steps.
-2. `key.py` runs the reference answers, and then the region. Its `check_*` calls (`declare.py`) each make a `Check`
-   (`check.py`), of a function (`function_check.py`) or of variables (`value_checks.py`).
+2. `answer_key.py` runs the reference answers, and then the region. Its `check_*` calls (`declare.py`) each make a
+   `Check` (`check.py`), of a function (`function_check.py`) or of variables (`value_checks.py`).
 3. `observe.py` calls the functions or reads the variables, with the random generators seeded alike (`generators.py`),
    and copies the results as plain data (`plain_data.py`, `tables.py`).
 4. `verdict.py` compares the student's results with the reference's and with each variant's (`compare.py`).

@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .answer_key import DECLARED
 from .check import Check
 from .compare import Tolerance
 from .function_check import FunctionCheck, call
-from .key import DECLARED
 from .observe import Call, Namespace
 from .plain_data import plain
 from .value_checks import ChoiceCheck, MatchingCheck, ValueCheck, labels

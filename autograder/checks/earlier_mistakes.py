@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from .answer_key import Key, Variant
 from .check import CaseOutcome, Check, all_blank
 from .function_check import FunctionCheck
 from .history import History
-from .key import Key, Variant
 from .observe import Notebook
 from .value_checks import ValueCheck
 from .verdict import CheckVerdict, behaviour_of, still_wrong, verdict_on

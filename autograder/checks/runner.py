@@ -10,11 +10,11 @@ from functools import cache
 from typing import Any
 
 from ..diagnosis import Diagnosis, Mistake
+from .answer_key import Code, Key, Reference, Variant
 from .check import CaseOutcome, Check, all_blank
 from .earlier_mistakes import EarlierAnswers, keys_relied_on
 from .function_check import FunctionCheck
 from .history import History
-from .key import Code, Key, Reference, Variant
 from .observe import Namespace, Notebook
 from .verdict import CheckVerdict, behaviour_of, verdict_on
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .answer_key import Key, Variant
 from .check import CaseOutcome, Check, all_blank
 from .display import digest
-from .key import Key, Variant
 
 
 @dataclass(frozen=True)

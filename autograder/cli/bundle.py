@@ -19,17 +19,11 @@ def command(assignment: str, output: Path | None, show_hidden: bool) -> None:
 
     It works from source/, and refuses a test that Otter would score differently.
     """
-    from autograder.course.layout import shown
     from autograder.course.settings import load_course
 
     course = load_course(Path.cwd())
     name = course.layout.require_assignment(assignment)
 
     from autograder.commands.bundle import bundle, describe
-    from autograder.course.sharing import share
 
-    folder = output or shown(course.layout.root / "bundles" / name)
-    click.echo(describe(bundle(course, name, folder, show_hidden=show_hidden)))
-    if not output:
-        for path in (folder.parent, folder, *folder.iterdir()):
-            share(course.layout, path)
+    click.echo(describe(bundle(course, name, output, show_hidden=show_hidden)))

@@ -13,6 +13,7 @@ from autograder.authoring.faults import Refusal
 from autograder.course.layout import shown
 from autograder.course.model import Assignment, Cell, Files, Role
 from autograder.course.settings import Course
+from autograder.course.sharing import share
 from autograder.disk.replacing import write_whole
 from autograder.errors import InputError
 from autograder.grading.jobs import UNTIMED_SECONDS
@@ -33,8 +34,12 @@ class Bundles:
     notes: list[str]
 
 
-def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False) -> Bundles:
-    """Write the zips. If any test with points would be scored differently, raise InputError and write nothing."""
+def bundle(course: Course, name: str, output: Path | None = None, *, show_hidden: bool = False) -> Bundles:
+    """Write the zips, by default to bundles/ASSIGNMENT/.
+
+    If any test with points would be scored differently, raise InputError and write nothing.
+    """
+    folder = output or shown(course.layout.root / "bundles" / name)
     for step in ("source", "release"):
         if folder.resolve().is_relative_to(course.layout.folder(step, name).resolve()):
             cause = "A zip holds the hidden tests and the answers, and what lies here is handed out to students."
@@ -64,6 +69,9 @@ def bundle(course: Course, name: str, folder: Path, *, show_hidden: bool = False
         path = folder / f"{template.name}.zip"
         write_whole(path, [_zipped(shared | files)])
         zips[path] = kept
+    if not output:
+        for path in (folder.parent, folder, *zips):
+            share(course.layout, path)
     return Bundles(zips, [*notes, *_left_out(assignment, faults)])
 
 

@@ -21,6 +21,16 @@ def read_ordinary_files(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordinary}
 
 
+def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
+    """The bytes of an ordinary file in this folder. A link, a pipe or too large a file gives none."""
+    try:
+        path = folder.resolve() / name
+        inside = path.is_relative_to(folder.resolve()) and path.resolve() == path
+        return path.read_bytes() if inside and path.is_file() and path.stat().st_size <= max_bytes else b""
+    except (OSError, ValueError, RuntimeError):
+        return b""
+
+
 def write_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
     """Write files under a folder, by their relative paths. If `mode` lets the group write, so do the folders."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.checks.key import Variant
+from autograder.checks.answer_key import Variant
 from autograder.inlining.test_parts import CLOSING, OPENING
 
 

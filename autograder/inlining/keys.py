@@ -18,7 +18,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.checks.key import Variant
+from autograder.checks.answer_key import Variant
 from autograder.code.statements import Statement, as_statement, needed
 from autograder.code.syntax import parse, text_of
 from autograder.course.model import Cell, Role, Template

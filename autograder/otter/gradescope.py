@@ -2,11 +2,11 @@
 
 import json
 import sys
-import zipfile
 from importlib.metadata import packages_distributions, version
 
 from autograder.course.model import Assignment, Files
 from autograder.disk.temporary import temporary_folder
+from autograder.disk.zips import ZipReader
 from autograder.grading.jobs import imported_modules
 
 EXECUTABLE = ("setup.sh", "run_autograder")
@@ -31,5 +31,6 @@ def setup_files(assignment: Assignment, *, show_hidden: bool) -> Files:
             no_environment=True,
             python_version=f"{sys.version_info.major}.{sys.version_info.minor}",
         )
-        with zipfile.ZipFile(output) as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
+        with output.open("rb") as file:
+            archive = ZipReader(file)
+            return {member.path: archive.read(member) for member in archive.members}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from autograder.course.layout import Layout
 from autograder.course.results import StudentResult
+from autograder.disk.folders import read_inside
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
-from autograder.pages.notebook import read_inside
 from autograder.pages.rendering import render, save
 
 MAX_OTHER_NAMES = 20

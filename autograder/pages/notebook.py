@@ -14,6 +14,7 @@ from msgspec import Struct, field
 from autograder.course.model import Role
 from autograder.course.notebook import role_of
 from autograder.course.setting_types import Markers
+from autograder.disk.folders import read_inside
 from autograder.gradebook.autograded.defuse import defuse, text_of
 from autograder.gradebook.autograded.markup import IMAGE_TYPES
 from autograder.gradebook.autograded.notebook import JsonCell, grade_id_of
@@ -55,16 +56,6 @@ class Pictures:
             return ""
         self._room -= len(address)
         return address if self._room >= 0 else ""
-
-
-def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
-    """The bytes of an ordinary file in this folder. A link, a pipe or too large a file gives none."""
-    try:
-        path = folder.resolve() / name
-        inside = path.is_relative_to(folder.resolve()) and path.resolve() == path
-        return path.read_bytes() if inside and path.is_file() and path.stat().st_size <= max_bytes else b""
-    except (OSError, ValueError, RuntimeError):
-        return b""
 
 
 def blocks_of(markers: Markers, cells: list[JsonCell], outline: Outline, pictures: Pictures) -> Iterator[Block]:

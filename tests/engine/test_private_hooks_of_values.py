@@ -24,11 +24,11 @@ from autograder.checks.plain_data import plain
 from autograder.engine.inside.denials import Denials
 from autograder.engine.job import Seal
 from autograder.engine.sealed import judge, library_values, stand_in_access
+from autograder.engine.sealed.encoding import GENERATORS, AttributeDict, Decoder, Encoder
 from autograder.engine.sealed.judge_globals import JudgeGlobals
 from autograder.engine.sealed.judge_side import JudgeSide
-from autograder.engine.sealed.shared import Shared
+from autograder.engine.sealed.shared_objects import SharedObjects
 from autograder.engine.sealed.stand_ins import stand_in
-from autograder.engine.sealed.values import GENERATORS, AttributeDict, Decoder, Encoder
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def refuse(thing):
 
 
 def across(value):
-    return Decoder(refuse, Shared()).decode(Encoder(refuse, Shared()).encode(value))
+    return Decoder(refuse, SharedObjects()).decode(Encoder(refuse, SharedObjects()).encode(value))
 
 
 def run_python(code):
@@ -73,7 +73,7 @@ def test_a_masked_array_keeps_its_mask_in_a_private_attribute():
 
 
 def test_the_positions_that_are_checked_are_the_only_ones_in_a_generators_state():
-    with hook("BitGenerator.state's pos and buffer_pos", "NumPy", "engine/sealed/values.py", "checks/generators.py"):
+    with hook("BitGenerator.state's pos and buffer_pos", "NumPy", "engine/sealed/encoding.py", "checks/generators.py"):
         states = {name: getattr(np.random, name)(0).state for name in GENERATORS}
         assert {key for state in states.values() for key in (*state, *state["state"])} == {
             *("bit_generator", "state", "inc", "has_uint32", "uinteger"),
@@ -85,9 +85,9 @@ def test_the_positions_that_are_checked_are_the_only_ones_in_a_generators_state(
 
 
 def test_an_array_can_be_given_another_shape_in_place():
-    with hook("assignment to ndarray.shape", "NumPy", "engine/sealed/values.py"):
+    with hook("assignment to ndarray.shape", "NumPy", "engine/sealed/encoding.py"):
         array = np.zeros(4)
-        Decoder(refuse, Shared()).refill(array, Encoder(refuse, Shared()).content(np.eye(2)))
+        Decoder(refuse, SharedObjects()).refill(array, Encoder(refuse, SharedObjects()).content(np.eye(2)))
         assert array.tolist() == [[1, 0], [0, 1]]
 
 
@@ -97,10 +97,10 @@ def test_an_array_can_be_given_another_shape_in_place():
 @pytest.mark.parametrize("kind", ["DataFrame", "Series"])
 def test_a_table_is_refilled_by_initialising_it_again(kind):
     make = getattr(pytest.importorskip("pandas"), kind)
-    with hook(f"a second call of {kind}.__init__", "pandas", "engine/sealed/values.py"):
+    with hook(f"a second call of {kind}.__init__", "pandas", "engine/sealed/encoding.py"):
         table, new = make([1, 2]), make([3.5, 4.5, 5.5], index=list("abc"))
         assert table.iloc[0] is not None  # Fills whatever pandas caches.
-        Decoder(refuse, Shared()).refill(table, Encoder(refuse, Shared()).content(new))
+        Decoder(refuse, SharedObjects()).refill(table, Encoder(refuse, SharedObjects()).content(new))
         assert table.equals(new)
         assert np.ravel(table.loc["c"]).tolist() == [5.5]
 
@@ -137,7 +137,7 @@ def test_the_coo_format_refuses_an_index_out_of_range(is_matrix, row):
 )
 def test_a_bunch_is_a_dict_with_getattr(library, module, name):
     module = pytest.importorskip(module)
-    with hook(f"{name} as a dict with __getattr__", library, "engine/sealed/values.py"):
+    with hook(f"{name} as a dict with __getattr__", library, "engine/sealed/encoding.py"):
         copy = across(getattr(module, name)(x=1))
         assert (type(copy), copy.x) == (AttributeDict, 1)
 
@@ -270,8 +270,8 @@ def test_the_frame_above_is_the_callers():
 
 
 def test_a_reference_count_tells_whether_an_object_is_still_used():
-    with hook("sys.getrefcount", "CPython", "engine/sealed/shared.py"):
-        shared, kept = Shared(), []
+    with hook("sys.getrefcount", "CPython", "engine/sealed/shared_objects.py"):
+        shared, kept = SharedObjects(), []
         shared.put(shared.reserve(), kept)
         shared.put(shared.reserve(), [])
         assert shared.prune() == [1]

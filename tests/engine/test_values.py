@@ -15,10 +15,10 @@ from hypothesis.extra import numpy as arrays
 from autograder.engine.inside.denials import Denials
 from autograder.engine.job import Report
 from autograder.engine.sealed.calls import Lost
+from autograder.engine.sealed.encoding import CONTAINERS, RECORDS, Decoder, Encoder
 from autograder.engine.sealed.judge_side import JudgeSide
 from autograder.engine.sealed.library_values import BUILDERS
-from autograder.engine.sealed.shared import Shared
-from autograder.engine.sealed.values import CONTAINERS, RECORDS, Decoder, Encoder
+from autograder.engine.sealed.shared_objects import SharedObjects
 from autograder.engine.wire import Broken, Channel
 
 keys = st.none() | st.booleans() | st.integers() | st.text(st.characters()) | st.binary() | st.fractions()
@@ -42,8 +42,8 @@ def across(value):
     def refuse(thing):
         raise TypeError(thing)
 
-    data = msgspec.msgpack.decode(msgspec.msgpack.encode(Encoder(refuse, Shared()).encode(value)))
-    return Decoder(refuse, Shared()).decode(data)
+    data = msgspec.msgpack.decode(msgspec.msgpack.encode(Encoder(refuse, SharedObjects()).encode(value)))
+    return Decoder(refuse, SharedObjects()).decode(data)
 
 
 @given(plain)

@@ -57,7 +57,7 @@ def test_a_class_of_mistakes_gets_the_same_verdicts_unsealed(grade, form):
         for results in (grade(answers), grade(answers, sealed=False))
     )
     assert sealed == unsealed
-    assert sum(bool(mistakes) for _, mistakes, _, _ in sealed.values()) >= len(answers)
+    assert sum(bool(mistakes) for _, mistakes, _, _ in sealed.encoding()) >= len(answers)
 
 
 @pytest.mark.parametrize(("answer", "source"), NEAR_MISSES)

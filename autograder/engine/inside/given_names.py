@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from autograder.engine.sealed.shared import Shared
-from autograder.engine.sealed.values import Encoder
+from autograder.engine.sealed.encoding import Encoder
+from autograder.engine.sealed.shared_objects import SharedObjects
 
 
 class GivenNames:
@@ -35,7 +35,9 @@ class GivenNames:
         if name not in self._names:
             return None
         try:
-            return zlib.crc32(msgspec.msgpack.encode(Encoder(self._describe, Shared()).encode(self._names[name])))
+            return zlib.crc32(
+                msgspec.msgpack.encode(Encoder(self._describe, SharedObjects()).encode(self._names[name]))
+            )
         except Exception:
             return id(self._names[name])
 

@@ -9,8 +9,8 @@ from autograder.checks.generators import seed_generators
 from autograder.engine.inside.child import Order
 from autograder.engine.inside.shell import Shell
 from autograder.engine.sealed.calls import Reply, Request
-from autograder.engine.sealed.shared import Shared
-from autograder.engine.sealed.values import Decoder, Encoder
+from autograder.engine.sealed.encoding import Decoder, Encoder
+from autograder.engine.sealed.shared_objects import SharedObjects
 from autograder.engine.wire import Execute, decoder
 
 # Repeats let the interpreter specialise its bytecode. In a child, that would copy the pages that the code lies on.
@@ -64,7 +64,7 @@ def warm_arrays(shell: Shell) -> None:
     for _ in range(REPEATS):
         seed_generators(0)
         values = [np.ones((2, 1)), (1.5, np.float64(1)), {"a": [1]}]
-        Decoder(list, Shared()).decode(Encoder(list, Shared()).encode(values))
+        Decoder(list, SharedObjects()).decode(Encoder(list, SharedObjects()).encode(values))
 
 
 def warm_plots(shell: Shell) -> None:

@@ -14,8 +14,8 @@ Take the test `assert double([1]) == [2]`. The judge has no name `double`, so it
 to the student's function. Calling the handle sends a copy of `[1]`. The notebook makes the real call and sends back a
 copy of the result, and the judge does the comparing.
 
-- Plain data crosses as a copy: `values.py`, with `library_values.py` for pandas, SymPy, SciPy and PyTorch. `shared.py`
-  keeps the two copies of a list, a dict or an array in step. All three run on both sides.
+- Plain data crosses as a copy: `encoding.py`, with `library_values.py` for pandas, SymPy, SciPy and PyTorch.
+  `shared_objects.py` keeps the two copies of a list, a dict or an array in step. All three run on both sides.
 - Any other object of the student's stays in the notebook, and the test holds a handle to it.
 - The test's own functions and objects stay in the judge, and the notebook holds a *stand-in* for each. A library's
   object is sent as a pickle. Pickles go only that way: the judge never loads one.

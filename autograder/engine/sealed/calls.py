@@ -14,8 +14,8 @@ from autograder.checks.generators import States
 from autograder.engine.inside.denials import Denials
 from autograder.engine.inside.failures import student_line, text_of
 from autograder.engine.job import Text
-from autograder.engine.sealed.shared import Shared
-from autograder.engine.sealed.values import Decoder, Encoder
+from autograder.engine.sealed.encoding import Decoder, Encoder
+from autograder.engine.sealed.shared_objects import SharedObjects
 from autograder.engine.wire import Broken, Channel
 
 ClassName = tuple[str, str]  # A module's name and a qualified name.
@@ -100,7 +100,7 @@ class Side:
         """Start to talk over a new channel, with no objects shared yet."""
         self._channel = channel
         self.lost = False
-        self.shared = Shared()
+        self.shared = SharedObjects()
         self._forgotten: list[int] = []  # For the `forget` of the next request.
         self._answering = 0  # How many of the other side's requests are under way.
 

@@ -148,7 +148,7 @@ class Judge(Child):
 
 def _memory() -> int:
     """The bytes of memory that this process uses, by the quick measure."""
-    return usage.memory_bytes([os.getpid()], exact_above=2**62)
+    return usage.resident_bytes([os.getpid()])
 
 
 def _classes_in(source: str) -> list[str]:

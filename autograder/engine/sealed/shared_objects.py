@@ -56,7 +56,7 @@ def _reference_count(objects: dict[int, Any], number: int) -> int:
 _UNUSED = _reference_count({0: []}, 0)  # The count of an object that nothing but the dict holds.
 
 
-class Shared:
+class SharedObjects:
     """The mutable objects that have crossed. Both sides number them in the order of crossing."""
 
     def __init__(self) -> None:

@@ -22,7 +22,7 @@ from autograder.checks.generators import TWISTER_WORDS
 from autograder.checks.plain_data import Opaque, is_sparse
 from autograder.checks.tables import is_frame, is_table
 from autograder.engine.sealed import library_values
-from autograder.engine.sealed.shared import Shared
+from autograder.engine.sealed.shared_objects import SharedObjects
 
 MOST_DEPTH = 100  # Anything nested deeper is not copied.
 # The dtypes whose bytes are safe to read from anyone: numbers, text and times, but no objects or records.
@@ -94,7 +94,7 @@ RECORDS = {
 class Encoder:
     """Turns values into data that MessagePack can send."""
 
-    def __init__(self, opaque: Callable[[Any], list[Any]], shared: Shared) -> None:
+    def __init__(self, opaque: Callable[[Any], list[Any]], shared: SharedObjects) -> None:
         """Take the function that encodes whatever is not plain data, and the objects that have crossed before."""
         self._opaque = opaque
         self._shared = shared
@@ -185,7 +185,7 @@ class Decoder:
     Malformed data raises some Exception, which the caller takes as the end of the connection.
     """
 
-    def __init__(self, opaque: Callable[[list[Any]], Any], shared: Shared) -> None:
+    def __init__(self, opaque: Callable[[list[Any]], Any], shared: SharedObjects) -> None:
         self._opaque = opaque
         self._shared = shared
 
