@@ -20,7 +20,7 @@ _SPACING = str.maketrans("", "", " \t\r\n\xa0\"'\\,")
 
 
 def squeezed(text: str) -> str:
-    """Text less all that reformatting, colouring or quoting it in JSON would change."""
+    """The text without the spaces, quotes, commas and escapes that reformatting, colouring or JSON would change."""
     return _NOISE.sub("", text).translate(_SPACING)
 
 
@@ -30,7 +30,7 @@ class Secret:
 
     place: Place
     kind: str
-    lines: dict[str, int]  # The number of each squeezed line that says something.
+    lines: dict[str, int]  # Each squeezed line that could give something away, with its line number.
     heading: str  # The squeezed `def` line above it, if any.
 
     def __str__(self) -> str:

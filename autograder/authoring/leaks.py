@@ -1,8 +1,8 @@
 """Searches a compiled release for the text that its source hides.
 
-An instructor chooses what a cell or a support file says, and a hint or a helper may well share a line with an
-answer, so there only a copy of a region counts. Nobody chooses what outputs and metadata hold, so there one
-telling line is enough.
+In a cell or a support file, only a copy of a region counts as a leak: the instructor chose that text, and a hint or
+a helper may well share a line with an answer. In outputs and metadata, which nobody chooses, one *telling* line is
+enough: a line too long to match by chance.
 """
 
 import base64
@@ -117,7 +117,7 @@ class _Search:
             cause = "This hidden text would be released as it stands: no step of the release removes it."
             fix = "Enable ClearSolutions, ClearHiddenTests and ClearMarkScheme in c.GenerateAssignment.preprocessors."
             return InputError(place.line(first_marker(original, self.markers)), cause, fix)
-        # An exercise may show nearly right code to be mended, but not in a cell that nbgrader knows nothing of.
+        # An exercise may show nearly right code to be mended, so a near copy is a leak only in a plain code cell.
         is_program = cell["cell_type"] == "code"
         is_scratch = is_program and (written is None or written.role is Role.PLAIN)
         secret = self._copied(text, is_program=is_program, nearly=is_scratch)
@@ -159,7 +159,7 @@ class _Search:
         return next(quoted, None) or self._marked(text)
 
     def _marked(self, text: str) -> str | None:
-        """Describe a marked region in the text, even of last year's notebook. A sentence about markers is none."""
+        """Describe any marked region in the text, even from last year's notebook. Prose about markers doesn't count."""
         for kind, (begin, end) in pairs(self.markers).items():
             if end in text and re.search(rf"{re.escape(begin)}[ \t#=\r]*(\n|\\n)", text):
                 return f"a {kind} region"

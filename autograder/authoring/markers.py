@@ -151,7 +151,7 @@ def _reads_as(words: list[str], marker: str, *, loosely: bool) -> bool:
         return True
 
     def is_verb(word: str) -> bool:
-        # One letter parts "end" from "and" and "send", so a slip must keep the first letter or all of them.
+        # "and" and "send" are one letter from "end", so a typo must keep the first letter, or only reorder letters.
         slip = (OSA.distance(word, verb) <= 1 and word[0] == verb[0]) or sorted(word) == sorted(verb)
         return slip or (loosely and word in _SYNONYMS.get(verb, ()))
 

@@ -19,7 +19,7 @@ from autograder.grading.grader import Grader, with_answers
 from autograder.intake.model import PreparedSubmission
 
 _DRAWS = re.compile(r"\b(plt|sns|px)\.|\.(plot|show|imshow|scatter)\(|\bdisplay\(|\b(plot|draw|show|animate)_?\w*\(")
-# A hasty run gives a cell this multiple of the time of the reference's slowest notebook, but no less than this.
+# A hasty run gives a cell this multiple of the time of the reference's slowest notebook, and at least _FEWEST_SECONDS.
 _TIMES_THE_REFERENCE = 3
 _FEWEST_SECONDS = 2
 
@@ -71,7 +71,7 @@ class TrialRunner:
         return [results for _, results in sorted(self.run(trials), key=lambda pair: pair[0])]
 
     def survivors(self, trials: Sequence[Trial]) -> list[int]:
-        """Which of these, each a change to one answer, keep full marks in the whole notebook.
+        """The indices of the trials that keep full marks in the whole notebook. Each trial changes one answer.
 
         Most are caught by their answer's own tests, so those run first, with as little else as will do.
         """
@@ -153,7 +153,7 @@ def _own_tests(trial: Trial) -> set[int]:
 
 
 def _plan(template: Template, tests: set[int], *, quietly: bool) -> Plan:
-    """These tests and the cells above them, less other sealed tests and perhaps less what is only for show."""
+    """These tests and the code above them, except other sealed tests. `quietly` applies `_quiet` to given cells."""
     plan = {position: template.cells[position] for position in tests}
     for position, cell in enumerate(template.cells[: max(tests, default=0)]):
         if cell.kind == "code" and not cell.sealed:

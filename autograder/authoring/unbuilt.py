@@ -27,7 +27,10 @@ def unbuilt_changes(gradebook: GradebookSettings, settings: SourceSettings, assi
 
 
 def require_keys(settings: SourceSettings, assignment: Assignment) -> None:
-    """Refuse checks that nbgrader released by itself. They lack the reference answers, so nobody could pass."""
+    """Refuse checks that nbgrader released by itself. They lack their keys, the reference answers.
+
+    Nobody could pass such a check.
+    """
     for template in assignment.notebooks:
         with_checks = (cell for cell in template.cells if cell.authored)
         as_written = {cell.grade_id: cell.source for cell in with_checks if cell.source == cell.authored}
@@ -49,7 +52,7 @@ def _with_keys(settings: SourceSettings, path: Path, cells: tuple[Cell, ...]) ->
 
 
 def _differs(settings: SourceSettings, path: Path, template: Template, built: frozenset[str]) -> bool:
-    """Whether a source notebook has changed since its build. `built` holds the fingerprints of its cells then."""
+    """Whether a source notebook has changed since its build. `built` holds the digests of the cells as built."""
     try:
         cells = read_notebook(path)[0]
         if fingerprints.of_source_cells(cells) <= built:

@@ -21,7 +21,7 @@ from autograder.words import count
 
 FREE = "free"  # The tag of a test whose points are meant to be a gift, such as one for a working installation.
 UNEARNED_FIX = f'Make it check a result of the answer, give it 0 points, or tag it "{FREE}" if its points are a gift.'
-_AT_A_TIME = 16  # Wrong answers to try before looking whether one has failed the test.
+_AT_A_TIME = 16  # How many wrong answers to run before checking whether any has failed the test.
 
 
 def verify(compiled: Compiled, markers: Markers, running: RunSettings) -> list[str]:

@@ -1,4 +1,4 @@
-"""`autograder export`."""
+"""The arguments and the help of `autograder export`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`autograder import`."""
+"""The arguments and the help of `autograder import`."""
 
 from pathlib import Path
 

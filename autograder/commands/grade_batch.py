@@ -31,7 +31,7 @@ from autograder.intake.receipt import NOT_WORK, receipt_of
 from autograder.intake.timestamp import read_timestamp
 from autograder.lms.ledger import read_ledger, take_import_notes
 
-# Grades are stored whenever either is reached, so an interruption loses little.
+# Grades are stored after this many seconds or this many students, so an interruption loses little.
 BATCH_SECONDS, BATCH_STUDENTS = 1.0, 200
 
 
@@ -77,7 +77,7 @@ class Batch:
                 self._store()
 
     def _consult_reference(self) -> str:
-        """Run the reference solution, or reuse its last run. Returns a digest of all that is alike for every student.
+        """Run the reference solution, or reuse its last run. Returns the class-wide part of each fingerprint.
 
         A run with a failed test is never reused, because the fix may lie anywhere.
         """

@@ -30,7 +30,7 @@ def describe(imported: Imported) -> str:
 
 
 def _label(placed: Placed) -> str:
-    """Such as "mquill (Mara Quill)"."""
+    """A student's id and name, such as "mquill (Mara Quill)"."""
     student = placed.student
     name = (student.row.identity.full_name if student.row else "") or student.author.name
     return f"{student.id} ({name})" if name and name != student.id else student.id

@@ -1,4 +1,4 @@
-"""Keeps late penalties true to the due date, the extensions and the marks as they stand."""
+"""Works out late penalties from the present due date, extensions and marks, and stores them."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,7 +13,7 @@ from autograder.gradebook.registered import Registered, read_registered
 def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[str] | None = None) -> None:
     """Work out the penalties again, for these students or for all.
 
-    The formgrader changes a mark and leaves the penalty, which could forgive late work or put it below zero.
+    The formgrader changes a mark without updating the penalty. That could forgive late work or make a score negative.
     The course's plug-in may be slow or open the gradebook itself, so it runs between two transactions.
     """
     if not gradebook.late_rule.has_penalty:
@@ -39,7 +39,10 @@ def refresh_penalties(gradebook: GradebookSettings, name: str, students: list[st
 
 
 def _seconds_late(row: Any, due: datetime | None) -> float:
-    """How long after the due date and the student's extension the work came. Zero if either time is unknown."""
+    """How long after the due date and the student's extension the work came. Negative if it came early.
+
+    Zero if the due date or the work's time is unknown.
+    """
     if due is None or row.timestamp is None:
         return 0.0
     lateness: timedelta = row.timestamp - due - (row.extension or timedelta())

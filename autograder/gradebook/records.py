@@ -1,4 +1,4 @@
-"""What our own tables hold, as the JSON of `database.FORMAT`. A change to a field here changes the stored format."""
+"""The records that our own tables hold as JSON. Changing a field changes the stored format, `database.FORMAT`."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ class ReopenedMark(Struct, frozen=True, omit_defaults=True):
 
 
 class EarlierComment(Struct, frozen=True):
-    """A grader's comment on earlier work. It is about the present work once a person changes it."""
+    """A grader's comment on earlier work. Once a person edits it, it counts as a comment on the present work."""
 
     value: str
     basis: str = ""  # Of the work that the comment was written for, if known.

@@ -1,4 +1,4 @@
-"""All of an assignment's rows, fetched at once. A long read holds up the formgrader, so work on them comes later."""
+"""All of an assignment's rows, fetched at once. They are processed later, as a long read blocks the formgrader."""
 
 from collections import defaultdict
 from typing import Any

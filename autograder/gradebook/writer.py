@@ -187,7 +187,10 @@ class _SubmissionWriter:
         return bool(self._old_result and self._old_result.had_late_rule and not self._new.result.had_late_rule)
 
     def _recorded_time_is_its_own(self) -> bool:
-        """Whether the gradebook's time is known to be of this hand-in: we read it, or nbgrader charged for it."""
+        """Whether the time in the gradebook is known to belong to this hand-in.
+
+        It is if we read it from this hand-in in an earlier run, or if nbgrader charged this hand-in a late penalty.
+        """
         if not self._old_submission or not self._old_time:
             return False
         receipt = self._new.result.receipt

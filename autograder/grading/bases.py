@@ -57,9 +57,10 @@ class _StudentNotebook:
         return [*reversed(above), self.cells[position], *takewhile(self._is_added, self.cells[position + 1 :])]
 
     def for_task(self, position: int) -> list[Cell]:
-        """The student's cells between a task and the next cell with points. With none there, the work may be any.
+        """The student's work on a task: their cells between it and the next cell with points, or else all of theirs.
 
-        If they worked directly below the task, a tested answer under later text is that of the next question.
+        If they worked directly below the task, an answer that has tests and comes after more of the instructor's
+        text is left out, because it belongs to the next question.
         """
         below = list(takewhile(lambda cell: not cell.role.has_points, self.cells[position + 1 :]))
         near = list(takewhile(lambda cell: cell.kind == "code" or self._written([cell]), below))

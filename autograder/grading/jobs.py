@@ -11,7 +11,7 @@ from autograder.engine.job import Policy, Program, Step
 from autograder.intake.model import Sheet, opens_notebooks
 
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
-# A notebook may take as long as this many cells may, plus this multiple of the reference's time.
+# A notebook's time limit is CELLS_A_NOTEBOOK times a cell's, plus TIMES_THE_REFERENCE times what the reference took.
 CELLS_A_NOTEBOOK = 6
 TIMES_THE_REFERENCE = 3
 # Importing such a module starts a program, or switches a feature on.
@@ -67,7 +67,7 @@ def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...
 
 
 def make_program(student: str, sheet: Sheet, steps: list[Step], seconds: float) -> Program:
-    """One notebook's steps as a program, with a seed that is the same whenever this student's is graded."""
+    """One notebook's steps as a program, with a seed that depends only on the student and the notebook's name."""
     return Program(tuple(steps), zlib.crc32(f"{student}/{sheet.name}".encode(errors="replace")), seconds)
 
 

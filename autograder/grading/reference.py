@@ -64,7 +64,7 @@ def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[
 def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) -> Baseline:
     """One test's baseline, completed from its outcomes. `earlier` holds those of the cells above it."""
     outcomes, judged, checked = opinions.outcomes, opinions.judged(), opinions.checked()
-    # These two end up as the way of running the test that best shows whether the reference failed it.
+    # `outcome` and `result` end up as those of the run that best shows whether the reference failed the test.
     outcome, result = outcomes.ordinary, opinions.ordinary()
     if outcomes.judged and judged:
         report = outcomes.judged.report

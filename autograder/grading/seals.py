@@ -1,4 +1,4 @@
-"""Works out, from the instructor's notebook, which names each plain sealed test takes from where.
+"""Works out, from the instructor's notebook, which names a plain sealed test borrows and which the judge makes.
 
 A test that says `accuracy(predict(X), y) > 0.9` gets only `predict` from the student. The judge makes the rest
 itself, by running the statements of given cells that set them.
@@ -40,7 +40,7 @@ class _TestPlan:
     """What holds for one sealed test at any trust. The last four fields are those of its `Seal`."""
 
     given_before: int  # How many of the statements that the judge could run come before the test.
-    trust_needed: dict[str, Trust]  # For each name set so far, the trust from which it is borrowed.
+    trust_needed: dict[str, Trust]  # For each name set so far, the lowest trust at which it is borrowed.
     shared: frozenset[str]
     watched: tuple[str, ...]
     builtins: tuple[str, ...]
@@ -133,7 +133,10 @@ class Seals:
             self._note_not_given(statement)
 
     def _note_maker(self, statement: Statement, *, judge_can_run: bool) -> None:
-        """Record who makes a statement's names: the judge unless a test is trusted more, or always the notebook."""
+        """Record the lowest trust at which a test borrows a statement's names from the notebook.
+
+        Below that trust the judge makes them itself. If it cannot run the statement, they are always borrowed.
+        """
         trust = Trust.ANSWERS
         if judge_can_run:
             if statement.source.startswith("sys.path"):  # This says where the instructor's own modules are.
@@ -216,7 +219,7 @@ def _code_that_writes(module: WrittenModule) -> str:
 
 
 def _trust_needed(statement: Statement) -> Trust:
-    """The trust from which the names that a given statement sets are taken from the notebook."""
+    """The lowest trust at which a test borrows from the notebook the names that a given statement sets."""
     if isinstance(statement.node, ast.ClassDef):
         return Trust.DATA
     if isinstance(statement.node, DEFINITIONS):

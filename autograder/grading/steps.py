@@ -42,7 +42,7 @@ class Steps:
             yield position, step
 
     def _seal_for(self, test: Cell, baseline: Baseline, *, after: str, words: Callable[[], set[str]]) -> Seal:
-        """A test's seal, with what the reference's run showed. `words` gives those of the student's code."""
+        """A test's seal, with what the reference's run showed. `words()` is every word of the student's code."""
         parts = parts_of(test)
         seal = self._seal(test.grade_id, after=after, trust=Trust(baseline.trust))
         return replace(

@@ -61,7 +61,10 @@ class RosterIndex:
         return []
 
     def _is_someone_else(self, system: System, author: Identity, row: RosterRow) -> bool:
-        """Whether an author whose ids found no row has a kind of id that this row has too, and so a different one."""
+        """Whether a row with the author's name belongs to someone else.
+
+        The author's ids found no row, so if both have an id of the same kind, the two ids must differ.
+        """
         kinds = ("number", "email", "id") if self.has_download_ids(system) else ("number", "email")
         return any(getattr(author, kind) and getattr(row.identity, kind) for kind in kinds)
 

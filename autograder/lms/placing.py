@@ -24,7 +24,7 @@ from autograder.lms.staging import Staging
 from autograder.lms.students import Submitter
 from autograder.lms.unpacking import Unpacker, is_placeholder
 
-_ADDITIVE_SYSTEMS = ("canvas", "blackboard", "brightspace")  # They take each upload by itself: see `overlay`.
+_ADDITIVE_SYSTEMS = ("canvas", "blackboard", "brightspace")  # There a new upload adds to the old: see `overlay`.
 
 
 class Change(StrEnum):
@@ -86,7 +86,7 @@ class Placer(Struct, frozen=True, kw_only=True):
         return self._write(student, folder, attempts, old, new)
 
     def _digest(self, attempt: Attempt) -> str:
-        """What an attempt is known by at the next import. Ledgers store these digests."""
+        """A digest by which the next import recognises an attempt. Ledgers store these digests."""
         files = sorted((upload.name, upload.entry.size, upload.entry.checksum) for upload in attempt.uploads)
         order = None if self.system == "moodle" else attempt.order  # Moodle's is the worksheet's, not the zip's.
         # Whether the attempt fits the limits is included, so that a raised limit brings its files in.
@@ -206,7 +206,10 @@ def _was_packed_before(first: ImportRecord, second: ImportRecord) -> bool:
 
 
 def _refreshed(old: ImportRecord, new: ImportRecord) -> ImportRecord:
-    """The record of files that came again. A roster or a zone may add their time, and Canvas may lift its flag."""
+    """The updated record for files that were imported before.
+
+    A roster or a time zone may supply their time, and Canvas may have lifted its LATE flag.
+    """
     if _was_packed_before(new, old):
         new = replace(new, late=old.late)
     # A later worksheet's time belongs to files that this zip doesn't hold.

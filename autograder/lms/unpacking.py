@@ -74,7 +74,7 @@ class Unpacker:
         return not self._excess(attempt)
 
     def reserve(self, attempts: list[Attempt]) -> None:
-        """Refuse a download that explodes, before anything is unpacked."""
+        """Deduct the attempts' size from the zip's allowance before unpacking. Raises InputError if it is too much."""
         size = sum(_size(attempt) for attempt in attempts if self.fits(attempt))
         if size > self._allowance:
             limit = self._allowance // MB
@@ -131,7 +131,7 @@ class Unpacker:
         return original if was_renamed and name_matters else upload.name
 
     def _unpack_own_zip(self, name: str, data: bytes, budget: Budget) -> Files:
-        """The files of a student's own zip of notebooks, which attempts are compared by. Empty for any other file."""
+        """Unpack a student's own zip of notebooks, so that attempts can be compared. Empty for any other file."""
         if not name.lower().endswith(".zip") or name in self._expected_names:
             return {}
         room = min(budget.size, self._allowance)

@@ -1,4 +1,4 @@
-"""Finds the tests that Otter would score differently. It runs them all after the last cell, as plain Python."""
+"""Finds the tests that Otter would score differently. Otter runs all tests after the last cell, as plain Python."""
 
 import ast
 from collections.abc import Iterator

@@ -16,7 +16,7 @@ MAX_NAME_BYTES = 240  # Leaves room for a draft's longer name.
 
 
 def address_pages(layout: Layout, course_id: str, name: str, result: StudentResult, pages: dict[str, bytes]) -> None:
-    """Write the secret and the time, and a page for each notebook that was handed in under another name."""
+    """Write the exchange's secret and timestamp files, and a page for each notebook handed in under another name."""
     steps = ("autograded", "submitted", "feedback")
     graded, submitted, folder = (layout.folder(step, name, result.student) for step in steps)
 
@@ -41,7 +41,8 @@ def _under_other_names(
     own_pages = {file.removesuffix(".ipynb") for file in files}.intersection(pages)
     others = [file for file in files if file.removesuffix(".ipynb") not in pages]
     chosen = {file: _page_for(file, graded_as) for file in others if file in graded_as}
-    # Such as the page that says why two rival versions were not graded. Any free name will carry it to the student.
+    # Pages that no file of the student's would fetch, such as one that says why two rival versions were not graded.
+    # Any free name will carry such a page to the student.
     unreachable = [notebook for notebook in pages if notebook not in own_pages and notebook not in chosen.values()]
     not_graded = [file for file in others if file not in chosen][:MAX_OTHER_NAMES]
     chosen |= dict(zip(not_graded, unreachable, strict=False))

@@ -1,4 +1,4 @@
-"""Reads a student's notebook as its own template, and finds the damage that its metadata reveals."""
+"""Reads a student's notebook, works out a template from its metadata, and finds the damage that this reveals."""
 
 import re
 from collections import Counter

@@ -18,8 +18,8 @@ _CACHES = (".pyc", "__pycache__")
 def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = False) -> tuple[Files, list[str]]:
     """Read the files that the code names, and the rest of the folder too if it is small.
 
-    Returns them, with a warning for each named one that is too large. As in grading, other notebooks are there only for
-    code that opens `notebooks`.
+    Returns them, with a warning for each named one that is too large. As in grading, other notebooks are included only
+    if the code opens them, which `notebooks` says.
     """
     unwanted = _CACHES if notebooks else (*_CACHES, ".ipynb")
     files: Files = {}

@@ -1,4 +1,4 @@
-"""Words what `check` tells the student."""
+"""The report that `autograder check` prints for the student."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

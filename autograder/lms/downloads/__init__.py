@@ -1,7 +1,8 @@
 """Tells which LMS made a zip, and reads its attempts.
 
-Each module here knows one LMS. Its `NAME` matches an entry's path, with the part that the student chose as the group
-`file`, and its `read` makes a Download of the entries that match.
+Each module here knows one LMS, and is listed in `_READERS` and in `model.System`. Its `NAME` is a regular expression
+for an entry's path, whose group `file` is the part that the student chose. Its `read` makes a Download of the entries
+that match.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Every student's results, as JSON or as a table."""
+"""Writes every student's results for `export --format json` and `export --format csv`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -24,7 +24,7 @@ def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes
 
 
 def as_csv(results: Sequence[StudentResult]) -> bytes:
-    """A table with a row for each student and a column for each question."""
+    """A table with a row for each student and a column for each test, written answer and task."""
     questions = list(dict.fromkeys((cell.notebook, cell.grade_id) for result in results for cell in result.cells))
     header: Row = ["student", "last_name", "first_name", "email", "status", "score", "max_score", "late_penalty"]
     header += [f"{notebook}/{grade_id}" for notebook, grade_id in questions]

@@ -1,4 +1,4 @@
-"""Writes CSV in which no spreadsheet takes a student's text for a formula."""
+"""Turns rows into CSV, escaping text that a spreadsheet would run. `results` and `gradebooks` choose the columns."""
 
 import csv
 import io

@@ -45,7 +45,7 @@ def prepare_upload(
 ) -> GradeUpload:
     """Make the file that gives an LMS the finished grades.
 
-    With `scale`, a column with another maximum than ours gets the same share of its own.
+    With `scale`, scores are scaled to the maximum of the LMS's column, if that differs from ours.
     """
     ledger = read_ledger(layout, assignment)
     class_list = read_roster(roster) if roster else None
@@ -152,7 +152,7 @@ def _why_not_wanted(recipient: Recipient, sheet: GradeSheet, system: str) -> str
 
 
 def _label(recipient: Recipient) -> str:
-    """Such as "mquill (Mara Quill)"."""
+    """A student's id and name, such as "mquill (Mara Quill)"."""
     name = recipient.identity.full_name
     return f"{recipient.result.student} ({name})" if name else recipient.result.student
 
