@@ -52,7 +52,7 @@ class Reference:
         return checks
 
     def outcomes(self, check: Check, swaps: Code) -> list[CaseOutcome]:
-        """What a check sees in a notebook that has these texts in place of the reference's answers."""
+        """A check's outcomes on the reference, with each (grade_id, source) of `swaps` in place of that answer."""
         if swaps not in self._outcomes:
             self._outcomes[swaps] = self._observe_all(swaps)
         return self._outcomes[swaps][id(check)]

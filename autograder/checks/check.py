@@ -87,7 +87,7 @@ class Check(ABC):
         """Explain a failure to the student. `wrong` marks the outcomes that no accepted answer shares."""
 
     def judged(self, value: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        """Work out what is compared of a value: the complaint of `valid`, what `view` makes of it, or the value.
+        """Turn a value into what is compared: the complaint of `valid`, the result of `view`, or the value itself.
 
         The complaint about a valid value is "". If the instructor's function trips over a value of the wrong form, the
         result is one that no right answer has.

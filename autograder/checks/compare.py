@@ -123,7 +123,7 @@ class Tolerance:
         return partners
 
     def _misses_an_integer(self, actual: Any, expected: Any) -> bool:
-        """Whether an integer in an expected list is missed by a half or more.
+        """Whether `actual` is off from an integer in an expected list by a half or more, and by more than `atol`.
 
         A list that also holds floats becomes an array of floats, where `rtol` would let a large integer be that far
         off.

@@ -29,7 +29,7 @@ class PastCell:
 
     @cached_property
     def binds(self) -> set[str]:
-        """Those variables, and the functions and classes that it defines."""
+        """The variables that it assigns to, and the functions and classes that it defines."""
         return self.assigns | {node.name for node in outside_functions(*self._body) if isinstance(node, DEFINITIONS)}
 
     def sets_any(self, names: set[str]) -> bool:

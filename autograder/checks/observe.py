@@ -83,7 +83,7 @@ class Namespace:
         return [source for source in history if type(source) is str] if type(history) is list else []
 
     def notice(self, error: BaseException) -> None:
-        """Take note of an exception that a call raised. This is for a subclass that needs more than its type."""
+        """Do nothing. A subclass overrides this to examine each exception that a call raised."""
 
     def _call(self, function: Any, case: Call, seed: int) -> Observation:
         """Observe one call, on copies of the case's arguments."""

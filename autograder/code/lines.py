@@ -18,7 +18,7 @@ def words_in(text: str) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def cached_words_in(text: str) -> frozenset[str]:
-    """`words_in` for a text that is asked about again and again, such as a given cell's."""
+    """Every word of the text, cached for one that is asked about again and again, such as a given cell's."""
     return frozenset(words_in(text))
 
 

@@ -37,7 +37,7 @@ def _as_url_reads(path: Path) -> Path:
 
 
 def misplaced(file: Path) -> Path | None:
-    """The gradebook that nbgrader or release 0.1 made for this one, by misreading a `?` or a `%` in its path."""
+    """The stray gradebook, if any, that nbgrader or release 0.1 made by misreading a `?` or a `%` in this path."""
     stray = _as_url_reads(file)
     if stray == file or file.exists() or not stray.is_file():
         return None

@@ -13,7 +13,7 @@ SKIP = "skip-execution"  # The tag of a cell that nbgrader does not run.
 class Role(StrEnum):
     """What a cell is to nbgrader."""
 
-    PLAIN = "plain"  # No marks: the student may change it.
+    PLAIN = "plain"  # No nbgrader role: the student may change it.
     LOCKED = "locked"  # Read-only.
     ANSWER = "answer"  # Code that the student writes and tests judge.
     WRITTEN = "written"  # An answer, in words or code, that a person marks.

@@ -35,7 +35,7 @@ def find_questions(cells: Sequence[Cell]) -> tuple[Question, ...]:
 
 
 def _link_tests(cells: Sequence[Cell]) -> tuple[dict[str, list[Cell]], dict[str, list[str]]]:
-    """Follow the code from the top. Returns, by a question's id, its own tests and the ids of all that it affects."""
+    """Link tests to questions. Returns, by a question's id, its own tests and the ids of all tests that it affects."""
     dependencies = Dependencies()
     answers: list[str] = []
     tests: dict[str, list[Cell]] = defaultdict(list)

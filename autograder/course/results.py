@@ -133,7 +133,7 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     out_of_date: bool = False  # The work or the tests have changed since it was graded, if it ever was.
     awaits_time: bool = False  # Late work costs points, and a person has to write down when this came.
     cells: tuple[CellResult, ...] = ()
-    paths: dict[str, str] = field(default_factory=dict)  # By each notebook that we graded: the student's file, if any.
+    paths: dict[str, str] = field(default_factory=dict)  # The student's file, if any, for each graded notebook.
     comments: dict[tuple[str, str], str] = field(default_factory=dict)  # The grader's, by (notebook, grade_id).
     earlier_comments: dict[tuple[str, str], str] = field(default_factory=dict)  # On answers that have changed since.
     first_name: str = ""

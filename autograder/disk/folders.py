@@ -22,7 +22,7 @@ def read_ordinary_files(folder: Path) -> dict[str, bytes]:
 
 
 def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
-    """The bytes of an ordinary file in this folder. A link, a pipe or too large a file gives none."""
+    """The bytes of an ordinary file in this folder. A link, a pipe or too large a file gives empty bytes."""
     try:
         path = folder.resolve() / name
         inside = path.is_relative_to(folder.resolve()) and path.resolve() == path

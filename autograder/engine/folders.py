@@ -19,7 +19,7 @@ OWNER_ONLY = 0o700
 MOST_KEPT = 50 * MB  # Of the files that a notebook writes.
 STORE = ".ipython/db"  # IPython's database, in a child's home.
 _VARIABLES = f"{STORE}/autorestore/"  # Where `%store` keeps variables.
-STORED = "/stored/"  # How their names begin among a notebook's files, so that the next notebook finds them too.
+STORED = "/stored/"  # The prefix of stored variables among a notebook's files, so the next notebook finds them too.
 
 Listing = set[tuple[str, int, int]]  # Each entry's path, size and time of last change.
 
@@ -86,7 +86,7 @@ def _is_intact(name: str, folder: int, status: os.stat_result, content: bytes) -
 
 
 class Workspace:
-    """The folder of one kind of child. It holds `work`, where the notebook runs, and `home`.
+    """The folder of a runner's kernels, or of its judges. It holds `work`, where the notebook runs, and `home`.
 
     It serves job after job, so that large data files are written once.
     """

@@ -10,7 +10,7 @@ from autograder.diagnosis import Diagnosis
 
 TEXT_LIMIT = 4000  # Characters in a message.
 LINE_LIMIT = 200  # Characters in a quoted line of code.
-# How the file names begin under which a cell and a test are compiled: see `cell_filename`.
+# The prefixes of the file names under which cells and tests are compiled: see `cell_filename`.
 CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"
 
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
@@ -34,7 +34,7 @@ class Policy(Struct, frozen=True, kw_only=True):
 
 
 class Seal(Struct, frozen=True, kw_only=True):
-    """How the judge runs a plain sealed test, and what the same test is promised as ordinary Python.
+    """The settings for running one plain sealed test, both in the judge and as ordinary Python in the kernel.
 
     A plain test is made of ordinary statements, such as `assert`, rather than of `autograder.checks`.
     """
@@ -42,7 +42,7 @@ class Seal(Struct, frozen=True, kw_only=True):
     given: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Statements for the judge to run first, each with its names.
     borrowed: frozenset[str] = frozenset()  # Names to take from the notebook, even if the judge has them too.
     shared: frozenset[str] = frozenset()  # Names that the test sets for the notebook's functions to read.
-    watched: tuple[str, ...] = ()  # Names from given cells, of which the kernel tells whether they have changed.
+    watched: tuple[str, ...] = ()  # Names that given cells set. The kernel reports those that have changed.
     definitions: str = ""  # What other cells may need of the visible part: its imports, functions and classes.
     published: frozenset[str] = frozenset()  # The other names that the visible part sets.
     builtins: tuple[str, ...] = ()  # The builtins that its text uses.
@@ -82,7 +82,7 @@ class Job(Struct, frozen=True):
 
 
 class Stream(Struct, tag_field="output_type", tag="stream"):
-    """Printed text. This and the next three classes are a cell's outputs, in the notebook format's own fields."""
+    """Text that a cell printed. Like every `Output`, it has the notebook format's own fields."""
 
     name: Literal["stdout", "stderr"]
     text: str

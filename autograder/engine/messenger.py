@@ -27,7 +27,7 @@ class Peer:
 
     @classmethod
     def leading(cls, group: ProcessGroup) -> "Peer":
-        """The fork server's own child, as opposed to its forks."""
+        """The peer for a group's leader: the fork server's own child, as opposed to that child's forks."""
         return cls(group.channel, group.pid, group)
 
     def is_known_gone(self) -> bool:

@@ -14,8 +14,9 @@ from autograder.engine.wire import Execute
 class NotebookPass:
     """Runs a notebook's steps in a fresh kernel, and records how each ended. Subclasses say how a test is run.
 
-    If a step ends the kernel, or overruns and keeps what it took, the pass starts again in a new kernel. A test that
-    did so is left out. Any other cell is cut down to its definitions, and left out if it does the same again.
+    If a step ends the kernel, or overruns a limit and leaves it holding too much memory or disk, the pass starts again
+    in a new kernel. A test that did so is left out. Any other cell is cut down to its definitions, and left out if it
+    does the same again.
     """
 
     def __init__(self, context: RunnerContext, program: Program, files: Files, *, learn: bool) -> None:
@@ -133,7 +134,7 @@ class NotebookPass:
         return self.execute(order)
 
     def _record(self, index: int, outcome: Outcome, state: KernelState) -> KernelState:
-        """Note how a step ended, and return `state`. A step that has cost a kernel keeps the outcome of that time."""
+        """Note how a step ended, and return `state`. Once a step has cost a kernel, no rerun replaces its outcome."""
         if not self._kernels_lost[index]:
             self.outcomes[index] = outcome
         if state is KernelState.LOST:

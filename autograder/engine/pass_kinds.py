@@ -185,7 +185,7 @@ class OrdinaryPass(NotebookPass):
         return self.wrote_after_hidden or any(_says_something(step, outcome) for step, outcome in later)
 
     def safe_outcomes(self) -> list[Outcome]:
-        """The outcomes with nothing that the notebook said since the first hidden line."""
+        """The outcomes that a student may see. From the first hidden line on, each keeps only its `ending`."""
         first = len(self.outcomes) if self._first_hidden is None else self._first_hidden
         return self.outcomes[:first] + [Outcome(ending=outcome.ending) for outcome in self.outcomes[first:]]
 

@@ -85,7 +85,7 @@ def _read_statement(text: str, node: ast.stmt, declared: Declarations) -> None:
 
 
 def _require_helper(node: ast.stmt, helper: Statement) -> None:
-    """Refuse a statement that tests something, since beside a check one is kept only for the names that it sets."""
+    """Refuse a statement that tests something. In a region with checks, a helper is kept only for the names it sets."""
     move_it = "Move it to a hidden region of its own, or use valid=."
     if nested := calls_of(CHECKS + VARIANTS, node):
         raise RegionFault(

@@ -40,7 +40,7 @@ def parts_of(test: Cell) -> TestParts:
 def needs_the_judge(test: Cell) -> bool:
     """Whether a cell is a sealed test with plain statements, which must run in the judge.
 
-    An example, which is worth nothing and all visible, guards nothing and so does not.
+    A test with no points and no hidden code is only an example. It guards nothing, so it needs no judge.
     """
     return test.sealed and parts_of(test).has_code and (test.points > 0 or parts_of(test).hides)
 

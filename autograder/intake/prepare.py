@@ -154,7 +154,7 @@ def _strays(pile: Pile, files: Files) -> list[str]:
 
 
 def _why_not_found(template: Template, pile: Pile, files: Files, submission: Submission) -> str:
-    """Why a notebook that was not found may have been handed in all the same. Empty if it plainly was not."""
+    """The reason to suspect that a missing notebook was handed in after all. Empty if it plainly was not."""
     if unread := _unread(template, pile, submission):
         return " ".join(list(unread.values())[:3])
     strays = _strays(pile, files)
@@ -182,7 +182,7 @@ def _unseen_work(template: Template, chosen: NotebookVersion, pile: Pile, files:
 
 
 def _lifted(files: Files, folders: list[str]) -> Files:
-    """The files with those beside a nested notebook brought to the top, where it will run."""
+    """Bring the files beside a notebook in a subfolder to the top folder, where that notebook will run."""
     nested = [f"{folder}/" for folder in dict.fromkeys(folders) if folder]
     if not nested:
         return files

@@ -111,7 +111,7 @@ def looks_like_notebook(path: str, data: bytes) -> bool:
 
 
 def named_like(path: str, templates: Sequence[Template]) -> Template | None:
-    """The notebook whose name stands in the file's, whatever the case and the punctuation; of several, the longest."""
+    """The template whose name is part of this file's name, ignoring case and punctuation. The longest name wins."""
     if exact := next((template for template in templates if path == f"{template.name}.ipynb"), None):
         return exact
     name = _words(basename(path))

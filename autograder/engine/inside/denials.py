@@ -20,7 +20,7 @@ from autograder.engine.inside.failures import text_of
 from autograder.engine.inside.recorder import clean
 from autograder.engine.job import CODE, Denial, Denied, Output, Stream
 
-MOST_DENIALS = 9  # For one cell. A report has room for two such lists, with one more each from a worker.
+MOST_DENIALS = 9  # For one cell, plus one from a forked worker. `Report.denials` has room for twice that.
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 AUDIT_EVENTS = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
 PROBED = ("/proc/", "/sys/", "/dev/", "/etc/")  # Libraries look here and carry on without.
@@ -150,7 +150,7 @@ class Denials:
                 return Denial(Denied.MEMORY)
             case ModuleNotFoundError(name=str(name)):
                 return Denial(Denied.LIBRARY, name)
-            case ImportError(path=path) if not str(path).startswith(self._folder):  # Such as another version's name.
+            case ImportError(path=path) if not str(path).startswith(self._folder):  # As when a library lacks a name.
                 return Denial(Denied.IMPORT)
             case StdinNotImplementedError():
                 return Denial(Denied.KEYBOARD)

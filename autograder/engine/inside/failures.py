@@ -44,7 +44,7 @@ def failure_of(error: BaseException, filename: str) -> Failure:
     """Describe the exception that ended the cell which was compiled under `filename`."""
     frames = traceback.walk_tb(error.__traceback__)
     quoted_line = student_line(error)
-    is_diagnosed = isinstance(error, Failed) and not quoted_line  # If the student's code raised it, it is any error.
+    is_diagnosed = isinstance(error, Failed) and not quoted_line  # From a student's code it is an ordinary error.
     return Failure(
         kind=builtin_kind(error),
         text=text_of(error),

@@ -68,7 +68,7 @@ class Kernel(Child):
                 error, value = self._shell.execute(order)
         except (KeyboardInterrupt, SystemExit) as interruption:
             error = interruption
-        except Exception:  # A cell's own errors never get this far: the one before has broken the shell.
+        except Exception:  # A cell's own errors never get this far, so the previous cell has broken the shell.
             return Report(lost=True)
         finally:
             sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))

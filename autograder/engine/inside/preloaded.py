@@ -91,7 +91,7 @@ class Preloaded:
             importlib.import_module(partial_name)
 
     def keep_visible(self, *, but: str) -> None:
-        """Never hide what is imported so far, `but` one package. A real kernel starts with much the same."""
+        """Keep all modules imported so far visible, except the package `but`. A real kernel has much the same."""
         self._always_visible = {name for name in sys.modules if name.partition(".")[0] != but}
 
     def hide(self) -> None:
@@ -192,7 +192,7 @@ def _module_being_run() -> str:
 
 
 class _RevealingLoader:
-    """The loader of a hidden module. For all but loading, it passes for the module's real loader."""
+    """The loader of a hidden module. It reveals the module, and leaves everything else to the real loader."""
 
     def __init__(self, modules: Preloaded, name: str, real: Any) -> None:
         self._modules, self._name, self._real = modules, name, real

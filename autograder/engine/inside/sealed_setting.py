@@ -1,4 +1,4 @@
-"""Gives a sealed test, run as ordinary Python, the real builtins and the notebook's first folder.
+"""Gives a sealed test, run as ordinary Python, the real builtins and the folder that the notebook started in.
 
 Both hold only for the test's own text. The student's functions keep whatever the student chose.
 """
@@ -55,7 +55,7 @@ class _ToRealBuiltins(ast.NodeTransformer):
 
 @contextmanager
 def _folder_for_the_test(first_folder: str) -> Iterator[None]:
-    """Be in the first folder, except during each call of the student's code."""
+    """Work in the folder that the notebook started in, except during each call of the student's code."""
     students_folder = os.getcwd()
     outermost: FrameType | None = None  # The call of the student's code that is under way.
 

@@ -25,5 +25,5 @@ class _UnnamedSemLock:
 
 
 def install() -> None:
-    """Make `multiprocessing` use such semaphores from here on."""
+    """Make `multiprocessing` keep its semaphores in inherited shared memory, instead of in /dev/shm."""
     vars(_multiprocessing)["SemLock"] = _UnnamedSemLock

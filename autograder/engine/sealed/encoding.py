@@ -95,7 +95,7 @@ class Encoder:
     """Turns values into data that MessagePack can send."""
 
     def __init__(self, opaque: Callable[[Any], list[Any]], shared: SharedObjects) -> None:
-        """Take the function that encodes whatever is not plain data, and the objects that have crossed before."""
+        """Make an encoder. `opaque` encodes what is not plain data, and `shared` holds the objects that crossed."""
         self._opaque = opaque
         self._shared = shared
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from autograder.engine.sealed.judge_side import JudgeSide
 
 NO_VALUE: Any = object()  # What `value_of` gives for an object that is like neither a number nor an array.
-# The only special attributes that are fetched from the notebook. Libraries obey others: NumPy would read memory at
+# The only special attributes that are fetched from the notebook. Others are unsafe: NumPy would read memory at
 # whatever address __array_interface__ gave.
 _READABLE_WORDS = "name qualname doc module code defaults kwdefaults annotations dict bases mro init closure func"
 _READABLE = {f"__{name}__" for name in _READABLE_WORDS.split()}
@@ -282,7 +282,7 @@ def _notebook_decides(handle: Handle, name: str) -> bool:
 
 
 def _required_value(handle: Handle) -> Any:
-    """Like `value_of`, but raises TypeError if the object has no value."""
+    """Fetch the number or the array that the object stands for. Raises TypeError if there is none."""
     if (value := value_of(handle)) is NO_VALUE:
         raise TypeError("this test expects a number or an array, and got another kind of object")
     return value

@@ -147,7 +147,7 @@ class Judge(Child):
 
 
 def _memory() -> int:
-    """The bytes of memory that this process uses, by the quick measure."""
+    """The bytes of this process's resident memory, including the pages that it shares."""
     return usage.resident_bytes([os.getpid()])
 
 

@@ -126,7 +126,7 @@ class JudgeSide(Side):
     def perform(self, action: str, arguments: list[Any]) -> Any:
         """Answer a request from a stand-in in the notebook.
 
-        The notebook may use only what the test gave it, and no more of that than the test wrote.
+        The notebook may use only the objects that the test gave it, and only the parts that `stand_in_access` offers.
         """
         target, *rest = arguments
         if id(target) not in self._numbers:

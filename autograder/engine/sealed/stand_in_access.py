@@ -67,7 +67,7 @@ def special_methods(target: Any) -> tuple[str, ...]:
 
 
 def attributes(target: Any) -> tuple[tuple[str, Any], ...]:
-    """The offered part of `vars(target)`."""
+    """The names and values in `vars(target)` that the notebook may have."""
     return tuple((name, value) for name, value in getattr(target, "__dict__", {}).items() if is_offered(target, name))
 
 

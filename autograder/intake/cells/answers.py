@@ -10,7 +10,7 @@ from autograder.intake.reader import SavedCell
 
 
 def find_code_answers(draft: Draft) -> None:
-    """Find the student's code that defines an answer's names, where its cell is gone, blank or switched off."""
+    """Find the student's code that defines an answer's names, where its cell is gone, blank or of the wrong type."""
     unanswered = [index for index in draft.answers if not _is_answered(draft, index)]
     if not unanswered:
         return
@@ -97,7 +97,7 @@ def _given_code(draft: Draft, index: int, answer: SavedCell) -> str:
 def find_answers_by_place(draft: Draft) -> None:
     """Look for each missing answer between its neighbours.
 
-    A person marks prose, so any sign of some elsewhere is cause for doubt.
+    If a written answer is still blank and another cell may hold it, record a doubt, so that a person looks for it.
     """
     unanswered = [index for index in draft.answers if not draft.is_worked(index, draft.claims.get(index))]
     if not unanswered or all(cell.home is not None and not draft.is_students(cell) for cell in draft.cells):
@@ -124,7 +124,7 @@ def find_answers_by_place(draft: Draft) -> None:
 
 
 def drop_spare_blanks(draft: Draft) -> None:
-    """Remove further copies of a blank, which would undo the answer."""
+    """Remove spare copies of an answer's cell as it was released, which would undo the answer if they ran."""
     if len(draft.claims) == len(draft.cells):
         return
     blanks = {draft.released[index]: index for index in draft.answers if draft.given[index].kind == "code"}

@@ -27,7 +27,7 @@ class Draft:
         self.marked = {cell.grade_id: index for index, cell in enumerate(self.given) if cell.grade_id}
         self.answers = [index for index in self.marked.values() if self.given[index].role.is_answer]
         self.claims: dict[int, SavedCell] = {}  # By index: the student's cell that stands for the template's.
-        self.doubts: dict[str, str] = {}  # As in a Sheet.
+        self.doubts: dict[str, str] = {}  # By grade_id: why a person must decide if it earns less than full points.
         self.rearranged = False  # Whether a repair has changed the order in which code runs.
         self.saved_order: dict[SavedCell, int] = {}  # Each cell's position before any was moved.
         self._repairs: dict[str, dict[str, None]] = {}  # For each kind of repair, the cells' names in order.

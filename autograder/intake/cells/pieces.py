@@ -15,7 +15,7 @@ _SHORTEST_PROSE = 12  # Shorter text can stand in an answer by chance.
 
 
 def rejoin_split_cells(draft: Draft) -> None:
-    """Join the pieces of an answer that cannot run apart, or that each carry its id and a part of its names."""
+    """Join a split cell whose pieces cannot run apart, or each carry an answer's id and define some of its names."""
     runs: list[list[SavedCell]] = []
     for cell in draft.cells:
         if runs and _belongs_with(draft, runs[-1][-1], cell):

@@ -8,9 +8,10 @@ from autograder.intake.reader import SavedCell
 
 
 def backbone(draft: Draft) -> list[int]:
-    """The homes of the cells that can stay put: the heaviest chain that is in the template's order.
+    """The template positions of the cells that need not move.
 
-    Answers weigh most, because the cells that a student adds belong with them.
+    Of all the subsequences of the student's cells that are in the template's order, this has the greatest total
+    `_weight`. Answers weigh most, because the cells that a student adds belong with them.
     """
     homes = [cell.home for cell in draft.cells if cell.home is not None]
     if homes == sorted(homes):
