@@ -1,6 +1,9 @@
 """Small helpers for the text of messages: plurals, lists, and names that are not fit to print or store."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def count(number: float, noun: str) -> str:
@@ -15,6 +18,16 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return " and ".join(part for part in (all_but_last, *shown[-1:]) if part)
 
 
+def with_name(student: str, name: str) -> str:
+    """A student's id, and their name if it adds anything: "mquill (Mara Quill)"."""
+    return f"{student} ({name})" if name and name != student else student
+
+
+def without_surrogates(text: str) -> str:
+    """The text with the replacement character for each half of a surrogate pair, which UTF-8 cannot hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def printable(text: str) -> str:
     """Put a text on one line, with its control characters spelt out, so that it cannot steer a terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
@@ -22,7 +35,7 @@ def printable(text: str) -> str:
 
 def is_text(name: str) -> bool:
     """Whether a file name's bytes are valid UTF-8. No database takes a name whose bytes are not."""
-    return not any("\ud800" <= letter <= "\udfff" for letter in name)
+    return not _SURROGATE.search(name)
 
 
 def section(title: str, lines: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from autograder.authoring.faults import Place, refuse
 from autograder.authoring.markers import marker_fault
 from autograder.course.layout import shown
 from autograder.course.model import Cell, Role
-from autograder.course.notebook import cells_of, read_notebook
+from autograder.course.notebook import cells_of, grade_id_of, read_notebook
 from autograder.course.setting_types import SourceSettings
 from autograder.errors import InputError
 from autograder.stock.release import Notebook, metadata_checker
@@ -51,7 +51,7 @@ def read_source(
                 cell_id = f"{cell_id[:50]}-{len(cells) + 1}"
             # Editors and git change line endings, and a checksum would change with them.
             cells.append({**cell, "id": cell_id, "source": "".join(cell["source"]).replace("\r\n", "\n")})
-            places[cell_id] = Place(shown(part), number, _grade_id(cell))
+            places[cell_id] = Place(shown(part), number, grade_id_of(cell))
     notebook = {**books[path], "cells": cells}
     check = metadata_checker()
     refuse(InputError(places[cell["id"]], *fault) for cell in cells if (fault := check(cell)))
@@ -82,13 +82,9 @@ def _bad_metadata(path: Path) -> list[InputError]:
     check = metadata_checker()
     try:
         cells = enumerate(json.loads(path.read_bytes())["cells"], 1)
-        return [InputError(Place(path, n, _grade_id(cell)), *fault) for n, cell in cells if (fault := check(cell))]
+        return [InputError(Place(path, n, grade_id_of(cell)), *fault) for n, cell in cells if (fault := check(cell))]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []
-
-
-def _grade_id(cell: dict[str, Any]) -> str:
-    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
 
 
 def _cell_faults(source: Source, settings: SourceSettings) -> Iterator[InputError]:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .display import kind_of, show
-from .plain_data import NUMERIC, Opaque, as_array, plain, plain_cells, without_labels
-from .tables import cells_of, columns_of, is_frame, is_table
+from .plain_data import Opaque, as_array, plain, plain_cells, without_labels
+from .tables import NUMERIC, cells_of, columns_of, is_frame, is_table
 
 _EXACT_IN_A_FLOAT = 2**53  # A float holds every whole number below this.
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .plain_data import NUMERIC, as_array, plain_cells
-from .tables import columns_of, is_frame, is_table
+from .plain_data import as_array, plain_cells
+from .tables import NUMERIC, columns_of, is_frame, is_table
 
 _WIDEST = 200  # The characters of a value that a message shows.
 

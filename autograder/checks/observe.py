@@ -1,5 +1,6 @@
 """Observes a notebook's functions and variables. This runs beside the real objects, and only plain data comes out."""
 
+import builtins
 import linecache
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -97,8 +98,7 @@ class Namespace:
             raise  # A limit of the grader's, which a person should look at.
         except STUDENT_ERRORS as error:
             self.notice(error)
-            kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
-            return Observation(error=kind.__name__, error_text=str(error), line=self._line_of(error))
+            return Observation(error=builtin_kind(error), error_text=str(error), line=self._line_of(error))
         before: dict[Any, Any] = {**dict(enumerate(case.arguments)), **case.keywords}
         after: dict[Any, Any] = {**dict(enumerate(arguments)), **keywords}
         return Observation(value, changed=tuple(key for key in before if _altered(after[key], before[key])))
@@ -146,6 +146,11 @@ def _redirected(function: FunctionType, target: Any) -> Iterator[None]:
         yield
     finally:
         function.__code__, function.__kwdefaults__ = code, defaults
+
+
+def builtin_kind(error: BaseException) -> str:
+    """The name of an exception's nearest built-in type."""
+    return next(str(kind.__name__) for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind)
 
 
 def _altered(after: Any, before: Any) -> bool:

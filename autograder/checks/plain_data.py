@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .tables import cells_of, columns_of, is_frame, is_table
+from .tables import NUMERIC, cells_of, columns_of, is_frame, is_table
 
-NUMERIC = "biufc"  # The `dtype.kind` of each of NumPy's kinds of number.
 _DEEPEST = 20  # Anything nested deeper is opaque, which also ends a cycle.
 
 

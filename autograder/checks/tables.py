@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+NUMERIC = "biufc"  # The `dtype.kind` of each of NumPy's kinds of number.
+
 
 def is_table(value: Any) -> bool:
     """Whether this is a frame or a series."""
@@ -24,7 +26,7 @@ def cells_of(column: Any) -> Any:
     """A series, an index or one of pandas' own arrays as a NumPy array, with nan or None for what is missing."""
     series = sys.modules["pandas"].Series(column.to_flat_index() if hasattr(column, "levels") else column)
     missing = series.isna().to_numpy()
-    if series.dtype.kind in "biufc":
+    if series.dtype.kind in NUMERIC:
         return series.to_numpy(float, na_value=float("nan")) if missing.any() else series.to_numpy()
     cells = series.astype(object).to_numpy(copy=True)
     cells[missing] = None

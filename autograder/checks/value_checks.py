@@ -12,8 +12,8 @@ from .check import CaseOutcome, Check
 from .compare import Difference, Level
 from .display import kind_of, show
 from .observe import Notebook, Repairs
-from .plain_data import NUMERIC, plain_cells
-from .tables import is_frame, is_table
+from .plain_data import plain_cells
+from .tables import NUMERIC, is_frame, is_table
 
 
 @dataclass(kw_only=True)
@@ -119,7 +119,7 @@ def labels(value: Any, known: Sequence[str] = ()) -> list[str]:
         return [label for item in value for label in labels(item, known)]
     if not isinstance(value, (str, int, float)):
         raise TypeError(value)
-    written = f"{value:g}" if isinstance(value, float) else str(value)
+    written = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
     text = written.casefold().strip(" \t\n().'\"")
     if not known or text in known:
         return [text]

@@ -42,7 +42,7 @@ class Summary:
             self.max_score = result.max_score
             if result.score is None:
                 self.missing.append(result.student)
-            else:
+            elif result.has_score:
                 self.scores.append(result.score)
             if result.notes:
                 self.noted.append(result.student)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from autograder.commands.import_ import Imported
 from autograder.lms.placing import Change, Placed
-from autograder.words import count, section
+from autograder.words import count, section, with_name
 
 
 def describe(imported: Imported) -> str:
@@ -33,7 +33,7 @@ def _label(placed: Placed) -> str:
     """A student's id and name, such as "mquill (Mara Quill)"."""
     student = placed.student
     name = (student.row.identity.full_name if student.row else "") or student.author.name
-    return f"{student.id} ({name})" if name and name != student.id else student.id
+    return with_name(student.id, name)
 
 
 def _labels(students: list[Placed]) -> list[str]:

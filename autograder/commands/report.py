@@ -5,7 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from autograder.commands.current_results import class_results, is_graded
-from autograder.course.results import State, StudentResult
 from autograder.course.settings import Course
 from autograder.pages.evidence import Evidence
 from autograder.pages.findings import Findings, histogram
@@ -22,7 +21,7 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
     handed_in = [student for student in everyone if student.status != "missing"]
     outlines = read_outlines(course.sources, name)
     findings = Findings(map(evidence.with_errors, handed_in), outlines)
-    scores = [student.score or 0.0 for student in handed_in if _has_score(student)]
+    scores = [student.score or 0.0 for student in handed_in if student.has_score]
     alike, max_score = findings.alike, everyone[0].max_score
     notes = defaultdict(list)
     for student in filter(is_graded, everyone):
@@ -50,8 +49,3 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
     path = output or course.layout.root / "reports" / f"{name}.html"
     save(course.layout, path, page)
     return path
-
-
-def _has_score(student: StudentResult) -> bool:
-    """Whether any of the work has been decided. Work that all awaits a person has no score yet, not a zero."""
-    return student.status == "graded" or any(cell.state not in (State.REVIEW, State.MISSING) for cell in student.cells)

@@ -28,6 +28,16 @@ def role_of(marks: Mapping[str, Any]) -> Role:
     return Role.LOCKED if marks.get("locked") else Role.PLAIN
 
 
+def grade_id_of(cell: Mapping[str, Any]) -> str:
+    """The id by which nbgrader knows a cell of notebook JSON, or nothing for a plain cell."""
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+
+
+def is_sealed(role: Role, tags: Sequence[str]) -> bool:
+    """Whether a cell is a test with the tag `sealed`, in any letter case."""
+    return role is Role.TEST and "sealed" in map(str.lower, tags)
+
+
 def cells_of(notebook: Mapping[str, Any]) -> tuple[Cell, ...]:
     """The cells of a well-formed notebook of the instructor's."""
     cells = []
@@ -42,7 +52,7 @@ def cells_of(notebook: Mapping[str, Any]) -> tuple[Cell, ...]:
                 role=role,
                 grade_id="" if role is Role.PLAIN else marks["grade_id"],
                 points=float(marks.get("points", 0)) if role.has_points else 0.0,
-                sealed=role is Role.TEST and "sealed" in map(str.lower, tags),
+                sealed=is_sealed(role, tags),
                 cell_id=cell.get("id", ""),
                 tags=tags,
                 attachments=dict(cell.get("attachments", {})),

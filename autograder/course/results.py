@@ -63,6 +63,11 @@ def for_review(result: CellResult, reason: Reason, message: str, detail: str = "
     return replace(undecided, diagnosis=Diagnosis(message), detail=detail or message)
 
 
+def for_marking(result: CellResult) -> CellResult:
+    """The result of a written answer or a task that nobody has marked yet."""
+    return for_review(result, Reason.WRITTEN, "A grader will mark this.")
+
+
 class RanCell(Struct, frozen=True):
     """A cell of a submission, with what it printed and drew when it was graded."""
 
@@ -140,3 +145,8 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     last_name: str = ""
     email: str = ""
     lms_user_id: str = ""
+
+    @property
+    def has_score(self) -> bool:
+        """Whether any of the work has been decided. Work that all awaits a person has no score yet, not a zero."""
+        return self.status == "graded" or any(cell.state not in (State.REVIEW, State.MISSING) for cell in self.cells)

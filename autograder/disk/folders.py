@@ -9,6 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 
+def parents(path: str) -> list[str]:
+    """The folders above a relative path: "a/b/c" gives "a" and "a/b"."""
+    return [path[:end] for end, letter in enumerate(path) if letter == "/"]
+
+
 def read_folder(folder: Path) -> dict[str, bytes]:
     """Every file under a folder, by its relative path."""
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

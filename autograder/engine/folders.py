@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain, islice
 
 from autograder.disk import MB
-from autograder.disk.folders import remove
+from autograder.disk.folders import parents, remove
 from autograder.engine.job import Files
 
 MOST_ENTRIES, MOST_DEPTH, MOST_NAME_BYTES = 20_000, 40, 1000
@@ -58,11 +58,6 @@ def _place_of(name: str) -> str:
     return f"home/{_VARIABLES}{name.removeprefix(STORED)}" if name.startswith(STORED) else f"work/{name}"
 
 
-def _parents(name: str) -> list[str]:
-    """The folders above a path: "a/b/c" gives "a" and "a/b"."""
-    return [name[:end] for end, letter in enumerate(name) if letter == "/"]
-
-
 def overlay(lower: Files, upper: Files) -> Files:
     """Merge two sets of files, with `upper` on top.
 
@@ -70,11 +65,11 @@ def overlay(lower: Files, upper: Files) -> Files:
     """
     if not upper:
         return lower
-    upper_folders = {parent for name in upper for parent in _parents(name)}
+    upper_folders = {parent for name in upper for parent in parents(name)}
     kept = {
         name: content
         for name, content in lower.items()
-        if name not in upper_folders and upper.keys().isdisjoint(_parents(name))
+        if name not in upper_folders and upper.keys().isdisjoint(parents(name))
     }
     return kept | upper
 
@@ -100,7 +95,7 @@ class Workspace:
         """Make the workspace hold exactly these files, writing only those that differ. No child may be alive."""
         self._restored_bytes = sum(map(len, files.values()))
         missing_files = {_place_of(name): content for name, content in files.items()}
-        missing_folders = {parent for name in missing_files for parent in _parents(name)} | {"work", "home"}
+        missing_folders = {parent for name in missing_files for parent in parents(name)} | {"work", "home"}
         for name, folder, status in _walk(self.root):
             is_usable_folder = stat.S_ISDIR(status.st_mode) and status.st_mode & OWNER_ONLY == OWNER_ONLY
             if name in missing_folders and is_usable_folder:

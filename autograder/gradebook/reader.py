@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from autograder.course.layout import Layout
 from autograder.course.notebook import read_notebook
-from autograder.course.results import CellResult, Reason, State, StudentResult, for_review
+from autograder.course.results import CellResult, Reason, State, StudentResult, for_marking, for_review
 from autograder.course.setting_types import GradebookSettings
 from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
@@ -169,7 +169,7 @@ class _ResultReader:
             return _with_score(replace(blank, diagnosis=Diagnosis()), score)
         if self._is_test(blank):
             return for_review(blank, Reason.GRADER, UNGRADED)
-        return for_review(blank, Reason.WRITTEN, "A grader will mark this.")
+        return for_marking(blank)
 
 
 def _is_reopened(stored: StoredResult, key: CellName, row: Any) -> bool:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from autograder.course.model import Cell, Role, Template
-from autograder.course.results import CellResult, GradedNotebook, RanCell, Reason, State, for_review
+from autograder.course.results import CellResult, GradedNotebook, RanCell, Reason, State, for_marking, for_review
 from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Denial, Denied, Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
@@ -97,7 +97,7 @@ class SheetScorer:
             return self._test_result(cell, outcomes)
         if cell.role is Role.WRITTEN and cell.source == cell.released:
             return result_for(name, cell, State.MISSING, "No answer was written.")
-        return for_review(result_for(name, cell, State.REVIEW), Reason.WRITTEN, "A grader will mark this.")
+        return for_marking(result_for(name, cell, State.REVIEW))
 
     def _test_result(self, test: Cell, outcomes: Outcomes) -> CellResult:
         baseline = self._baselines.get(test.grade_id, Baseline())

@@ -1,12 +1,12 @@
 """How much one submission may hold. The assignment's own files, handed back, are not held against the student."""
 
 import io
-from collections.abc import Iterable
 from functools import lru_cache
 
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.folders import parents
 from autograder.disk.zips import DamagedZip, ZipReader
 
 MAX_DEPTH = 20
@@ -44,12 +44,6 @@ class Budget:
         self.size -= size
         if self.size < 0:
             raise PastLimit(f"more than {self.options.max_submission_mb} MB (c.Autograder.max_submission_mb)")
-
-
-def parents(path: str) -> Iterable[str]:
-    """The folders that a relative path lies in, innermost first."""
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def _sizes_when_unpacked(files: Files) -> dict[str, int]:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.setting_types import Options
-from autograder.intake.limits import Budget, parents
+from autograder.disk.folders import parents
+from autograder.intake.limits import Budget
 from autograder.intake.model import PreparedSubmission, Sheet, Submission, opens_notebooks
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from typing import Any
 
 from msgspec import Struct, field
@@ -10,11 +9,11 @@ from msgspec import Struct, field
 from autograder.course.model import Kind
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.words import without_surrogates
 
 MAX_CODE_MB = 5
 MAX_CONTAINERS = 2_000_000  # Three bytes of JSON can cost sixty of memory.
 _KINDS: dict[str, Kind] = {"code": "code", "markdown": "markdown", "heading": "markdown", "raw": "raw"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unreadable(Exception):
@@ -112,7 +111,7 @@ def clean(text: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         text = text.replace("\0", "")
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return without_surrogates(text)
 
 
 def typed(value: Any, kind: type) -> Any:

@@ -17,9 +17,9 @@ from autograder.intake.model import Submission
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP, read_timestamp, timestamp_text
 from autograder.intake.versions import named_like
+from autograder.lms.attempts import merge_attempts
 from autograder.lms.ledger import IMPORT_NOTES, RESERVED, ImportRecord
 from autograder.lms.model import Attempt, System
-from autograder.lms.overlay import overlay
 from autograder.lms.staging import Staging
 from autograder.lms.students import Submitter
 from autograder.lms.unpacking import Unpacker, is_placeholder
@@ -174,9 +174,9 @@ class Placer(Struct, frozen=True, kw_only=True):
         if held:
             versions.append(held)
         is_additive = self.system in _ADDITIVE_SYSTEMS
-        files, overlay_notes = overlay(versions, self.assignment, self.options, additive=is_additive)
+        files, merging_notes = merge_attempts(versions, self.assignment, self.options, additive=is_additive)
         group_notes = [f"Group work, handed in by {student.group!r}."] if student.group else []
-        new = replace(new, notes=(*group_notes, *unpacking_notes, *overlay_notes))
+        new = replace(new, notes=(*group_notes, *unpacking_notes, *merging_notes))
         if old and files == held:
             return self._relabel(student, folder, old, new)
 

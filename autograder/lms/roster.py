@@ -180,7 +180,9 @@ def _whose_ids(header: list[str], columns: dict[str, int]) -> System | None:
 def _is_remark(row: list[str], width: int, identity: Identity) -> bool:
     """Whether a row is a total or a line of text, though it has something in a column of ids."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    if filled and squash(filled[0]) in _FOOTERS:
+    # "Total" is also a surname, but a student's row goes on with a first name or an address.
+    has_other_words = any(letter.isalpha() for cell in filled[1:] for letter in cell)
+    if filled and squash(filled[0]) in _FOOTERS and not has_other_words:
         return True
     return len(filled) == 1 and not identity.id and (" " in filled[0] or len(row) < width)
 

@@ -8,9 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from autograder.course.layout import Layout
+from autograder.course.notebook import grade_id_of
 from autograder.course.results import CellResult, State, StudentResult
 from autograder.diagnosis import Diagnosis
-from autograder.gradebook.autograded.notebook import UNREADABLE, grade_id_of, read_graded_cells
+from autograder.gradebook.autograded.notebook import UNREADABLE, read_graded_cells
 from autograder.inlining.test_parts import test_text
 from autograder.pages.findings import Group
 

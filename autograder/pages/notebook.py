@@ -12,12 +12,12 @@ from markupsafe import Markup
 from msgspec import Struct, field
 
 from autograder.course.model import Role
-from autograder.course.notebook import role_of
+from autograder.course.notebook import grade_id_of, role_of
 from autograder.course.setting_types import Markers
 from autograder.disk.folders import read_inside
 from autograder.gradebook.autograded.defuse import defuse, text_of
 from autograder.gradebook.autograded.markup import IMAGE_TYPES
-from autograder.gradebook.autograded.notebook import JsonCell, grade_id_of
+from autograder.gradebook.autograded.notebook import JsonCell
 from autograder.pages import safe_html
 from autograder.pages.questions import Outline, released
 

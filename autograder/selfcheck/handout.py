@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from autograder.code.lines import code_lines
 from autograder.course.model import Cell, Role, Template
-from autograder.course.notebook import role_of
+from autograder.course.notebook import is_sealed, role_of
 from autograder.course.questions import find_questions
 from autograder.course.setting_types import Options
 from autograder.disk import MB
@@ -102,7 +102,7 @@ def _as_given(cell: SavedCell) -> Cell:
         role=role,
         grade_id=cell.grade_id,
         points=float(points) if role.has_points and isinstance(points, int | float) and 0 < points < 1e9 else 0.0,
-        sealed=role is Role.TEST and "sealed" in map(str.lower, tags),
+        sealed=is_sealed(role, tags),
         tags=tags,
     )
 

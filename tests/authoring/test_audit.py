@@ -4,6 +4,8 @@ from support import answer, code, graded, hidden, locked, run
 from autograder.commands.audit import audit, describe
 from autograder.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def checked(grade_id, *lines):
     return graded(grade_id, hidden("\n".join(["from autograder.checks import *", *lines])), sealed=True)

@@ -16,6 +16,8 @@ from autograder.commands.init import BUNDLED
 from autograder.course.settings import load_course
 from autograder.disk.folders import read_folder
 
+pytestmark = pytest.mark.slow
+
 FRESH_SEEDS = (101, 102, 103)
 each_assignment = pytest.mark.parametrize("name", BUNDLED)
 

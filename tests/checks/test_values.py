@@ -211,3 +211,8 @@ def test_an_invalid_order_is_told_the_first_rule_that_it_breaks(plan, words, mis
     failed = judge(*PLAN, f"plan = {plan}")
     assert words in failed.message
     assert failed.mistakes == mistakes
+
+
+@pytest.mark.parametrize(("given", "is_right"), [("1234567.0", True), ("'1234567'", True), ("1234568.0", False)])
+def test_a_long_number_as_a_label_keeps_every_digit(given, is_right):
+    assert (judge("count = 1234567", "check_choice('count')", f"count = {given}") is None) == is_right

@@ -8,6 +8,8 @@ from checks.harness import IMPORT, judge
 from classroom import InMemoryCourse, states
 from support import answer, graded, hidden, locked
 
+pytestmark = pytest.mark.slow
+
 SETUP = "import numpy as np\nimport pandas as pd\nimport scipy.sparse, sympy"
 TABLE = "pd.DataFrame({'k': ['b', 'a', None], 'v': [1, 2, 4]}, index=[7, 8, 9])"
 QUESTIONS = {

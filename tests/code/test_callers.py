@@ -54,14 +54,16 @@ def test_mutants_leave_lines_with_magics_alone():
         ("%matplotlib inline\n%time k = 1", True),
         ("%%writefile a.py\nk = 1", True),
         ("k = (7\n     % 2)", True),
-        ("%ls\nk = (7\n     % 2)", False),
-        ("k = 1\nfiles = !ls", False),
-        ("k = 1\nlen?", False),
-        ("k = 1\ndef f(a, a): pass", False),
-        ("[k := v for v in (1, 2)]", False),
+        ("%ls\nk = (7\n     % 2)", True),
+        ("k = 1\nfiles = !ls", True),
+        ("k = 1\nlen?", True),
+        ("k = 1\ndef f(a, a): pass", True),
+        ("[k := v for v in (1, 2)]", True),
+        ("j = k", False),
+        ("[k for k in (1, 2)]", False),
     ],
 )
-def test_the_added_cells_that_go_into_a_stored_basis_never_change(added, counts):
+def test_an_added_cell_goes_into_a_basis_if_it_sets_a_name_that_the_answer_uses(added, counts):
     template = template_of(answer("x", "x = k"))
     with_added = cells_of(notebook(code(added), answer("x", "x = k")))
     assert (bases_of(template, with_added, {}) != bases_of(template, template.cells, {})) is counts

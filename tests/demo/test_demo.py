@@ -12,6 +12,8 @@ from autograder.demo import tour
 from autograder.demo.simulate import ACCIDENTS, simulate_class
 from autograder.disk.folders import read_folder
 
+pytestmark = pytest.mark.slow
+
 
 def exported(folder):
     return json.loads(run(folder, "autograder", "export", "week01", "--format", "json").stdout)["submissions"]

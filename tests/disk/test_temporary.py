@@ -37,6 +37,7 @@ def hidden_under(root):
     return {path for path in root.rglob(".*") if path.name != ".autograder"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "event"),
     [

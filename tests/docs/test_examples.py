@@ -26,6 +26,7 @@ def without_blank_lines(source):
     return [line for line in source.splitlines() if line]
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_from_an_empty_folder_to_exported_grades(tmp_path):
     steps = "".join(blocks("tutorial.md", "sh"))
     assert steps.startswith("autograder init ")

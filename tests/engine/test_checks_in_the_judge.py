@@ -5,6 +5,8 @@ from checks.harness import IMPORT
 from classroom import InMemoryCourse, shown, states
 from support import answer, graded, hidden, locked
 
+pytestmark = pytest.mark.slow
+
 THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()"
 
 

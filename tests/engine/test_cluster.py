@@ -13,6 +13,8 @@ from classroom import Classroom, processes_under, until
 from distributed import Client
 from support import REPOSITORY, run
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def dask(folder, *arguments, **environment):

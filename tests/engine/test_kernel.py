@@ -6,6 +6,8 @@ from classroom import InMemoryCourse, scratch_outputs, shown, states
 from nbclient import NotebookClient
 from support import answer, code, graded, hidden, locked
 
+pytestmark = pytest.mark.slow
+
 # Run in this order in one notebook. The first cells must import nothing but the standard library.
 CELLS = [
     "import sys\n[name in sys.modules for name in ('numpy', 'sklearn', 'matplotlib', 'pandas', 'ipykernel')]",

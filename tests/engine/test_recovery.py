@@ -11,6 +11,8 @@ from support import answer, graded
 
 from autograder.engine import usage
 
+pytestmark = pytest.mark.slow
+
 QUICK = "c.ExecutePreprocessor.timeout = 1\nc.Autograder.memory_mb = 300\nc.Autograder.disk_mb = 20"
 DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
 

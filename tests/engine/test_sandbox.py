@@ -184,6 +184,7 @@ def test_the_graders_environment_stays_outside(tmp_path, monkeypatch):
     assert "very-secret" not in seen
 
 
+@pytest.mark.slow
 def test_no_hidden_test_or_reference_is_in_a_students_memory(tmp_path):
     cells = [answer("x", "x = len('REFERENCE_4711')"), graded("t", "assert x == len('EXPECTED_47110')", sealed=True)]
     search = """
@@ -234,6 +235,7 @@ def test_a_file_that_does_not_exist_is_the_students_own_mistake(bench):
     assert "FileNotFoundError" in shown(result)
 
 
+@pytest.mark.slow
 def test_without_landlock_grade_refuses_and_names_the_way_out(tmp_path):
     room = Classroom(tmp_path)
     room.submit("ada")

@@ -4,6 +4,8 @@ import pytest
 from classroom import InMemoryCourse, shown, states, two_questions
 from support import answer, code, graded, hidden, locked
 
+pytestmark = pytest.mark.slow
+
 ABILITIES = {
     "values as they stood": ("x = [1]", "assert x == [1]"),
     "changed arguments": (

@@ -4,6 +4,8 @@ import pytest
 from classroom import InMemoryCourse, shown, states
 from support import answer, code, graded, hidden, locked
 
+pytestmark = pytest.mark.slow
+
 QUICK = "c.ExecutePreprocessor.timeout = 2"
 IN_JUDGE = "import sys\njudged = lambda: 'notebook_side' in sys._getframe(2).f_code.co_filename\n"
 

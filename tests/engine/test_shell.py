@@ -140,6 +140,7 @@ def test_a_notebook_reads_what_an_earlier_one_wrote(tmp_path):
         assert states(bench.grade(thread)) == ["passed"]
 
 
+@pytest.mark.slow
 def test_a_notebook_can_run_an_earlier_one_and_use_its_folders(tmp_path):
     first = [answer("f", "import os\nos.makedirs('out', exist_ok=True)\nf = abs"), graded("test_f", hidden("'SECRET'"))]
     reuse = "open('out/copy', 'w').write(text := open('part1.ipynb').read())\n%run part1.ipynb"
@@ -154,6 +155,7 @@ def test_a_local_module_is_not_replaced_by_an_installed_one(tmp_path):
         assert states(bench.grade()) == ["passed"]
 
 
+@pytest.mark.slow
 def test_a_library_that_starts_a_thread_is_left_to_each_notebook(tmp_path, monkeypatch):
     library = tmp_path / "elsewhere/site-packages"
     library.mkdir(parents=True)

@@ -4,6 +4,8 @@ import pytest
 from classroom import InMemoryCourse, states
 from support import answer, graded, locked
 
+pytestmark = pytest.mark.slow
+
 SYMPY = "import sympy as sp\nx, y = sp.Symbol('x'), sp.Function('y', real=True)"
 ATTRIBUTES = "class D(dict): __getattr__ = dict.get\n"
 CASES = {

@@ -5,6 +5,8 @@ from support import save
 from autograder.commands import grade_batch
 from autograder.commands.grade import grade_class
 
+pytestmark = pytest.mark.slow
+
 DATA = "1,2\n" * 50_000
 
 

@@ -155,6 +155,7 @@ def test_no_mix_of_markup_comes_alive_in_the_formgraders_markdown(text):
     Tags().feed(strip_files_prefix(markdown2html_mistune(source_of(text))) + "</div>")
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 def test_nothing_runs_or_is_fetched_in_the_formgrader(browser, formgrader):
     with own_site() as home, own_site() as site:
@@ -177,6 +178,7 @@ def test_the_formgrader_shows_prose_that_looks_like_a_tag(browser, formgrader):
     assert [text.replace(JOINER, "").split() for text in seen] == [text.split() for text in PROSE]
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 def test_the_formgrader_shows_pasted_pictures_and_survives_a_lost_one(browser, formgrader):
     text = "![a](attachment:Screen%20Shot.png) ![b](attachment:lost.png) and `<script>`"

@@ -1,8 +1,11 @@
 """The formgrader gives up on a locked gradebook, so nothing slow happens while we hold it."""
 
+import pytest
 from classroom import Classroom
 from nbgrader.api import Gradebook
 from support import run, save
+
+pytestmark = pytest.mark.slow
 
 WATCHED = """
 import sys

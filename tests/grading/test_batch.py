@@ -19,6 +19,8 @@ from autograder.commands.grade_summary import describe
 from autograder.course.results import CellResult, GradedNotebook, GradedSubmission, State
 from autograder.gradebook.reader import read_results
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def room(tmp_path):
@@ -251,3 +253,9 @@ def test_a_gradebook_from_a_newer_release_is_refused(room):
     grade(room)
     room.query("update autograder_result set format = 99")
     assert "Upgrade" in run(room.root, "autograder", "export", "hw", "--format", "json", status=1).stderr
+
+
+def test_the_mean_leaves_out_work_that_all_awaits_a_person(room):
+    room.submit("ada")
+    save(room.submit("unreadable"), "not a notebook")
+    assert "Mean score so far: 3.0 of 7." in describe(grade(room))

@@ -49,6 +49,7 @@ def test_so_does_one_that_imports_it_when_called_and_a_hidden_input_is_not_named
     assert "4021" not in result.results[0].message
 
 
+@pytest.mark.slow
 def test_a_library_that_looks_for_an_optional_one_excuses_nothing(bench):
     assert states(bench.grade("import pandas, sklearn", square="square = abs")) == ["passed", "failed"]
 
@@ -60,6 +61,7 @@ def test_a_file_that_an_earlier_notebook_could_not_write_is_no_zero(tmp_path):
         assert states(bench.grade(save="import absent_one", load="x = False")) == ["failed"]
 
 
+@pytest.mark.slow
 def test_the_summary_groups_students_by_the_library_that_they_lack(tmp_path):
     room = Classroom(tmp_path)
     for student in ("ada", "bo"):
@@ -75,6 +77,7 @@ def total(n):
     return int(sum(batch.sum() for batch in torch.utils.data.DataLoader(torch.arange(n), num_workers=WORKERS)))"""
 
 
+@pytest.mark.slow
 def test_a_loader_with_workers_passes_or_gets_review(tmp_path):
     pytest.importorskip("torch")
     cells = [answer("total", LOADER.replace("WORKERS", "0")), graded("t", hidden("assert total(4) == 6"), sealed=True)]
@@ -83,6 +86,7 @@ def test_a_loader_with_workers_passes_or_gets_review(tmp_path):
         assert states(bench.grade(total=LOADER.replace("WORKERS", "2"))) == ["review:limit"]
 
 
+@pytest.mark.slow
 def test_numba_can_cache_a_cells_function(bench):
     pytest.importorskip("numba")
     assert states(bench.grade(square=f"import numba\n@numba.njit(cache=True)\n{RIGHT['square']}")) == ["passed"] * 2

@@ -13,6 +13,8 @@ import pytest
 from classroom import Classroom, processes_under, until
 from nbgrader.api import Gradebook
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def room(tmp_path):

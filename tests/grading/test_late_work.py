@@ -13,6 +13,8 @@ from autograder.commands.grade import grade_class
 from autograder.commands.report import write_report
 from autograder.gradebook.reader import read_results
 
+pytestmark = pytest.mark.slow
+
 BERLIN = "c.Exchange.timezone = 'Europe/Berlin'\nc.LateSubmissionPlugin.penalty_method = 'zero'"
 PLUGIN = """
 import sqlite3

@@ -54,6 +54,7 @@ def page(room):
     return write_feedback(room.course, "hw")[0].read_text()
 
 
+@pytest.mark.slow
 def test_new_work_reopens_only_the_marks_on_what_changed(room):
     hand_in(room, square=WRONG)
     enter(room, "why", manual_score=2.5)
@@ -70,6 +71,7 @@ def test_new_work_reopens_only_the_marks_on_what_changed(room):
     assert (ada.status, ada.score) == ("graded", 4.75)
 
 
+@pytest.mark.slow
 def test_a_mark_on_a_test_is_reopened_when_new_work_changes_its_verdict_from_afar(room):
     hand_in(room, square=WRONG)
     enter(room, "test_square", manual_score=1)
@@ -82,6 +84,7 @@ def test_a_mark_on_a_test_is_reopened_when_new_work_changes_its_verdict_from_afa
     assert scores(result(room))[1] is None
 
 
+@pytest.mark.slow
 def test_a_reopened_mark_stays_reopened_on_the_shelf(room):
     hand_in(room)
     enter(room, "why", manual_score=2.5)
@@ -93,6 +96,7 @@ def test_a_reopened_mark_stays_reopened_on_the_shelf(room):
     assert (result(room).cells[2].review_reason, result(room).score) == ("submission", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("meanwhile", "score"), [("Because.", 2.5), ("Otherwise.", None)])
 def test_a_mark_and_a_comment_from_the_shelf_stand_if_the_work_is_the_same(room, meanwhile, score):
     hand_in(room)
@@ -108,6 +112,7 @@ def test_a_mark_and_a_comment_from_the_shelf_stand_if_the_work_is_the_same(room,
     assert (scores(result(room))[2], bool(result(room).comments)) == (score, score is not None)
 
 
+@pytest.mark.slow
 def test_a_comment_on_an_answer_that_was_then_corrected_is_shown_as_earlier(room):
     hand_in(room, square=WRONG)
     enter(room, "square", manual_comment="This adds.")
@@ -195,6 +200,7 @@ def by_nbgrader(room):
     run(room.root, "nbgrader", "generate_assignment", "hw", "--force")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "build"), [(change_test, Classroom.build), (change_data, Classroom.build), (change_test, by_nbgrader)]
 )

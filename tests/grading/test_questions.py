@@ -62,6 +62,7 @@ def test_the_rubric_is_the_guides_items_that_start_with_points():
     assert [(item.points, item.text) for item in question.rubric] == [(1, "names the tie"), (-0.5, "no units")]
 
 
+@pytest.mark.slow
 def test_rival_copies_of_an_answer_send_its_own_test_to_review_wherever_that_stands(tmp_path):
     room = Classroom(tmp_path)
     source = json.loads(room.source.read_text())

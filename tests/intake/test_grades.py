@@ -8,6 +8,8 @@ import pytest
 from classroom import Classroom
 from support import cell_named, code, markdown, notebook, run, save
 
+pytestmark = pytest.mark.slow
+
 
 def grades(room):
     room.grade()

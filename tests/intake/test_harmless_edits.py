@@ -3,6 +3,7 @@
 import copy
 from random import Random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from intake.lesson import ASSIGNMENT, RIGHT, TEMPLATE, blank, failing, hand_in, right, text_of
@@ -11,6 +12,8 @@ from support import cell_named, code, graded, markdown
 from autograder.course.model import Role
 from autograder.course.setting_types import RunSettings
 from autograder.grading.grader import Grader
+
+pytestmark = pytest.mark.slow
 
 ROLES = {cell.grade_id: cell.role for cell in TEMPLATE.cells}
 READ_ONLY = [name for name, role in ROLES.items() if name and not role.is_answer]

@@ -51,6 +51,7 @@ def test_the_latest_version_of_each_notebook_is_taken_and_the_rest_kept(sample):
     assert sample.earlier("51207") == sorted([WRONG, SQUARES])
 
 
+@pytest.mark.slow
 def test_a_resubmission_of_one_notebook_keeps_the_other(sample):
     sample.take({"q_4821_900_sums.ipynb": WRONG, "q_4821_901_squares.ipynb": SQUARES})
     assert changes(sample.take({"q_4821_950_mine.ipynb": SUMS})) == ["replaced"]

@@ -116,3 +116,8 @@ def test_a_worksheet_in_another_language(read):
 def test_a_bad_roster_is_refused_with_its_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_a_student_may_have_the_name_of_a_totals_row(read):
+    rows = [["Last Name", "First Name", "Username"], ["Total", "Ines", "itotal"], ["Average", "", "7.5"]]
+    assert [person.username for person in people(read(saved(rows)))] == ["itotal"]

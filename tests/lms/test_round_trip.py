@@ -7,6 +7,8 @@ import pytest
 from lms_samples import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, book, receipt, table, zipped
 from support import run
 
+pytestmark = pytest.mark.slow
+
 SUMS, SQUARES, WRONG = book("sums", 1), book("squares", 1), book("sums", 2)
 
 

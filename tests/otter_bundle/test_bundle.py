@@ -14,6 +14,8 @@ from autograder.errors import InputError
 from autograder.grading.grader import Grader
 from autograder.intake.model import Submission
 
+pytestmark = pytest.mark.slow
+
 SECRET = "held_back"
 CONFIG = "c = get_config()\nc.ExecutePreprocessor.timeout = 3\n"
 
@@ -105,14 +107,14 @@ def with_files(tmp_path_factory):
     ids=["a folder of their own", "a file for a folder and the reverse", "a cell that hangs"],
 )
 def test_a_students_files_and_hangs_cost_what_they_do_in_grade(with_files, tmp_path, own, first, scores):
-    compiled = compile_assignment(with_files, "hw")
+    compiled = compile_assignment(with_files.sources, "hw")
     book = answered(compiled, "hw", {"add": "def add(y):\n    return x + y + n + m"})
     book["cells"].insert(1, code(first) | {"id": "own"})
     files = {path: text.encode() for path, text in (own | {"hw.ipynb": json.dumps(book)}).items()}
     with zipfile.ZipFile(tmp_path / "work.zip", "w") as archive:
         for path, content in files.items():
             archive.writestr(path, content)
-    run(tmp_path, "otter", "run", "-a", with_files.root / "bundles/hw.zip", "work.zip")
+    run(tmp_path, "otter", "run", "-a", with_files.layout.root / "bundles/hw.zip", "work.zip")
     assert [test["score"] for test in json.loads((tmp_path / "results.json").read_text())["tests"][1:]] == scores
     with Grader(compiled.assignment, with_files.running, jobs=1, sandbox=None) as grader:
         (ours,) = grader.grade([Submission(student="ada", files=files)])

@@ -12,6 +12,8 @@ from autograder.course.settings import load_course
 from autograder.grading.grader import Grader
 from autograder.inlining.keys import named_mistakes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def week01(tmp_path_factory):

@@ -11,6 +11,8 @@ from autograder.course.settings import load_course
 from autograder.errors import InputError
 from autograder.gradebook.reader import UNGRADED, read_results
 
+pytestmark = pytest.mark.slow
+
 
 def pages_of(root, student):
     course = load_course(root)

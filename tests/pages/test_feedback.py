@@ -9,6 +9,8 @@ from autograder.commands.feedback import write_feedback
 from autograder.course.settings import load_course
 from autograder.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def page_of(root, student, notebook="first"):
     return (root / "feedback" / student / "hw" / f"{notebook}.html").read_text()

@@ -34,7 +34,7 @@ def in_gradebook(folder, assignment):
     from nbgrader.api import Gradebook
 
     grades = Grades(folder, {}, {}, {})
-    with Gradebook(load_course(folder).db_url) as gradebook:
+    with Gradebook(load_course(folder).gradebook.url) as gradebook:
         for submission in gradebook.assignment_submissions(assignment):
             student = submission.student.id
             grades.totals[student] = submission.score

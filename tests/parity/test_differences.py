@@ -6,6 +6,8 @@ import pytest
 from parity.both import exported, graded_both_ways, hand_in
 from support import answer, code, graded, notebook, run, save
 
+pytestmark = pytest.mark.slow
+
 CONFIG = "c.Execute.timeout = 10\nc.Autograder.memory_mb = 600\n"
 POINTS = 2
 REFERENCE = "return 2"

@@ -9,6 +9,8 @@ from parity.both import exported, in_gradebook
 from parity.ordinary_work import EXERCISES, HABITS, SETUP
 from support import answer, cell_named, code, graded, hidden, locked, notebook, run, save
 
+pytestmark = pytest.mark.slow
+
 STUDENTS = max(len(exercise.answers) for exercise in EXERCISES.values())
 
 

@@ -4,6 +4,8 @@ import pytest
 from parity.both import exported, graded_both_ways, hand_in
 from support import answer, code, graded, hidden, locked, markdown, notebook, run, save, task, written
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """\
 c = get_config()
 c.CourseDirectory.source_directory = "masters"

@@ -3,8 +3,11 @@
 import json
 import shutil
 
+import pytest
 from parity.both import exported, graded_both_ways, hand_in
 from support import REPOSITORY, run
+
+pytestmark = pytest.mark.slow
 
 MISTAKES = {
     "1_new_candidate": {

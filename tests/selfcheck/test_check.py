@@ -14,6 +14,8 @@ from autograder.grading.grader import Grader
 from autograder.intake.model import Submission
 from autograder.selfcheck.neighbours import neighbours
 
+pytestmark = pytest.mark.slow
+
 RIGHT = {"double": "def double(x):\n    return 2 * x", "total": "total = sum(numbers)", "why": "It is linear."}
 
 

@@ -12,6 +12,8 @@ from autograder.course.locks import assignment_lock
 from autograder.course.settings import load_course
 from autograder.gradebook.reader import read_results
 
+pytestmark = pytest.mark.slow
+
 SECRET = "held_back_input"
 REFERENCE = "def double(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
 TEST = hidden(f"{SECRET} = 21\nassert double({SECRET}) == 42")

@@ -6,6 +6,7 @@ import pytest
 from support import REPOSITORY, run, save
 from term.lab import MACHINE_HAS_EXCHANGE
 
+from autograder.course.config import read_setting
 from autograder.course.settings import load_course
 
 
@@ -20,7 +21,7 @@ def unless_shared(exchange):
 
 
 def exchange_of(folder):
-    return load_course(folder).setting("Exchange", "root", "")
+    return read_setting(load_course(folder).config, "Exchange", "root", "")
 
 
 def test_loading_it_imports_nothing_heavy_and_writes_nothing(course):

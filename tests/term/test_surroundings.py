@@ -21,6 +21,7 @@ def totals(room):
     return {result.student: result.score for result in read_results(room.course.gradebook, "hw")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["what? ML", "100%25 a%20b", "c# & d=e; @f:g+ [h]*"])
 @pytest.mark.parametrize("config", ["", "c.CourseDirectory.db_url = f'sqlite:///{__file__[:-18]}gradebook.db'"])
 def test_the_gradebook_is_in_the_course_whatever_its_folder_is_called(tmp_path, name, config):
@@ -33,6 +34,7 @@ def test_the_gradebook_is_in_the_course_whatever_its_folder_is_called(tmp_path, 
     assert str(room.root / "gradebook.db") in room.course.running.private
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_bundled", [True, False])
 def test_nbgrader_finds_that_gradebook_too(tmp_path, is_bundled):
     room = Classroom(tmp_path / "what? ML")
@@ -60,6 +62,7 @@ def test_a_student_whose_id_starts_with_a_dot_is_graded(tmp_path):
     assert totals(room) == {".ada": 3}
 
 
+@pytest.mark.slow
 def test_all_that_one_grader_of_a_group_writes_is_writable_by_the_others(tmp_path):
     root = tmp_path / "course"
     room = Classroom(root, config="c.CourseDirectory.groupshared = True")

@@ -12,7 +12,7 @@ from playwright.sync_api import Expect
 from support import cell_named, graded, hidden, run, save
 from term.lab import MACHINE_HAS_EXCHANGE, PATIENCE_SECONDS, at_home, jupyter_lab, signed_in
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.slow, pytest.mark.browser]
 expect = Expect()
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 

@@ -7,6 +7,8 @@ from week01.wrong_answers import FITTED_TO_THE_EXAMPLE, NAMED, NEAR_MISSES, mse,
 from autograder.course.model import Role
 from autograder.inlining.keys import named_mistakes
 
+pytestmark = pytest.mark.slow
+
 BLANK = "raise NotImplementedError()"
 # For two notebooks, the styles of right answer that call the earlier ones. This residuals raises on a flat array.
 USERS = [{"predict": 0, "residuals": 1, "mse": 0, "candidate": 1}, {"gradients": 0, "step": 1, "by_hand": 2}]
@@ -57,7 +59,7 @@ def test_a_class_of_mistakes_gets_the_same_verdicts_unsealed(grade, form):
         for results in (grade(answers), grade(answers, sealed=False))
     )
     assert sealed == unsealed
-    assert sum(bool(mistakes) for _, mistakes, _, _ in sealed.encoding()) >= len(answers)
+    assert sum(bool(mistakes) for _, mistakes, _, _ in sealed.values()) >= len(answers)
 
 
 @pytest.mark.parametrize(("answer", "source"), NEAR_MISSES)

@@ -8,6 +8,8 @@ from week01.wrong_answers import NAMED
 from autograder.course.setting_types import RunSettings
 from autograder.grading.grader import Grader, with_answers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pictures(week01):

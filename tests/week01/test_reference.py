@@ -70,6 +70,7 @@ def test_descent_after_120_updates(names):
     assert (len(losses), losses[0]) == (121, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("eta", "diverges"), [(0.4188, False), (0.4189, True)])
 def test_descent_diverges_above_the_critical_rate(names, eta, diverges):
     losses = names[2]["descend"](X, Y, column(0), 0, eta, 200)[2]

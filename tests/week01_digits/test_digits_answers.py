@@ -9,6 +9,8 @@ from week01_digits.wrong_answers import WRONG
 from autograder.grading.grader import with_answers
 from autograder.inlining.keys import named_mistakes
 
+pytestmark = pytest.mark.slow
+
 # One run of the notebook tries a mistake in every answer.
 BY_ANSWER = [list(forms) for _, forms in groupby(WRONG, key=lambda wrong: wrong.answer)]
 ROUNDS = [list(filter(None, forms)) for forms in zip_longest(*BY_ANSWER)]

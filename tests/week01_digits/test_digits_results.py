@@ -14,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import REPOSITORY, run
 
+pytestmark = pytest.mark.slow
+
 DATA = REPOSITORY / "source/week01_digits/digits.npz"
 SETS = ("train", "validation", "test")
 

@@ -13,6 +13,8 @@ from autograder.course.notebook import read_notebook
 from autograder.course.questions import find_questions
 from autograder.inlining.keys import named_mistakes
 
+pytestmark = pytest.mark.slow
+
 SOURCES = (REPOSITORY / "source/week01_evidence").glob("*.ipynb")
 QUESTIONS = [question for path in SOURCES for question in find_questions(read_notebook(path)[0])]
 

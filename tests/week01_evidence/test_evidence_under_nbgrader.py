@@ -2,10 +2,13 @@
 
 import shutil
 
+import pytest
 from parity.both import hand_in, in_gradebook
 from support import REPOSITORY, run
 
 from autograder.course.model import Role
+
+pytestmark = pytest.mark.slow
 
 NAME = "week01_evidence"
 

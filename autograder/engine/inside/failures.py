@@ -1,6 +1,5 @@
 """Describes an exception, and a cell's last value, as plain data."""
 
-import builtins
 import linecache
 import sys
 import traceback
@@ -9,17 +8,13 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from autograder.checks import Failed
+from autograder.checks.observe import builtin_kind
 from autograder.engine.inside.recorder import clean, with_cell_names
 from autograder.engine.job import CODE, LINE_LIMIT, Failure, Traceback
 
 HIDDEN_FRAMES = ("/IPython/", "/ipykernel/", "/autograder/engine/")  # Left out of a traceback.
 MOST_FRAMES = 20  # In a traceback.
 MOST_ITEMS = 100  # In each list of a diagnosis.
-
-
-def builtin_kind(error: BaseException) -> str:
-    """The name of an exception's nearest built-in type."""
-    return next(str(kind.__name__) for kind in type(error).__mro__ if getattr(builtins, kind.__name__, None) is kind)
 
 
 def text_of(error: BaseException) -> str:

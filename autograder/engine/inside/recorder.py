@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from autograder.disk import MB
 from autograder.engine.job import CODE, TEXT_LIMIT, Display, ExecuteResult, Output, Report, Stream, Traceback
+from autograder.words import without_surrogates
 
 StreamName = Literal["stdout", "stderr"]
 CELL_TEXT, NOTEBOOK_TEXT = 100_000, MB  # The most characters that are kept of what is printed.
@@ -20,13 +21,11 @@ CELL_OUTPUTS = 500
 CUT = "\n... Output truncated ...\n"
 DESCRIPTORS: dict[StreamName, int] = {"stdout": 1, "stderr": 2}
 _CELL_PATH = re.compile(rf"{os.path.dirname(CODE)}/(cell|test)-(\d+)\.py\+*")
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def clean(text: str, limit: int = TEXT_LIMIT) -> str:
     """A text cut to `limit` and fit to send: a plain `str`, with no half of a surrogate pair."""
-    text = str.__str__(text)[:limit]
-    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+    return without_surrogates(str.__str__(text)[:limit])
 
 
 def with_cell_names(text: str) -> str:

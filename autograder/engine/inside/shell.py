@@ -29,13 +29,13 @@ from IPython.core.error import StdinNotImplementedError
 from traitlets import Type
 from traitlets.config.loader import Config
 
+from autograder.code.syntax import DEFINITIONS
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.job import cell_filename
 from autograder.engine.wire import Execute
 
 T = TypeVar("T")
-DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 CONNECTION_FILE = "kernel.json"
 # Leading space, a magic, a command, help, a pasted prompt, an automatic call, or an unusual line break.
 MAYBE_IPYTHON = re.compile(
@@ -272,7 +272,7 @@ def _is_definition(statement: ast.stmt) -> bool:
     """Whether a statement is an import, a function, a class, or an assignment that calls nothing."""
     if isinstance(statement, ast.Assign):
         return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    return isinstance(statement, DEFINITIONS)
+    return isinstance(statement, (ast.Import, ast.ImportFrom, *DEFINITIONS))
 
 
 def _no_input(*_: Any, **__: Any) -> str:

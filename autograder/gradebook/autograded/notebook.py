@@ -51,11 +51,6 @@ def graded_notebooks(layout: Layout, assignment: str, student: str) -> set[str]:
     return {path.stem for path in layout.folder("autograded", assignment, student).glob("*.ipynb")}
 
 
-def grade_id_of(cell: JsonCell) -> str:
-    """The id that nbgrader knows a cell by, or nothing for a plain cell."""
-    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
-
-
 def _path_of(layout: Layout, assignment: str, student: str, notebook: str) -> Path:
     return layout.folder("autograded", assignment, student) / f"{notebook}.ipynb"
 

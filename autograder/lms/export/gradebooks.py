@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from autograder.lms.export.columns import Column
+from autograder.lms.export.grade_column import Column
 from autograder.lms.export.recipients import Recipient
 from autograder.lms.export.spreadsheet import Row, is_formula, write_csv
 from autograder.lms.model import Identity

@@ -11,14 +11,14 @@ from autograder.course.results import StudentResult
 from autograder.errors import InputError
 from autograder.intake.receipt import is_from_another_hand_in
 from autograder.intake.timestamp import TIMESTAMP
-from autograder.lms.export.columns import Column, choose_column
+from autograder.lms.export.grade_column import Column, choose_column
 from autograder.lms.export.gradebooks import WRITERS, GradeSheet, can_identify
 from autograder.lms.export.recipients import NOT_ON_ROSTER, Recipient, find_recipients
 from autograder.lms.export.spreadsheet import plain_decimal
 from autograder.lms.ledger import Ledger, read_ledger
 from autograder.lms.matching import RosterIndex
 from autograder.lms.roster import Roster, read_roster
-from autograder.words import count, section
+from autograder.words import count, section, with_name
 
 _NO_ID = "The LMS's id for them is unknown: give --roster"
 _UNDER_REVIEW = "Under review"
@@ -153,8 +153,7 @@ def _why_not_wanted(recipient: Recipient, sheet: GradeSheet, system: str) -> str
 
 def _label(recipient: Recipient) -> str:
     """A student's id and name, such as "mquill (Mara Quill)"."""
-    name = recipient.identity.full_name
-    return f"{recipient.result.student} ({name})" if name else recipient.result.student
+    return with_name(recipient.result.student, recipient.identity.full_name)
 
 
 def _account(

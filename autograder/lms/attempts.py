@@ -7,7 +7,7 @@ from autograder.lms.unpacking import DistinctFiles
 from autograder.words import listing
 
 
-def overlay(
+def merge_attempts(
     attempts: list[Files], assignment: Assignment, options: Options, *, additive: bool
 ) -> tuple[Files, list[str]]:
     """The newest version of each notebook, from attempts given newest first, and a note of what the older ones gave.
