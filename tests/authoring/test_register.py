@@ -11,7 +11,8 @@ from autograder.commands.build import Built, describe, publish
 from autograder.commands.grade import grade_class
 from autograder.gradebook.reader import read_results
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Object of type <Submitted")  # From nbgrader's `add_submission`.]
+# The warning comes from nbgrader's `add_submission`.
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Object of type <Submitted")]
 WHY = written("why", "Because.", 4)
 
 
