@@ -87,3 +87,6 @@ class Assignment(Struct, frozen=True, kw_only=True):
     notebooks: tuple[Template, ...]
     files: Files = field(default_factory=dict)  # The instructor's support files.
     student_owned: frozenset[str] = frozenset()  # Those of them that a student's own version replaces.
+    # The source's text of each `.py` file with solution markers. `files` has its stub, which is student-owned.
+    modules: dict[str, str] = field(default_factory=dict)
+    private: Files = field(default_factory=dict)  # For the judge alone. Each path starts with `private/`.
