@@ -8,6 +8,12 @@
     imports      the modules that code imports
     calls        the functions that code calls
     statements   a cell's top-level statements, and which of them a piece of code needs
+    rules        whether a function and its helpers use a loop, a library or a method. It rests on:
+      constructs   the keywords, operators and library names that a rule can mention
+      live         the code that can run, and the forms of expression that matter
+      bindings     what each name stands for
+      program      a student's cells and modules, with the given statements marked
+      reach        follows a name to all the code that it reaches
 
 An Otter zip carries this folder, so it may use only the standard library of Python 3.10. Its answers are the same on
 every version of Python that can parse the cell.
