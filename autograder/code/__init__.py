@@ -12,6 +12,7 @@
       constructs   the keywords, operators and library names that a rule can mention
       live         the code that can run, and the forms of expression that matter
       bindings     what each name stands for
+      classes      the members, bases and instances of the student's classes
       program      a student's cells and modules, with the given statements marked
       reach        follows a name to all the code that it reaches
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .constructs import BUILTINS
 from .live import live_nodes, until_jump
 from .names import altered_names
 from .syntax import DEFINITIONS, root_of
@@ -94,6 +95,9 @@ def bind_statement(statement: ast.AST, place: Place) -> None:
     for name, binding in bindings_in(nodes, place):
         binding.statement = statement
         place.namespace.add(name, binding, replaces=isinstance(statement, _ALWAYS_SETTING))
+    for target in statement.targets if isinstance(statement, ast.Delete) else []:
+        if isinstance(target, ast.Name) and target.id in BUILTINS:  # The builtin shows again.
+            place.namespace.add(target.id, Binding(place, imported=f"builtins.{target.id}"), replaces=True)
     for name, value in _stored_in_objects(nodes):
         if place.namespace.find(name):
             place.namespace.add(name, Binding(place, value, statement=statement))
@@ -204,3 +208,9 @@ def enter_comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.Ge
 def is_instance(node: ast.AST, place: Place) -> bool:
     """Whether an expression is the `self` of the method around it."""
     return isinstance(node, ast.Name) and any(space.instance == node.id for space in place.namespace.outwards())
+
+
+def is_imported(node: ast.AST, place: Place) -> bool:
+    """Whether an expression is a name that an import sets."""
+    binding = place.namespace.find(node.id, place.moment) if isinstance(node, ast.Name) else None
+    return bool(binding and binding.imported)

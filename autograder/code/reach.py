@@ -7,20 +7,21 @@ import ast
 from collections import defaultdict, deque
 from collections.abc import Callable
 from enum import Enum, auto
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .bindings import (
     Binding,
     Function,
     Lines,
-    Namespace,
     Place,
-    enter_class,
     enter_comprehension,
     enter_function,
+    is_imported,
     is_instance,
     set_on_instance,
 )
+from .classes import Classes
 from .constructs import BUILTINS, LIBRARIES, full_name, rules_met_by
 from .live import (
     attribute_step,
@@ -36,6 +37,7 @@ from .syntax import COMPREHENSIONS, DEFINITIONS
 
 _MOST_STEPS = 200_000  # Code that needs more is left to a person.
 _MOST_ATTRIBUTES = 4
+_MOST_STAR_IMPORTS = 12
 _HIDING = {"eval", "exec", "compile", "__import__", "importlib", "globals", "__builtins__", "sys.modules"}
 _HIDING_ATTRIBUTES = {"__dict__", "__globals__", "__builtins__", "__getattribute__"}
 _COMMON_METHODS = {*dir(list), *dir(dict), *dir(set), *dir(str), "fit", "predict", "transform"}
@@ -71,7 +73,7 @@ class Reach:
         self._queue: deque[tuple[Callable[..., None], tuple[Any, ...], Use | None]] = deque()
         self._queued: set[object] = set()
         self._site: Use | None = None  # The student's line that led to the current step.
-        self._classes: dict[ast.AST, Place] = {}
+        self._classes = Classes()
         self._members: dict[str, list[Binding]] = defaultdict(list)  # Of the classes reached so far.
         self._wanted = {"forward"}  # The attributes used so far. Torch calls `forward` unasked.
 
@@ -141,63 +143,32 @@ class Reach:
             pending += [(child, place) for child in reversed(children)]
 
     def _attribute(self, owner: ast.AST, name: str, place: Place, *, is_called: bool) -> None:
-        own = self._member(self._class_of(owner, place), name)
+        own = self._classes.member(self._classes.of(owner, place), name)
         if own is None:
             self._note(f".{name}")
             if name in _HIDING_ATTRIBUTES and not is_instance(owner, place):
                 self._note_unclear()
         else:
             self._later(self._follow, own, Reference((), Need.CALL, place.function, not place.is_given))
+        if own or is_imported(owner, place):
+            return
         is_namesake = is_called and getattr(place.function, "name", "") == name and "." in place.inside
-        if is_namesake and name not in _COMMON_METHODS and not isinstance(owner, ast.Call) and place.function:
-            start = split_attributes(owner)[0]  # As in `self.left.height()`, but not `np.mean()`.
-            binding = place.namespace.find(start.id) if isinstance(start, ast.Name) else None
-            if self._site and not (binding and binding.imported):
-                self.calls[place.function].setdefault(place.function, self._site)
-        if own is None and name not in self._wanted:
+        if is_namesake and place.function and name not in _COMMON_METHODS and not isinstance(owner, ast.Call):
+            self._note_call(place.function, Reference((), Need.CALL, place.function, True))  # `self.left.height()`
+        if name not in self._wanted:
             self._wanted.add(name)
             for member in self._members[name]:
                 self._later(self._follow, member, Reference((), Need.READ, None, not place.is_given))
-
-    def _class_of(self, owner: ast.AST, place: Place) -> Namespace | None:
-        """The student's class that an expression plainly is, or is an instance of."""
-        if is_instance(owner, place):
-            return next(space.parent for space in place.namespace.outwards() if space.instance)
-        for _ in range(2):  # From a variable to its class.
-            owner = owner.func if isinstance(owner, ast.Call) else owner
-            binding = place.namespace.find(owner.id, place.moment) if isinstance(owner, ast.Name) else None
-            if binding is None or binding.value is None:
-                break
-            owner, place = binding.value, binding.place
-            if isinstance(owner, ast.ClassDef):
-                return self._inside_class(owner, place).namespace
-        return None
-
-    def _inside_class(self, node: ast.ClassDef, around: Place) -> Place:
-        if node not in self._classes:
-            self._classes[node] = enter_class(node, around)
-            for base in node.bases:
-                binding = around.namespace.find(base.id, around.moment) if isinstance(base, ast.Name) else None
-                self._classes[node].namespace.bases += filter(None, [binding])
-        return self._classes[node]
-
-    def _member(self, namespace: Namespace | None, name: str) -> Binding | None:
-        """A member of the student's class, or of its nearest bases."""
-        classes = [namespace] if namespace else []
-        for current in classes:
-            if name in current.bindings:
-                return current.bindings[name][-1]
-            for base in current.bases:
-                if isinstance(base.value, ast.ClassDef) and len(classes) < 20:
-                    classes.append(self._inside_class(base.value, base.place).namespace)
-        return None
 
     def _name(self, name: str, place: Place, reference: Reference) -> None:
         reference = reference._replace(attributes=reference.attributes[:_MOST_ATTRIBUTES])
         if binding := place.namespace.find(name, place.moment):
             self._later(self._follow, binding, reference)
             return
-        starred = [module for space in place.namespace.outwards() for module in space.starred]
+        every_star = (module for space in place.namespace.outwards() for module in space.starred)
+        starred = list(islice(every_star, _MOST_STAR_IMPORTS))
+        if next(every_star, None):
+            self._note_unclear()
         libraries = [module for module in starred if not self._program.module(module)]
         for module in starred:
             self._later(self._import_if_own, module, name, reference)
@@ -311,25 +282,25 @@ class Reach:
             self._note_call(node, reference)
             self._later(self._function, node, place)
             return
-        namespace = self._inside_class(node, place).namespace
+        namespace = self._classes.inside(node, place).namespace
         if is_target and reference.attributes:
-            if member := self._member(namespace, reference.attributes[0]):
+            if member := self._classes.member(namespace, reference.attributes[0]):
                 self._later(self._follow, member, reference._replace(attributes=reference.attributes[1:]))
             self._later(self._class, node, place, False)
             return
         self._later(self._class, node, place, True)
         if is_target:
             self.is_defined = True
-            for history in namespace.bindings.values():
-                self._later(self._follow, history[-1], reference)
-            for base in namespace.bases:
-                self._later(self._follow, base, reference)
+            lineage = reversed(self._classes.lineage(namespace))
+            in_force = {name: history[-1] for space in lineage for name, history in space.bindings.items()}
+            for member in in_force.values():
+                self._later(self._follow, member, reference)
 
     def _class(self, node: ast.ClassDef, around: Place, is_built: bool) -> None:
         """Make a class's members reachable by their names. Those such as `__init__` run unasked once it is built."""
         self._site = None if around.is_given else Use(around.lines.at(node), node.name)
         self._note("class")
-        inside = self._inside_class(node, around)
+        inside = self._classes.inside(node, around)
         for base in node.bases:
             self._later(self._read, base, around, Need.READ)
         members = [(name, history[-1]) for name, history in inside.namespace.bindings.items()]

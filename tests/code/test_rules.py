@@ -20,9 +20,12 @@ USES = [
     ("sklearn", "from sklearn.svm import SVC\nm = SVC().fit(X, y)\ndef f(x): return m.predict(x)"),
     ("recursion", "def g(n): return f(n)\ndef f(n): return g(n)"),
     ("gradients", "def gradients(): pass\ndef f(): gradients()"),
+    ("sorted", "def sorted(x): pass\ndel sorted\ndef f(x): return sorted(x)"),
     ("@", "def f(a): a @= a"),
 ]
 NOT_USES = [
+    ("for", "class B:\n    def a(self): return [i for i in self]\nclass f(B):\n    def a(self): pass"),
+    ("for", "import numpy as np\nclass A:\n    def mean(self): return [i for i in self]\ndef f(): np.mean(A())"),
     ("for", "T = [i for i in range(3)]\ndef f(x): return T[x]"),
     ("for", "def f(x): return [i for i in x]\ndef f(x): return x"),
     ("for", "def f(x):\n    def g(): return [i for i in x]\n    if False: g()\n    return x\n    g()"),
