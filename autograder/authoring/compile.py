@@ -4,6 +4,8 @@ import copy
 import re
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from autograder.authoring.faults import faults_of, refuse
 from autograder.authoring.markers import (
     HIDDEN_TESTS,
@@ -12,8 +14,10 @@ from autograder.authoring.markers import (
     first_marker,
     unmarked,
 )
+from autograder.authoring.modules import module_faults, would_be_modules
 from autograder.authoring.sources import Source, read_source
-from autograder.course.files import student_owned, support_files
+from autograder.course.files import read_assignment
+from autograder.course.layout import shown
 from autograder.course.model import Assignment, Files
 from autograder.course.notebook import cells_of, make_template
 from autograder.course.setting_types import Markers, SourceSettings
@@ -50,16 +54,19 @@ def compile_assignment(settings: SourceSettings, name: str) -> Compiled:
     """
     name = settings.layout.require_assignment(name)
     pipeline = Pipeline(settings, name)
+    assignment, folder = read_assignment(settings, name), shown(settings.layout.folder("source", name))
+    refuse(module_faults(assignment, folder, settings.markers))
+    refuse(would_be_modules(assignment, folder, settings.markers))
     sources, converted, faults = {}, {}, []
     for path in sorted(settings.layout.folder("source", name).glob("[!.]*.ipynb")):
         try:
             source = sources[path.stem] = read_source(settings, path, header=pipeline.header, footer=pipeline.footer)
-            converted[path.stem] = _convert(pipeline, source, settings.markers)
+            converted[path.stem] = _convert(pipeline, source, settings.markers, assignment.modules)
         except InputError as error:
             faults += faults_of(error)
     refuse(faults)
-    files = support_files(settings.layout, name)
-    release, solutions, templates = dict(files), dict(files), []
+    worked = {path: unmarked(text, settings.markers).encode() for path, text in assignment.modules.items()}
+    release, solutions, templates = dict(assignment.files), assignment.files | worked, []
     for stem, source in sources.items():
         released = converted[stem].released
         # With this list, `autograder check` can tell a student that a cell was deleted or moved.
@@ -74,18 +81,17 @@ def compile_assignment(settings: SourceSettings, name: str) -> Compiled:
                 registered=cells_of(converted[stem].registered),
                 markers=settings.markers,
                 kernelspec=dict(source.notebook["metadata"].get("kernelspec", {})),
+                modules=assignment.modules,
             )
         )
-    assignment = Assignment(
-        name=name, notebooks=tuple(templates), files=files, student_owned=student_owned(settings, name)
-    )
+    assignment = replace(assignment, notebooks=tuple(templates))
     return Compiled(assignment, release, solutions, sources, converted, pipeline.stubs, pipeline.file_mode)
 
 
-def _convert(pipeline: Pipeline, source: Source, markers: Markers) -> Converted:
+def _convert(pipeline: Pipeline, source: Source, markers: Markers, modules: dict[str, str]) -> Converted:
     """Run nbgrader's release steps on one notebook. An error names the cell in the instructor's own file."""
     try:
-        return pipeline.convert(source.name, source.notebook)
+        return pipeline.convert(source.name, source.notebook, modules)
     except CellFault as error:
         # The pipeline counts the header's cells among the notebook's, so the cell is named afresh.
         place = source.places[source.cells[error.position].cell_id]

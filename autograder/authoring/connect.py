@@ -23,7 +23,9 @@ c.CourseDirectory.db_url = locate(Path(__file__).parent)[0]
 
 
 def needs_handover(assignment: Assignment) -> bool:
-    """Whether an assignment has checks or sealed tests, of which nbgrader's own buttons know nothing."""
+    """Whether an assignment has checks, sealed tests, modules or private files, of which nbgrader knows nothing."""
+    if assignment.modules or assignment.private:
+        return True
     return any(cell.sealed or cell.authored for notebook in assignment.notebooks for cell in notebook.cells)
 
 

@@ -11,14 +11,18 @@ _MOST_SHOWN = 20
 
 @dataclass(frozen=True)
 class Place:
-    """A cell in one of the instructor's files. Cells and lines count from 1."""
+    """A cell in one of the instructor's notebooks, or a module. Cells and lines count from 1."""
 
     path: Path
-    number: int
+    number: int = 0  # Zero where there is no cell.
     grade_id: str = ""
 
     def __str__(self) -> str:
-        return f"{self.path}, cell {self.number}" + (f" ({self.grade_id})" if self.grade_id else "")
+        return (
+            str(self.path)
+            + (f", cell {self.number}" if self.number else "")
+            + (f" ({self.grade_id})" if self.grade_id else "")
+        )
 
     def line(self, number: int | None) -> str:
         """Name a line of this cell, or just the cell if the line is not known."""

@@ -46,6 +46,9 @@ def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
         for cell in source.cells
         for secret in secrets_of(cell, source.places[cell.cell_id], settings.markers, no_secret)
     ]
+    folder = shown(settings.layout.folder("source", compiled.assignment.name))
+    for path, text in compiled.assignment.modules.items():
+        secrets += secrets_of(Cell(kind="code", source=text), Place(folder / path), settings.markers, no_secret)
     search = _Search(secrets, given, settings.markers, clears_answers=bool(compiled.stubs))
     for name, source in compiled.sources.items():
         yield from search.notebook(source, compiled.converted[name].released)
@@ -53,10 +56,11 @@ def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
         if original != name and original in released:
             cause = f"This looks like a stray copy of {original}.ipynb, and would be released and graded as well."
             yield InputError(source.path, cause, "Move it out of the source folder, or give it a name of its own.")
-    folder = shown(settings.layout.folder("source", compiled.assignment.name))
     for path, content in compiled.assignment.files.items():
         if what := search.file(path, content):
             fix = "Move it out of the source folder, or add its name to c.CourseDirectory.ignore."
+            if path in compiled.assignment.modules:
+                fix = "Remove that text, or put it inside a solution region."
             yield InputError(folder / path, f"This file would be released, and it holds {what}.", fix)
 
 
@@ -124,6 +128,8 @@ class _Search:
         if secret is None:
             return None
         fix = f'Remove it here. If students are meant to see it, tag cell {secret.place.number} "{PUBLIC}".'
+        if not secret.place.number:  # A module has no cell to tag.
+            fix = "Remove it here. If students are meant to see it, move it out of the module's solution region."
         where = place.line(_line_of_copy(secret, original, place))
         return InputError(where, f"This cell would be released, and it repeats {secret}.", fix)
 
@@ -131,7 +137,7 @@ class _Search:
         """What a support file, or any file in a zip archive, gives away."""
         if not content.startswith(ZIP_SIGNATURE):
             return self._text_file(name, content)
-        for path, member_content in _searchable_members(content):
+        for path, member_content in zipped_files(content):
             if what := self._text_file(path, member_content):
                 return f"{what}, in {path}"
         return None
@@ -166,14 +172,19 @@ class _Search:
         return None
 
 
-def _searchable_members(content: bytes) -> Iterator[tuple[str, bytes]]:
-    """The path and the bytes of each file in a zip that isn't data. What is broken or encrypted shows nothing."""
+def zipped_files(content: bytes, *, arrays: bool = False) -> Iterator[tuple[str, bytes]]:
+    """The path and the bytes of each file in a zip that isn't huge. What is broken or encrypted shows nothing.
+
+    NumPy's files, which hold no text, are left out unless `arrays`.
+    """
+    if not content.startswith(ZIP_SIGNATURE):
+        return
     try:
         archive = ZipReader(io.BytesIO(content))
     except UnreadableZip:
         return
     for member in archive.members:
-        if member.size <= _LARGEST_SEARCHED and not member.path.endswith(".npy"):
+        if member.size <= _LARGEST_SEARCHED and (arrays or not member.path.endswith(".npy")):
             with suppress(UnreadableZip):
                 yield member.path, archive.read(member, any_compression=True)  # The zip is the instructor's own.
 

@@ -79,8 +79,7 @@ def marker_fault(text: str, markers: Markers, place: Place) -> InputError | None
     marked = {index for index, _, _ in exact}
     for index, line in enumerate(text.split("\n")):
         if index not in marked and (meant := _meant_marker(line, markers)):
-            cause = f'"{line.strip()}" looks like a marker but is not one, so it would hide nothing.'
-            return InputError(place.line(index + 1), cause, f'Write "{meant}" exactly, or reword the line.')
+            return _near_miss(line, meant, place.line(index + 1))
     opened: list[tuple[int, str]] = []
     for index, kind, begins in exact:
         begin, end = pairs(markers)[kind]
@@ -102,6 +101,24 @@ def marker_fault(text: str, markers: Markers, place: Place) -> InputError | None
     index, kind = opened[-1]
     cause = f"This {kind} region is never closed, so we cannot tell which lines to hide."
     return InputError(place.line(index + 1), cause, f'Add "{pairs(markers)[kind][1]}" on a line after its last one.')
+
+
+def misspelt_solution_marker(text: str, markers: Markers, place: Place) -> InputError | None:
+    """The fault of a file in which comments were meant to begin and to end a solution region, and do neither."""
+    misses: dict[str | None, tuple[int, str]] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith("#") and not first_marker(line, markers):
+            misses.setdefault(_meant_marker(line, markers), (number, line))
+    begin, end = markers.solution
+    if begin not in misses or end not in misses:
+        return None
+    number, line = misses[begin]
+    return _near_miss(line, begin, place.line(number))
+
+
+def _near_miss(line: str, meant: str, where: str) -> InputError:
+    cause = f'"{line.strip()}" looks like a marker but is not one, so it would hide nothing.'
+    return InputError(where, cause, f'Write "{meant}" exactly, or reword the line.')
 
 
 def _meant_marker(line: str, markers: Markers) -> str | None:

@@ -29,7 +29,7 @@ Results = list[CellResult]  # Of the tests that were run.
 
 @dataclass(frozen=True)
 class Trial:
-    """One run of a notebook with the reference's answers, but for those given here."""
+    """One run of a notebook with the reference's answers, but for those given here, which may be modules."""
 
     template: Template
     answers: Mapping[str, str]
@@ -125,7 +125,7 @@ class TrialRunner:
     @cached_property
     def _is_independent(self) -> bool:
         """Whether each notebook can run alone. One that writes a file may be preparing the next one's input."""
-        return self.grader.reference.files == self.assignment.files
+        return self.grader.reference.files == with_answers(self.assignment, "reference", {}).files
 
     def _prepared(self, trial: Trial) -> PreparedSubmission:
         """A trial as a submission. It holds the earlier notebooks too if they may be needed."""

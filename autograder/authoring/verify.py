@@ -6,16 +6,20 @@ from collections.abc import Iterator
 
 from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import refuse
+from autograder.authoring.modules import module_mutants
 from autograder.authoring.mutants import mutants
 from autograder.authoring.trials import Trial, TrialRunner, gives_points, lost_points
 from autograder.code.calls import callee
 from autograder.code.magics import has_cell_magic
 from autograder.code.syntax import all_nodes, try_parse
 from autograder.course.model import Cell, Role, Template
+from autograder.course.modules import module_of
+from autograder.course.private import may_hold_private
 from autograder.course.results import State
 from autograder.course.setting_types import Markers, RunSettings
 from autograder.errors import InputError
 from autograder.grading.baselines import Baseline
+from autograder.grading.grader import blank_answers
 from autograder.inlining.keys import named_mistakes
 from autograder.words import count
 
@@ -93,19 +97,19 @@ def reference_faults(runner: TrialRunner, compiled: Compiled) -> Iterator[InputE
 
 
 def _without_second_opinion(runner: TrialRunner, compiled: Compiled) -> Iterator[str]:
-    """A warning for each sealed test that the reference passes only in the judge."""
-    for notebook, baselines in runner.grader.known.baselines.items():
-        for grade_id in (grade_id for grade_id, baseline in baselines.items() if baseline.fails_as_ordinary):
-            place = compiled.sources[notebook].place_of(grade_id)
+    """A warning for each sealed test that the reference passes only in the judge, unless private files explain it."""
+    for template in runner.assignment.notebooks:
+        baselines = runner.grader.known.baselines[template.name]
+        explained = may_hold_private(template.cells, runner.assignment.private)
+        for grade_id in (test for test in baselines if baselines[test].fails_as_ordinary and test not in explained):
+            place = compiled.sources[template.name].place_of(grade_id)
             yield f"{place} fails the reference as ordinary Python, as under nbgrader, so the judge alone decides it."
 
 
 def earned_by_the_blank(runner: TrialRunner) -> Iterator[tuple[Template, Cell, float]]:
     """Each test that gives points for the untouched release, with those points, unless it is meant to."""
     notebooks = list(filter(gives_points, runner.assignment.notebooks))
-    blanks = [
-        Trial(book, {cell.grade_id: cell.source for cell in book.cells if cell.role.is_answer}) for book in notebooks
-    ]
+    blanks = [Trial(book, blank_answers(runner.assignment, book)) for book in notebooks]
     for template, results in zip(notebooks, runner.results(blanks), strict=True):
         cells = {cell.grade_id: cell for cell in template.cells}
         for result in results:
@@ -123,6 +127,10 @@ def _can_fail(runner: TrialRunner, template: Template, test: Cell, markers: Mark
         wrong = [mistake.source for mistake in named if mistake.answer == answer]
         wrong += [mutant.source for mutant in mutants(template.reference.get(answer, ""), markers)]
         trials += [Trial(template, {answer: source}, plan) for source in wrong]
+    for path, text in runner.assignment.modules.items():
+        wrong = [mistake.source for mistake in named if module_of(mistake.answer) == path]
+        wrong += [mutant.source for _, mutant in module_mutants(path, text, markers)]
+        trials += [Trial(template, {path: source}, plan) for source in wrong]
     for start in range(0, len(trials), _AT_A_TIME):
         for _, results in list(runner.run(trials[start : start + _AT_A_TIME], hasty=True)):
             # A variant that hangs fails any test, so that shows nothing.

@@ -1,6 +1,7 @@
 """`autograder audit`: tries an assignment's tests on the reference, the blank, each named mistake and many mutants."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -9,10 +10,14 @@ from tqdm import tqdm
 
 from autograder.authoring.compile import Compiled, compile_assignment
 from autograder.authoring.faults import Place, refuse
+from autograder.authoring.modules import module_mutants
 from autograder.authoring.mutants import Mutant, mutants
+from autograder.authoring.private import private_faults
 from autograder.authoring.trials import Results, Trial, TrialRunner, gives_points, lost_points
 from autograder.authoring.verify import UNEARNED_FIX, earned_by_the_blank, idle_assertions, reference_faults
+from autograder.course.layout import shown
 from autograder.course.model import Assignment, Role, Template
+from autograder.course.modules import code_stub
 from autograder.course.settings import Course
 from autograder.errors import InputError
 from autograder.inlining.keys import NamedMistake, named_mistakes
@@ -21,9 +26,10 @@ from autograder.words import count, listing
 
 @dataclass(frozen=True)
 class MutatedAnswer:
-    """A mutant, with the notebook and the cell that it belongs to."""
+    """A mutant, with the answer that it belongs to and the notebooks whose tests could catch it."""
 
-    template: Template
+    templates: tuple[Template, ...]
+    answer: str
     place: Place
     mutant: Mutant
 
@@ -47,6 +53,7 @@ def audit(course: Course, name: str) -> AuditReport:
     Raises InputError if the source is faulty or the reference fails, as then nothing can be learnt.
     """
     compiled = compile_assignment(course.sources, name)
+    refuse(private_faults(compiled, course.layout, course.running.readable))
     notebooks = compiled.assignment.notebooks
     report = AuditReport(compiled.assignment)
     mistakes = [(template, mistake) for template in notebooks for mistake in named_mistakes(template)]
@@ -54,7 +61,7 @@ def audit(course: Course, name: str) -> AuditReport:
     report.mistakes = len(mistakes)
     report.mutants = len(changed)
     with contextlib.ExitStack() as stack:
-        total = len(mistakes) + len(changed)
+        total = len(mistakes) + sum(len(one.templates) for one in changed)
         bar = stack.enter_context(tqdm(total=total, desc=name, unit=" answers", disable=None, leave=False))
         runner = TrialRunner(compiled.assignment, course.running, stack)
         runner.advance = bar.update
@@ -70,22 +77,37 @@ def audit(course: Course, name: str) -> AuditReport:
             report.faults += faults
             if not faults:
                 report.sound_mistakes += 1
-        trials = [Trial(answer.template, {answer.place.grade_id: answer.mutant.source}) for answer in changed]
-        report.survivors = [changed[number] for number in runner.survivors(trials)]
+        report.survivors = _survivors(runner, changed)
     return report
+
+
+def _survivors(runner: TrialRunner, changed: list[MutatedAnswer]) -> list[MutatedAnswer]:
+    """The mutants that keep full marks in each of their notebooks."""
+    pairs = [(number, template) for number, one in enumerate(changed) for template in one.templates]
+    trials = [Trial(template, {changed[number].answer: changed[number].mutant.source}) for number, template in pairs]
+    kept = Counter(pairs[index][0] for index in runner.survivors(trials))
+    return [one for number, one in enumerate(changed) if kept[number] == len(one.templates)]
 
 
 def _changed_answers(compiled: Compiled, course: Course) -> Iterator[MutatedAnswer]:
     """Every mutant of every code answer that tests judge, and each such answer left blank."""
-    for template in filter(gives_points, compiled.assignment.notebooks):
+    tested = tuple(filter(gives_points, compiled.assignment.notebooks))
+    for template in tested:
         for cell in template.cells:
             if cell.role is not Role.ANSWER or cell.kind != "code" or cell.grade_id not in template.reference:
                 continue
             place = compiled.sources[template.name].place_of(cell.grade_id)
             # Even an answer with nothing to mutate should have a test.
-            yield MutatedAnswer(template, place, Mutant("blank", 0, "the answer", "left blank", cell.source))
+            yield MutatedAnswer(
+                (template,), cell.grade_id, place, Mutant("blank", 0, "the answer", "left blank", cell.source)
+            )
             for mutant in mutants(template.reference[cell.grade_id], course.markers):
-                yield MutatedAnswer(template, place, mutant)
+                yield MutatedAnswer((template,), cell.grade_id, place, mutant)
+    source = shown(course.layout.folder("source", compiled.assignment.name))
+    for path, text in compiled.assignment.modules.items():
+        for answer, mutant in module_mutants(path, text, course.markers, code_stub(course.config)):
+            place = Place(source / path, grade_id=answer.removeprefix(path).removeprefix(":"))
+            yield MutatedAnswer(tested, answer, place, mutant)
 
 
 def _try_mistakes(runner: TrialRunner, mistakes: list[tuple[Template, NamedMistake]]) -> list[Results]:

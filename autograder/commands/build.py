@@ -9,11 +9,13 @@ from tqdm import tqdm
 from autograder.authoring.compile import WORKED, Compiled, compile_assignment
 from autograder.authoring.faults import Refusal, faults_of, refuse
 from autograder.authoring.leaks import leaks
+from autograder.authoring.private import private_faults
 from autograder.authoring.verify import verify
 from autograder.course.config import CONFIG_FILE, read_setting
 from autograder.course.layout import shown
 from autograder.course.locks import assignment_lock
 from autograder.course.model import Assignment, Role
+from autograder.course.private import PRIVATE
 from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
 from autograder.disk.folders import read_folder
@@ -44,7 +46,9 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
             refuse(_unsafe_folders(course, name))
             Pipeline(course.sources, name).run_hook("pre")
             compiled = compile_assignment(course.sources, name)
-            refuse(leaks(compiled, course.sources))
+            refuse(
+                [*leaks(compiled, course.sources), *private_faults(compiled, course.layout, course.running.readable)]
+            )
             ready.append((compiled, verify(compiled, course.markers, course.running)))
         except InputError as error:
             faults += faults_of(error)
@@ -84,7 +88,10 @@ def _for_the_gradebook(compiled: Compiled) -> BuiltAssignment:
         name=compiled.assignment.name,
         notebooks={stem: converted.registered for stem, converted in compiled.converted.items()},
         materials=fingerprints.materials_of(compiled.assignment),
-        sources={stem: fingerprints.of_source_cells(source.cells) for stem, source in compiled.sources.items()},
+        sources={
+            stem: fingerprints.of_source_cells(source.cells, compiled.assignment.modules)
+            for stem, source in compiled.sources.items()
+        },
     )
 
 
@@ -122,6 +129,12 @@ def describe(course: Course, built: Built) -> str:
         lines.append(f"{count(unsealed, 'point')} {verb} not sealed: a student's code could fool those tests.")
     elif automatic:
         lines.append("Every test that counts is sealed.")
+    if assignment.modules:
+        lines.append(f"Students complete and hand in {listing(list(assignment.modules))}.")
+    if assignment.private:
+        lines.append(f"Kept from students: {count(len(assignment.private), 'file')} in {PRIVATE}/.")
+    if nested := [path for path in assignment.files if f"/{PRIVATE}/" in path.casefold()]:
+        lines.append(f"Warning: students get {listing(nested)}. Only the {PRIVATE}/ beside the notebooks is kept back.")
     lines += [f"Warning: {warning}" for warning in built.warnings]
     for entries, news in (
         (changes.shelved, "is gone. Its manual marks and comments no longer count, and return if it does"),

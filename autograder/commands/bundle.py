@@ -12,6 +12,7 @@ from autograder.authoring.compile import Compiled, compile_assignment
 from autograder.authoring.faults import Refusal
 from autograder.course.layout import shown
 from autograder.course.model import Assignment, Cell, Files, Role
+from autograder.course.private import is_nearly_private, is_private
 from autograder.course.settings import Course
 from autograder.course.sharing import share
 from autograder.disk.replacing import write_whole
@@ -46,6 +47,14 @@ def bundle(course: Course, name: str, output: Path | None = None, *, show_hidden
             raise InputError(folder, cause, "Choose another --output.")
     compiled = compile_assignment(course.sources, name)
     assignment = compiled.assignment
+    if private := [
+        path for path in (*assignment.private, *assignment.files) if is_private(path) or is_nearly_private(path)
+    ]:
+        where = shown(course.layout.folder("source", name)) / private[0].partition("/")[0]
+        cause = "Otter runs tests in the student's process, so a submission could read these private files."
+        raise InputError(
+            where, cause, f"Grade with `autograder grade {name}`, or do without them. Nothing was written."
+        )
     seconds = course.running.cell_seconds or UNTIMED_SECONDS
     cells = [(template.name, cell) for template in assignment.notebooks for cell in template.cells]
     tests = {(notebook, cell.grade_id): cell for notebook, cell in cells if cell.role is Role.TEST}

@@ -3,7 +3,7 @@
 import time
 
 from autograder.authoring.connect import needs_handover
-from autograder.authoring.unbuilt import require_keys, unbuilt_changes
+from autograder.authoring.unbuilt import require_keys, require_safe_files, unbuilt_changes
 from autograder.commands.current_results import current_results
 from autograder.commands.grade_batch import Batch
 from autograder.commands.grade_summary import Summary
@@ -39,6 +39,7 @@ def grade_class(
     name = course.layout.require_assignment(name)
     with assignment_lock(course.layout, name):  # Taken first, since a build that is under way may change the tests.
         assignment = load_assignment(course.gradebook, course.sources, name)
+        require_safe_files(course.sources, assignment, course.running.readable)
         require_keys(course.sources, assignment)
         finish_killed_import(course.layout, name)
         summary = Summary(assignment=name, needs_handover=needs_handover(assignment))

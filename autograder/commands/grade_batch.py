@@ -194,7 +194,9 @@ def _own_files(assignment: Assignment, graded: GradedSubmission, handed_in: list
     return {
         path: content
         for path, content in graded.files.items()
-        if (has_zip or basename(path) in names) and path not in NOT_WORK and content != assignment.files.get(path)
+        if (has_zip or basename(path) in names or path in assignment.modules)
+        and path not in NOT_WORK
+        and content != assignment.files.get(path)
     }
 
 

@@ -1,20 +1,22 @@
-"""The instructor's support files of an assignment."""
+"""The files beside an assignment's source notebooks: support files, modules and private files."""
 
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from autograder.course.layout import Layout
-from autograder.course.model import Files
+from autograder.course.model import Assignment, Files
+from autograder.course.modules import code_stub, modules_among, stub_of
+from autograder.course.private import is_private
 from autograder.course.setting_types import SourceSettings
 
 
-def support_files(layout: Layout, name: str) -> Files:
+def source_files(source: Path, ignore: tuple[str, ...]) -> Files:
     """Every file that nbgrader would release beside the notebooks. The instructor's own links are followed."""
-    source, files = layout.folder("source", name), {}
+    files = {}
 
     def wanted(entry: str) -> bool:
-        return not any(fnmatchcase(entry, pattern) for pattern in (*layout.ignore, "*.ipynb"))
+        return not any(fnmatchcase(entry, pattern) for pattern in (*ignore, "*.ipynb"))
 
     for folder, folders, names in os.walk(source, followlinks=True):
         folders[:] = sorted(filter(wanted, folders))
@@ -23,6 +25,25 @@ def support_files(layout: Layout, name: str) -> Files:
     return files
 
 
-def student_owned(sources: SourceSettings, name: str) -> frozenset[str]:
-    """The support files that students edit and hand in."""
-    return frozenset(os.path.normpath(path) for path in sources.student_owned.get(name, ()))
+def support_files(layout: Layout, name: str) -> Files:
+    """The source's files that are not private, as they stand there."""
+    files = source_files(layout.folder("source", name), layout.ignore)
+    return {path: content for path, content in files.items() if not is_private(path)}
+
+
+def read_assignment(sources: SourceSettings, name: str) -> Assignment:
+    """An assignment without its notebooks: the other files of its source folder, sorted by who may have them."""
+    folder = sources.layout.folder("source", name)
+    everything = source_files(folder, sources.layout.ignore)
+    files = {path: content for path, content in everything.items() if not is_private(path)}
+    modules = modules_among(files, folder, sources.markers)
+    for path, text in modules.items():
+        files[path] = stub_of(text, sources.markers, code_stub(sources.nbgrader_config)).encode()
+    return Assignment(
+        name=name,
+        notebooks=(),
+        files=files,
+        student_owned=frozenset(map(os.path.normpath, [*sources.student_owned.get(name, ()), *modules])),
+        modules=modules,
+        private={path: content for path, content in everything.items() if is_private(path)},
+    )

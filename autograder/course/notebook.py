@@ -93,7 +93,13 @@ def without_regions(text: str, *regions: tuple[str, str]) -> str:
 
 
 def make_template(
-    name: str, *, source: Sequence[Cell], registered: Sequence[Cell], markers: Markers, kernelspec: dict[str, Any]
+    name: str,
+    *,
+    source: Sequence[Cell],
+    registered: Sequence[Cell],
+    markers: Markers,
+    kernelspec: dict[str, Any],
+    modules: dict[str, str] | None = None,
 ) -> Template:
     """Join a source notebook with its cells as nbgrader registers them: answers blank, hidden tests still in."""
     sealed = {cell.grade_id for cell in source if cell.sealed}

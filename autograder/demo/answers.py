@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from autograder.authoring.markers import unmarked
 from autograder.authoring.mutants import mutants
-from autograder.course.model import Cell, Role, Template
+from autograder.course.model import Assignment, Cell, Role, Template
+from autograder.course.modules import module_of
 from autograder.course.setting_types import Markers
 from autograder.inlining.keys import NamedMistake, named_mistakes
 
@@ -34,14 +35,15 @@ class _PossibleAnswers:
 class Paper:
     """One notebook's questions, with the ways in which this class will get them wrong."""
 
-    def __init__(self, template: Template, markers: Markers, rng: random.Random) -> None:
-        all_mistakes = named_mistakes(template)
+    def __init__(
+        self, template: Template, markers: Markers, rng: random.Random, all_mistakes: list[NamedMistake]
+    ) -> None:
         self._questions = []
         for cell in template.cells:
             if not cell.role.is_answer:
                 continue
             reference = template.reference.get(cell.grade_id, cell.source)
-            mistakes = [mistake for mistake in all_mistakes if mistake.answer == cell.grade_id]
+            mistakes = [mistake for mistake in all_mistakes if module_of(mistake.answer) == cell.grade_id]
             plausible = _plausible_slips(cell, reference, markers)
             slips = rng.sample(plausible, min(2, len(plausible)))
             # A question for which the instructor foresaw many mistakes is a hard one.
@@ -63,6 +65,13 @@ class Paper:
             if text is not None:
                 answers[question.cell.grade_id] = text
         return answers
+
+
+def modules_paper(assignment: Assignment, markers: Markers, rng: random.Random) -> Paper:
+    """The assignment's modules as one more paper, in which each file is an answer with its path for an id."""
+    cells = tuple(Cell(kind="code", source="", role=Role.ANSWER, grade_id=path) for path in assignment.modules)
+    named = (mistake for template in assignment.notebooks for mistake in named_mistakes(template))
+    return Paper(Template(name="modules", cells=cells, reference=assignment.modules), markers, rng, list(named))
 
 
 def _plausible_slips(cell: Cell, reference: str, markers: Markers) -> list[str]:

@@ -14,11 +14,12 @@ import msgspec
 
 from autograder.course.model import Files
 from autograder.course.settings import Course
-from autograder.demo.answers import Paper, SimulatedStudent
+from autograder.demo.answers import Paper, SimulatedStudent, modules_paper
 from autograder.disk.folders import write_folder
 from autograder.errors import InputError
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import Person, enrol
+from autograder.inlining.keys import named_mistakes
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP
 
@@ -30,6 +31,7 @@ class _SimulatedWork:
     """What one simulated student is about to hand in, and when."""
 
     notebooks: dict[str, Any]  # By file name: a notebook, or the bytes that are left of one.
+    modules: Files  # Those that the student worked on.
     time: datetime
 
 
@@ -84,7 +86,11 @@ def simulate_class(
     """
     assignment = load_assignment(course.gradebook, course.sources, name)
     rng = random.Random(seed)
-    papers = {f"{template.name}.ipynb": Paper(template, course.markers, rng) for template in assignment.notebooks}
+    papers = {
+        f"{template.name}.ipynb": Paper(template, course.markers, rng, named_mistakes(template))
+        for template in assignment.notebooks
+    }
+    modules = modules_paper(assignment, course.markers, rng) if assignment.modules else None
     blanks = _read_released(course.layout.folder("release", assignment.name), papers)
     student_files = {path: content for path, content in assignment.files.items() if path in assignment.student_owned}
     digits = max(2, len(str(students)))
@@ -92,14 +98,14 @@ def simulate_class(
     unlucky = rng.sample(ids, students // 5 if accidents else 0)
     accident_of = dict.fromkeys(ids, "") | dict(zip(unlucky, cycle(ACCIDENTS)))
     for student, accident in accident_of.items():
-        work = _do_assignment(papers, blanks, rng)
+        work = _do_assignment(papers, modules, blanks, rng)
         if accident:
             ACCIDENTS[accident](work, rng.choice(list(papers)))
         folder = course.layout.folder("submitted", assignment.name, student)
         shutil.rmtree(folder, ignore_errors=True)
         if work.notebooks:
             notebooks = {file: _file_content(notebook) for file, notebook in work.notebooks.items()}
-            write_folder(folder, notebooks | student_files | _exchange_files(work.time, rng))
+            write_folder(folder, notebooks | student_files | work.modules | _exchange_files(work.time, rng))
     enrol(course.gradebook, map(Person, ids))
     return accident_of
 
@@ -112,12 +118,15 @@ def _read_released(release: Path, file_names: Iterable[str]) -> Files:
         raise InputError(error.filename, "This notebook has not been released.", "Run `autograder build`.") from None
 
 
-def _do_assignment(papers: dict[str, Paper], blanks: Files, rng: random.Random) -> _SimulatedWork:
+def _do_assignment(
+    papers: dict[str, Paper], modules: Paper | None, blanks: Files, rng: random.Random
+) -> _SimulatedWork:
     """Make up one student, and their work on every notebook. Most students are strong, and finish on the last day."""
     student = SimulatedStudent(weakness=rng.betavariate(1.1, 3.6))
     time_to_spare = timedelta(seconds=round(60 + rng.expovariate(1 / 50_000)))
     notebooks = {file: _fill_in(blanks[file], paper.answer(student, rng)) for file, paper in papers.items()}
-    return _SimulatedWork(notebooks, DUE - time_to_spare)
+    written = modules.answer(student, rng) if modules else {}
+    return _SimulatedWork(notebooks, {path: text.encode() for path, text in written.items()}, DUE - time_to_spare)
 
 
 def _fill_in(blank: bytes, answers: dict[str, str]) -> dict[str, Any]:

@@ -50,8 +50,8 @@ def _versions(libraries: list[str]) -> dict[str, str]:
 class WorkerSetup:
     """What a run's jobs share. Dask sends it to each worker once, and drops it when the grader has gone."""
 
-    def __init__(self, versions: dict[str, str], policy: bytes, given: Files) -> None:
-        self.versions, self.policy, self.given = versions, policy, given
+    def __init__(self, versions: dict[str, str], policy: bytes, given: Files, judges_files: Files) -> None:
+        self.versions, self.policy, self.given, self.judges_files = versions, policy, given, judges_files
 
 
 _pools: weakref.WeakKeyDictionary[WorkerSetup, LocalPool] = weakref.WeakKeyDictionary()
@@ -71,7 +71,7 @@ def _worker_pool(setup: WorkerSetup) -> LocalPool:
         if not os.path.exists(path):
             raise InputError(f"the worker {worker.address}", f"It lacks {path}.", SAME_EVERYWHERE)
     policy = msgspec.structs.replace(policy, private=(*policy.private, worker.local_directory))
-    pool = LocalPool(policy, setup.given, worker.state.nthreads, ())
+    pool = LocalPool(policy, setup.given, setup.judges_files, worker.state.nthreads, ())
     weakref.finalize(setup, pool.close)
     return pool
 
@@ -91,7 +91,9 @@ class ClusterPool:
     Dask runs a lost worker's jobs again elsewhere. Results come back here, so only this machine writes grades.
     """
 
-    def __init__(self, address: str, policy: Policy, given: Files, modules: tuple[str, ...]) -> None:
+    def __init__(
+        self, address: str, policy: Policy, given: Files, judges_files: Files, modules: tuple[str, ...]
+    ) -> None:
         self._address = address
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -101,7 +103,9 @@ class ClusterPool:
         owners = metadata.packages_distributions()
         packages = {name.partition(".")[0] for name in (*modules, "IPython")}
         versions = _versions(sorted({library for package in packages for library in owners.get(package, ())}))
-        self._setup = self._client.submit(WorkerSetup, versions, msgspec.msgpack.encode(policy), given, pure=False)
+        self._setup = self._client.submit(
+            WorkerSetup, versions, msgspec.msgpack.encode(policy), given, judges_files, pure=False
+        )
         self._executor = self._client.get_executor(pure=False)
         self.size = max(1, sum(self._client.nthreads().values()))
         self._pending: set[Future[Run]] = set()

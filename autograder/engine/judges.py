@@ -18,8 +18,8 @@ class Judges:
     The parent only prepares checks, so nothing of one submission reaches the next. Each starts when first needed.
     """
 
-    def __init__(self, server: ForkServerClient, messenger: Messenger, given: Files) -> None:
-        self._server, self._messenger, self._given = server, messenger, given
+    def __init__(self, server: ForkServerClient, messenger: Messenger, files: Files) -> None:
+        self._server, self._messenger, self._files = server, messenger, files
         self._parent: Peer | None = None
         self._current: Peer | None = None
         self._traces_at_fork: Traces | None = None
@@ -46,7 +46,7 @@ class Judges:
 
     def _running_parent(self) -> Peer:
         if not self._parent:
-            self._server.workspaces["judge"].restore(self._given)
+            self._server.workspaces["judge"].restore(self._files)
             self._parent = Peer.leading(self._server.fork("judge", self._messenger.watchdog))
         return self._parent
 

@@ -35,9 +35,9 @@ class LocalPool:
     Its threads only wait on sockets. The work is done in the runners' children.
     """
 
-    def __init__(self, policy: Policy, given: Files, size: int, preload: tuple[str, ...]) -> None:
+    def __init__(self, policy: Policy, given: Files, judges_files: Files, size: int, preload: tuple[str, ...]) -> None:
         self.size = size
-        self._runners = [Runner(policy, given) for _ in range(size)]
+        self._runners = [Runner(policy, given, judges_files) for _ in range(size)]
         self._idle: LifoQueue[Runner] = LifoQueue()
         self._threads = ThreadPoolExecutor(size)
         for runner in self._runners:

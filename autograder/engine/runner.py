@@ -23,11 +23,11 @@ def faulty_run(job: Job, cause: str) -> Run:
 class Runner:
     """Runs one job at a time, and replaces its fork server when that dies.
 
-    `given` holds the instructor's files, which lie beside every notebook and are all that the judge has.
+    `given` holds the instructor's files, which lie beside every notebook. The judge has those and `judges_files`.
     """
 
-    def __init__(self, policy: Policy, given: Files) -> None:
-        self._policy, self._given = policy, given
+    def __init__(self, policy: Policy, given: Files, judges_files: Files) -> None:
+        self._policy, self._given, self._judges_files = policy, given, judges_files
         self._unforkable: set[str] = set()  # Packages that must not be preloaded.
         self._lock = Lock()  # Keeps `stop` from missing a server that is being replaced.
         self._stopped = False
@@ -36,7 +36,7 @@ class Runner:
     def _start(self) -> None:
         self._server = ForkServerClient(self._policy)
         messenger = Messenger(Watchdog(self._policy))
-        judges = Judges(self._server, messenger, self._given)
+        judges = Judges(self._server, messenger, self._given | self._judges_files)
         self._context = RunnerContext(self._policy, self._given, self._server, messenger, judges)
 
     def run(self, job: Job) -> Run:

@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course.files import student_owned, support_files
+from autograder.course.files import read_assignment
 from autograder.course.layout import shown
 from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.notebook import make_template, read_notebook
@@ -144,15 +144,14 @@ def load_assignment(gradebook: GradebookSettings, sources: SourceSettings, name:
     """An assignment, ready to grade: its tests from the gradebook, and its reference answers and files from source/."""
     with db.transaction(gradebook) as connection:
         notebooks = _read_cells(connection, read_registered(connection, name))
-    return Assignment(
-        name=name,
-        notebooks=tuple(_load_template(sources, name, title, cells) for title, cells in notebooks.items()),
-        files=support_files(sources.layout, name),
-        student_owned=student_owned(sources, name),
-    )
+    assignment = read_assignment(sources, name)
+    templates = (_load_template(sources, name, title, cells, assignment.modules) for title, cells in notebooks.items())
+    return replace(assignment, notebooks=tuple(templates))
 
 
-def _load_template(sources: SourceSettings, name: str, title: str, registered: dict[str, Cell]) -> Template:
+def _load_template(
+    sources: SourceSettings, name: str, title: str, registered: dict[str, Cell], modules: dict[str, str]
+) -> Template:
     """One notebook. The gradebook has no plain cells and no order, so those come from the release or the source."""
     path = sources.layout.folder("source", name) / f"{title}.ipynb"
     source, kernelspec = read_notebook(path) if path.exists() else ((), {})
@@ -165,7 +164,9 @@ def _load_template(sources: SourceSettings, name: str, title: str, registered: d
         cause = "This notebook is gone, or its cells are not the ones that the gradebook has."
         raise InputError(shown(path), cause, f"Restore it, or run `autograder build {name}`.")
     cells = [_with_metadata(registered[cell.grade_id], of=cell) if cell.grade_id else cell for cell in in_order]
-    return make_template(title, source=source, registered=cells, markers=sources.markers, kernelspec=kernelspec)
+    return make_template(
+        title, source=source, registered=cells, markers=sources.markers, kernelspec=kernelspec, modules=modules
+    )
 
 
 def _grade_ids(cells: Sequence[Cell]) -> set[str]:

@@ -12,6 +12,7 @@ from posixpath import basename
 from autograder.code.lines import cached_words_in
 from autograder.code.statements import statements_of
 from autograder.course.model import Cell, Files, Role, Template
+from autograder.course.modules import module_of
 from autograder.grading.fingerprints import digest
 
 _GIVEN = (Role.PLAIN, Role.LOCKED)
@@ -29,8 +30,13 @@ def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[st
             parts[cell.grade_id] = work.digest(work.around(position))
         elif cell.role is Role.TASK:
             parts[cell.grade_id] = digest(work.digest(work.for_task(position)), work.files)
+    in_modules = {question.id: work.files.get(module_of(question.id)) for question in template.questions}
     for test in (cell for cell in template.cells if cell.role is Role.TEST):
-        answers = [parts.get(question.id) for question in template.questions if test.grade_id in question.affects]
+        answers = [
+            parts.get(question.id, in_modules[question.id])
+            for question in template.questions
+            if test.grade_id in question.affects
+        ]
         parts[test.grade_id] = digest(answers, work.used_by([test]))
     return {grade_id: part[:12] for grade_id, part in parts.items()}
 

@@ -37,13 +37,16 @@ def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]]) -> str:
 
 def materials_of(assignment: Assignment) -> str:
     """The digest that `of_materials` gives, for an assignment that has been loaded or compiled."""
-    return of_materials(assignment.files, {template.name: template.cells for template in assignment.notebooks})
+    return of_materials(
+        assignment.files | assignment.private, {template.name: template.cells for template in assignment.notebooks}
+    )
 
 
-def of_source_cells(cells: Iterable[Cell]) -> frozenset[str]:
-    """A digest of each code cell and each marked cell of a source notebook, since any may go into a test."""
+def of_source_cells(cells: Iterable[Cell], modules: Mapping[str, str]) -> frozenset[str]:
+    """A digest of each module, and of each code cell and marked cell of a source notebook. Any may go into a test."""
     chosen = (cell for cell in cells if cell.grade_id or cell.kind == "code")
-    return frozenset(digest(cell.grade_id, cell.role, cell.points, cell.source)[:16] for cell in chosen)
+    parts = [(cell.grade_id, cell.role, cell.points, cell.source) for cell in chosen]
+    return frozenset(digest(*part)[:16] for part in (*parts, *modules.items()))
 
 
 def of_submission(submission: Submission) -> tuple[str, str]:

@@ -9,8 +9,10 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from autograder.course.model import Assignment, Files
-from autograder.course.results import GradedSubmission
+from autograder.course.model import Assignment, Files, Template
+from autograder.course.modules import module_of
+from autograder.course.private import may_hold_private
+from autograder.course.results import GradedNotebook, GradedSubmission
 from autograder.course.setting_types import RunSettings
 from autograder.engine.folders import overlay
 from autograder.engine.job import Job, Outcomes, Program, Run
@@ -31,7 +33,12 @@ QUEUED_FOR_EACH_CORE = 3
 
 
 def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Mapping[str, str]]) -> PreparedSubmission:
-    """A submission with these answers, by notebook and grade_id. A notebook that is left out is not run."""
+    """A submission with these answers, by notebook and grade_id. A notebook that is left out is not run.
+
+    Its modules are the reference's. An answer with the id "metrics.py" or "metrics.py:precision" replaces that file.
+    """
+    changed = {module_of(answer): text for sources in answers.values() for answer, text in sources.items()}
+    modules = {path: changed.get(path, text).encode() for path, text in assignment.modules.items()}
     sheets = []
     for template in assignment.notebooks:
         sources = answers.get(template.name, {})
@@ -40,7 +47,13 @@ def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Map
             for cell in template.cells
         )
         sheets.append(Sheet(name=template.name, cells=tuple(cells), missing=template.name not in answers))
-    return PreparedSubmission(student=student, sheets=tuple(sheets), files=assignment.files)
+    return PreparedSubmission(student=student, sheets=tuple(sheets), files=assignment.files | modules)
+
+
+def blank_answers(assignment: Assignment, template: Template) -> dict[str, str]:
+    """A notebook's answers and the modules as they were released, in the form that `with_answers` takes."""
+    stubs = {path: assignment.files[path].decode() for path in assignment.modules}
+    return {cell.grade_id: cell.source for cell in template.cells if cell.role.is_answer} | stubs
 
 
 class Grader:
@@ -64,6 +77,7 @@ class Grader:
         self._known: ReferenceRun | None = None
         self.policy = job_parts.make_policy(running, sandbox=sandbox is not False)
         self._given = job_parts.given_files(assignment)
+        self._judges_files = job_parts.judges_files(assignment)
         self._pool: Pool | None = None
 
     def __enter__(self) -> Self:
@@ -82,6 +96,11 @@ class Grader:
     def _steps(self) -> dict[str, Steps]:
         return {template.name: Steps(template) for template in self._assignment.notebooks}
 
+    @cached_property
+    def _private_tests(self) -> dict[str, set[str]]:
+        private = self._assignment.private
+        return {template.name: may_hold_private(template.cells, private) for template in self._assignment.notebooks}
+
     def _preload(self) -> tuple[str, ...]:
         return self._imports + (self._known.modules if self._known else ())
 
@@ -93,9 +112,9 @@ class Grader:
                 raise InputError("--cluster", "Dask is not installed.", fix)
             from autograder.engine.cluster import ClusterPool
 
-            self._pool = ClusterPool(self._cluster, self.policy, self._given, self._imports)
+            self._pool = ClusterPool(self._cluster, self.policy, self._given, self._judges_files, self._imports)
         elif self._pool is None:
-            self._pool = LocalPool(self.policy, self._given, self._jobs, self._preload())
+            self._pool = LocalPool(self.policy, self._given, self._judges_files, self._jobs, self._preload())
         return self._pool
 
     @cached_property
@@ -121,14 +140,15 @@ class Grader:
         tried: dict[str, dict[str, Baseline]] = {sheet.name: {} for sheet in prepared.sheets}
         run, outcomes, seconds = self._run_reference(prepared, tried)
         modules = list(run.modules)
-        while to_retry := _raise_trust(prepared, outcomes, tried):
+        while to_retry := _raise_trust(prepared, outcomes, tried, self._assignment.private):
             # A notebook can run alone unless another writes a file that it may need.
             sheets = tuple(sheet for sheet in prepared.sheets if run.files or sheet.name in to_retry)
             again, new_outcomes, _ = self._run_reference(replace(prepared, sheets=sheets), tried)
             outcomes |= new_outcomes
             modules += again.modules
         baselines = {
-            sheet.name: baselines_of(sheet, outcomes[sheet.name], tried[sheet.name]) for sheet in prepared.sheets
+            sheet.name: baselines_of(sheet, outcomes[sheet.name], tried[sheet.name], self._assignment.private)
+            for sheet in prepared.sheets
         }
         installed = job_parts.installed_only(self._assignment, modules)
         self._known = ReferenceRun(baselines=baselines, seconds=seconds, modules=installed)
@@ -217,7 +237,10 @@ class Grader:
                 ignored_stderr=self._running.ignored_stderr,
                 denied_earlier=denied,
             )
-            notebooks.append(scorer.score(outcomes.get(sheet.name, {})))
+            notebook = scorer.score(outcomes.get(sheet.name, {}))
+            if lenient:  # A student's results are stored and exported, unlike those of the instructor's own trials.
+                notebook = _without_private_text(notebook, self._private_tests[sheet.name])
+            notebooks.append(notebook)
             denied = denied + scorer.denials
         # What a notebook wrote is kept for the grader, but never in place of what was handed in.
         files = overlay({name: data for name, data in written.items() if not name.endswith("/")}, prepared.files)
@@ -230,14 +253,27 @@ class Grader:
         )
 
 
-def _raise_trust(prepared: PreparedSubmission, outcomes: ByCell, tried: dict[str, dict[str, Baseline]]) -> set[str]:
+def _raise_trust(
+    prepared: PreparedSubmission, outcomes: ByCell, tried: dict[str, dict[str, Baseline]], private: Files
+) -> set[str]:
     """In `tried`, raise the trust of each test that might then pass. Returns the notebooks that have such a test."""
     notebooks = set()
     for sheet in prepared.sheets:
-        if raised := more_trust(sheet, outcomes[sheet.name], tried[sheet.name]):
+        if raised := more_trust(sheet, outcomes[sheet.name], tried[sheet.name], private):
             tried[sheet.name] |= raised
             notebooks.add(sheet.name)
     return notebooks
+
+
+def _without_private_text(notebook: GradedNotebook, tests: set[str]) -> GradedNotebook:
+    """A graded notebook, less what these tests printed or raised, which could quote a private file."""
+    if not tests:
+        return notebook
+    cells = (replace(ran, outputs=[]) if ran.cell.grade_id in tests else ran for ran in notebook.cells)
+    results = (
+        replace(one, detail=one.message) if one.grade_id in tests and one.detail else one for one in notebook.results
+    )
+    return replace(notebook, cells=tuple(cells), results=tuple(results))
 
 
 def _has_engine_fault(outcomes: ByCell) -> bool:

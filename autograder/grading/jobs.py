@@ -8,6 +8,7 @@ from autograder.code.imports import possible_modules
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.setting_types import RunSettings
 from autograder.engine.job import Policy, Program, Step
+from autograder.engine.placeholder import MODULE_PLACEHOLDER
 from autograder.intake.model import Sheet, opens_notebooks
 
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
@@ -49,17 +50,23 @@ def given_files(assignment: Assignment) -> Files:
     return {name: content for name, content in assignment.files.items() if name not in assignment.student_owned}
 
 
+def judges_files(assignment: Assignment) -> Files:
+    """What the judge has besides the given files: the private ones, and a placeholder for each module."""
+    return assignment.private | dict.fromkeys(assignment.modules, MODULE_PLACEHOLDER)
+
+
 def imported_modules(assignment: Assignment) -> tuple[str, ...]:
     """What the source imports, less its own modules. Names that turn out not to be modules do no harm."""
     sources = [cell.source for notebook in assignment.notebooks for cell in notebook.cells if cell.kind == "code"]
     sources += [source for notebook in assignment.notebooks for source in notebook.reference.values()]
     sources += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
+    sources += assignment.modules.values()
     return installed_only(assignment, [module for source in sources for module in possible_modules(source)])
 
 
 def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...]:
     """The modules to preload: `numpy.random`, and those of these that aren't local and don't act on import."""
-    local = {re.split(r"[/.]", name)[0] for name in assignment.files}.union(NEVER_PRELOADED)
+    local = {re.split(r"[/.]", name)[0] for name in (*assignment.files, *assignment.private)}.union(NEVER_PRELOADED)
     names = dict.fromkeys(
         name for name in modules if name.partition(".")[0] not in local and not ACTS_ON_IMPORT.search(name)
     )

@@ -56,8 +56,8 @@ def denial_fix(denial: Denial, *, in_hidden_text: bool) -> str:
         return "Install it in this Python environment, or add its folder to c.Autograder.readable_paths"
     if in_hidden_text and denial.kind in (Denied.FILE, Denied.ELSEWHERE):
         return (
-            "Students' code can read every file that a test can, so to keep this one private, write the values that "
-            "the test needs into its hidden region"
+            "To keep this file from students, put it in the folder private/ beside the source notebooks, and read it "
+            'as "private/..." in a check or in the hidden region of a sealed test'
         )
     if denial.kind is Denied.ELSEWHERE:
         return "Put the file in the assignment's source folder, and name it from there"

@@ -1,11 +1,13 @@
 """What grading the reference solution teaches about each test, before any student is graded."""
 
+import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from autograder.course.config import CONFIG_FILE
-from autograder.course.model import Cell, Role
+from autograder.course.model import Cell, Files, Role
+from autograder.course.private import PRIVATE, WHO_READS_IT, reads_private
 from autograder.course.results import CellResult, State
 from autograder.engine.job import Failure, Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
@@ -17,20 +19,24 @@ from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
 
 
-def more_trust(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
+def more_trust(
+    sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline], private: Files
+) -> dict[str, Baseline]:
     """The tests that the reference might pass if the judge took more from the notebook, with the trust to try next."""
     raised = {}
     for position, test_outcomes in outcomes.items():
         test = sheet.cells[position]
         trust = tried.get(test.grade_id, Baseline()).trust
-        if trust < _most_useful_trust(Opinions(sheet.name, test, test_outcomes)):
+        if trust < _most_useful_trust(Opinions(sheet.name, test, test_outcomes), private):
             raised[test.grade_id] = Baseline(trust=trust + 1)
     return raised
 
 
-def _most_useful_trust(opinions: Opinions) -> Trust:
+def _most_useful_trust(opinions: Opinions, private: Files) -> Trust:
     """The highest trust that is worth trying for a test, given how the reference has just fared on it."""
     judged = opinions.judged()
+    if reads_private(opinions.test.authored or opinions.test.source, private):  # Only the judge can run it.
+        return Trust.HELPERS if judged and share_earned(judged) < 1 else Trust.ANSWERS
     if judged is None:
         checked = opinions.checked()
         fails_checks = checked is not None and checked.state is not State.PASSED
@@ -45,7 +51,9 @@ def _most_useful_trust(opinions: Opinions) -> Trust:
     return Trust.ANSWERS
 
 
-def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline]) -> dict[str, Baseline]:
+def baselines_of(
+    sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline], private: Files
+) -> dict[str, Baseline]:
     """The baseline of each test in one notebook of the reference. `tried` has the trust that each ran with."""
     baselines = {}
     earlier: list[Outcome] = []
@@ -55,6 +63,10 @@ def baselines_of(sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[
         denials += denials_in(cell, seen)
         if cell.role is Role.TEST:
             baseline = replace(tried.get(cell.grade_id, Baseline()), denials=tuple(denials))
+            if seen.judged and reads_private(parts_of(cell).plain, private):
+                # Without its files, the test shows nothing as ordinary Python, even if it passes there.
+                seen = replace(seen, ordinary=seen.judged)
+                baseline = replace(baseline, fails_as_ordinary=True)
             baselines[cell.grade_id] = _baseline(Opinions(sheet.name, cell, seen), baseline, earlier)
         else:
             earlier.append(seen.ordinary)
@@ -75,7 +87,7 @@ def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) ->
             changed=report.changed,
             stderr=opinions.tests_stderr(),
             leaves_generators_alone=not report.drew and not report.failure,
-            fails_as_ordinary=as_ordinary < in_the_judge,
+            fails_as_ordinary=baseline.fails_as_ordinary or as_ordinary < in_the_judge,
             fails_only_sealed=in_the_judge < as_ordinary,
         )
         if in_the_judge != as_ordinary:
@@ -110,6 +122,8 @@ def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], resu
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
     failure = _root_failure(outcomes)
     what = f"{failure.kind}: {failure.text.strip()[:300]}".strip(": .") if failure else result.detail or result.message
+    if failure and failure.kind == "FileNotFoundError" and re.search(rf"\b{PRIVATE}[/'\"]", failure.text):
+        return f"{what}. Check that it is in the source, and not in c.CourseDirectory.ignore. {WHO_READS_IT}."
     if failure and failure.kind == "FileNotFoundError":
         return f"{what}. Put the file in the assignment's source folder, where students get it too."
     if failure and failure.kind == "KeyError" and failure.text.strip("'").isupper():

@@ -10,6 +10,7 @@ from autograder.course.setting_types import Options
 from autograder.disk.folders import parents
 from autograder.intake.limits import Budget
 from autograder.intake.model import PreparedSubmission, Sheet, Submission, opens_notebooks
+from autograder.intake.modules import find_modules, with_modules
 from autograder.intake.reader import Unreadable
 from autograder.intake.receipt import NOT_WORK
 from autograder.intake.versions import NotebookVersion, Pile, named_like
@@ -35,7 +36,17 @@ def prepare(assignment: Assignment, submission: Submission, options: Options) ->
     for version in pile.all_versions():
         if not _is_notebook(version.path):
             del files[version.path]
+    modules = find_modules(assignment, files, folders, options)
+    sheets = [
+        with_modules(sheet, template, modules, assignment)
+        for sheet, template in zip(sheets, assignment.notebooks, strict=True)
+    ]
     files = _lifted(files, folders)
+    for module in modules:
+        files = module.files | files
+        if module.note and not all(sheet.missing or submission.refusal for sheet in sheets):
+            notes.append(module.note)
+    files |= {module.path: module.files[module.path] for module in modules if module.files}
     if not opens_notebooks(sheets):
         files = {path: data for path, data in files.items() if not _is_notebook(path)}
     beside = _lay_out(assignment, files, notes)

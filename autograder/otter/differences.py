@@ -12,7 +12,7 @@ from autograder.code.syntax import all_nodes, parse, plain_python_error, strings
 from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.results import CellResult, GradedSubmission, RanCell
 from autograder.course.setting_types import RunSettings
-from autograder.grading.grader import Grader, with_answers
+from autograder.grading.grader import Grader, blank_answers, with_answers
 from autograder.intake.model import PreparedSubmission
 from autograder.otter.cases import definition
 
@@ -43,7 +43,9 @@ def otter_faults(assignment: Assignment, running: RunSettings, seconds: int) -> 
             if cell.role is Role.TEST and (fault := _not_python(cell) or _rebound(template, position)):
                 faults[template.name, cell.grade_id] = fault
     solved = with_answers(assignment, "reference", {book.name: book.reference for book in assignment.notebooks})
-    blank = with_answers(assignment, "blank", {book.name: {} for book in assignment.notebooks})
+    blank = with_answers(
+        assignment, "blank", {book.name: blank_answers(assignment, book) for book in assignment.notebooks}
+    )
     # Otter has no sandbox, and all this code is the instructor's own.
     with Grader(assignment, running, sandbox=False) as grader:
         ours = {graded.student: graded for graded in grader.run([solved, blank], lenient=False)}

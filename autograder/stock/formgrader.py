@@ -20,6 +20,7 @@ from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, Ge
 
 from autograder.course.config import CONFIG_FILE
 from autograder.course.locks import NEVER_WAIT
+from autograder.stock.refusal import guard
 
 
 class Handover(NotebookExporter):
@@ -31,6 +32,8 @@ class Handover(NotebookExporter):
             root = Path(parent.coursedir.root)
             folder = root if (root / CONFIG_FILE).exists() else Path.cwd()
             parent.convert_notebooks = partial(_run, parent, arguments, folder)
+        else:
+            guard(parent)
 
 
 def _our_arguments(converter: BaseConverter) -> list[str] | None:

@@ -7,13 +7,19 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from autograder.course.config import read_markers
 from autograder.course.notebook import cells_of
 from autograder.inlining.keys import inline_keys
+from autograder.stock.refusal import guard
 
 
 class InlineKeys(NbGraderPreprocessor):  # type: ignore[misc]
     """Makes each hidden test that uses `autograder.checks` self-contained.
 
-    It goes just before ClearSolutions, while the answer cells still hold the reference solution.
+    It goes just before ClearSolutions, while the answer cells still hold the reference solution. Under stock
+    nbgrader it refuses an assignment with private files or modules.
     """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        guard(getattr(self.parent, "parent", None))  # Its parent is the exporter, which the converter builds.
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         """Rewrite the hidden regions of the notebook in place."""

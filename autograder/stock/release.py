@@ -72,12 +72,17 @@ class Pipeline:
         self.file_mode = int(str(self._converter.permissions), 8)
         self._steps = [step for step in steps if step is not frame]
 
-    def convert(self, name: str, notebook: Notebook) -> Converted:
+    def convert(self, name: str, notebook: Notebook, modules: dict[str, str]) -> Converted:
         """Run the steps on one source notebook, each of whose cells has an id. Raises StepFailed if one gives up."""
         book, registered = nbformat.from_dict(notebook), None
         names = {"student": ".", "assignment": self._assignment, "notebook": name, "db_url": self._settings.db_url}
         source = self._settings.layout.folder("source", self._assignment)
-        resources = {"unique_key": name, "nbgrader": names, "metadata": {"name": name, "path": str(source)}}
+        resources: dict[str, Any] = {
+            "unique_key": name,
+            "nbgrader": names,
+            "metadata": {"name": name, "path": str(source)},
+        }
+        resources["modules"] = modules  # For InlineKeys.
         with contextlib.chdir(self._settings.layout.root):
             for step in self._steps:
                 if registered is None and isinstance(step, stock.SaveCells | stock.ClearHiddenTests):

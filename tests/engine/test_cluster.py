@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from classroom import Classroom, processes_under, until
 from distributed import Client
-from support import REPOSITORY, run
+from support import REPOSITORY, answer, graded, hidden, notebook, run, save
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +69,21 @@ def test_grades_equal_a_local_runs_though_a_worker_is_killed(tmp_path, address):
     )
     assert remote == local
     assert room.totals()["reader"] == 1
+
+
+def test_only_a_workers_judge_has_the_private_files(tmp_path, address):
+    room = Classroom(tmp_path / "course")
+    save(room.root / "source/hw/private/key.txt", "70411")
+    test = hidden("assert double(21) + int(open('private/key.txt').read()) == 70453")
+    double = answer("double", "def double(x):\n    return 2 * x")
+    save(room.source, notebook(double, answer("square", "square = 0"), graded("test_double", test, sealed=True)))
+    room.build()
+    room.submit("right")
+    room.submit("wrong", double="double = abs", square="import os\nprint('private' in os.listdir(), 'here')")
+    with workers(address, [tmp_path / "one"]):
+        room.grade("--cluster", address)
+    assert room.totals() == {"right": 1, "wrong": 0}
+    assert "False here" in (room.root / "autograded/wrong/hw/hw.ipynb").read_text()
 
 
 def test_a_worker_with_another_version_refuses(tmp_path, address):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from autograder.checks.generators import generator_states
 from autograder.engine.job import Seal
+from autograder.engine.placeholder import STUDENTS_MODULE
 from autograder.engine.sealed.handles import is_instance, is_subclass, type_of
 from autograder.engine.sealed.judge_side import JudgeSide
 
@@ -75,7 +76,7 @@ class JudgeGlobals(dict[str, Any]):
         try:
             return builtins.__import__(name, globals, locals, fromlist, level)
         except ModuleNotFoundError as error:
-            if self._side.lost or error.name != name.partition(".")[0]:
+            if self._side.lost or error.name not in (name.partition(".")[0], STUDENTS_MODULE):
                 raise
         return self._side.ask("import", name, tuple(fromlist or ()))
 
