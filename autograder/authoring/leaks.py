@@ -24,6 +24,7 @@ from autograder.authoring.markers import HIDDEN_TESTS, SOLUTION, first_marker, p
 from autograder.authoring.sources import Source
 from autograder.course.layout import shown
 from autograder.course.model import Cell, Role
+from autograder.course.modules import import_name
 from autograder.course.notebook import cells_of
 from autograder.course.setting_types import Markers, SourceSettings
 from autograder.disk.zips import ZIP_SIGNATURE, UnreadableZip, ZipReader
@@ -57,11 +58,22 @@ def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
             cause = f"This looks like a stray copy of {original}.ipynb, and would be released and graded as well."
             yield InputError(source.path, cause, "Move it out of the source folder, or give it a name of its own.")
     for path, content in compiled.assignment.files.items():
-        if what := search.file(path, content):
-            fix = "Move it out of the source folder, or add its name to c.CourseDirectory.ignore."
+        fix = "Move it out of the source folder, or add its name to c.CourseDirectory.ignore."
+        if path in compiled.assignment.modules and not _is_named(path, compiled):
+            cause = "This file has solution markers, but no notebook imports or names it, so it looks like a stray key."
+            yield InputError(folder / path, cause, f"{fix} If students are to complete it, import it in a cell.")
+        elif what := search.file(path, content):
             if path in compiled.assignment.modules:
                 fix = "Remove that text, or put it inside a solution region."
             yield InputError(folder / path, f"This file would be released, and it holds {what}.", fix)
+
+
+def _is_named(module: str, compiled: Compiled) -> bool:
+    """Whether a notebook or another `.py` file names a module."""
+    files = compiled.assignment.files
+    texts = [cell.source for source in compiled.sources.values() for cell in source.cells]
+    texts += [files[path].decode(errors="replace") for path in files if path.endswith(".py") and path != module]
+    return bool(re.search(rf"\b{re.escape(import_name(module))}\b", "\n".join(texts)))
 
 
 def _hides(cell: Cell, markers: Markers) -> bool:
