@@ -12,6 +12,14 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """A figure to show beside a diagnosis."""
+
+    caption: str
+    png: str  # In base64.
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     """Why a test passed or failed. Every field is safe to show to the student, and most are usually empty."""
 
@@ -30,6 +38,7 @@ class Diagnosis:
     note: str = ""  # On an earlier answer that this one uses.
     unanswered: bool = False  # The answer is not written yet.
     behaviour: str = ""  # A digest that is equal for equal wrong results, and empty if they are not known.
+    pictures: tuple[Picture, ...] = ()  # Of the student's plot and the expected one, on a public example.
 
     @property
     def evidence(self) -> list[tuple[str, str]]:
@@ -56,7 +65,7 @@ class Diagnosis:
 
     def without_results(self) -> "Diagnosis":
         """A copy without anything that the student's code produced, for when that code may have seen a hidden input."""
-        return replace(self, raised="", returned="", given="", student_line="")
+        return replace(self, raised="", returned="", given="", student_line="", pictures=())
 
     def gist(self, mistake_id: str = "") -> str:
         """The diagnosis in one line: a named mistake's hint (by default the first's), or the summary's first line."""

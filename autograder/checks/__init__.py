@@ -16,11 +16,13 @@ their variants (see `autograder.inlining`). That text is stored in gradebooks, s
 Grading it takes these steps:
 
 1. `runner.py` unpacks the call, and leads the other steps.
-2. `answer_key.py` runs the reference answers, and then the region. Its `check_*` calls (`declare.py`) each make a
-   `Check` (`check.py`), of a function (`function_check.py`) or of variables (`value_checks.py`).
+2. `answer_key.py` runs the reference answers (with `own_modules.py`), and then the region. Its `check_*` calls
+   (`declare.py`, `declare_expressions.py`) each make a `Check` (`check.py`). Each kind has a file: `function_check.py`,
+   `value_checks.py`, `expression_check.py`, `plot_check.py`, `speed_check.py`, `score_check.py`, `source_check.py`.
 3. `observe.py` calls the functions or reads the variables, with the random generators seeded alike (`generators.py`),
-   and copies the results as plain data (`plain_data.py`, `tables.py`).
-4. `verdict.py` compares the student's results with the reference's and with each variant's (`compare.py`).
+   and copies the results as plain data (`plain_data.py`, `tables.py`, `figure_data.py`).
+4. `verdict.py` compares the student's results with the reference's and with each variant's (`compare.py`,
+   `table_differences.py`, `panels.py`).
 5. `earlier_mistakes.py` tries a failed check again with the student's earlier mistakes put right, so that a mistake
    costs once. `history.py` tells which answers rest on which.
 6. The check explains a failure, with values written out by `display.py`, and `runner.py` raises it as `Failed`.
@@ -30,6 +32,7 @@ rest in the judge (see `autograder.engine.sealed`). Under nbgrader or Otter, eve
 """
 
 from .declare import alternative, check_choice, check_function, check_matching, check_order, check_values, mistake
+from .declare_expressions import check_expression, check_plot, check_score, check_source, check_speed
 from .function_check import call
 from .runner import Failed, run_test
 
@@ -38,9 +41,14 @@ __all__ = [
     "alternative",
     "call",
     "check_choice",
+    "check_expression",
     "check_function",
     "check_matching",
     "check_order",
+    "check_plot",
+    "check_score",
+    "check_source",
+    "check_speed",
     "check_values",
     "mistake",
     "run_test",

@@ -4,16 +4,27 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 from ..diagnosis import Diagnosis
 from .compare import Tolerance
 from .observe import Notebook, Observation, Repairs
-from .plain_data import Opaque, plain, without_labels
+from .plain_data import Opaque, has_labels, has_single_precision, plain, without_labels
 
 MALFORMED = "It doesn't have the form that the question asks for."
 # What an instructor's `view` or `valid` raises on a value of the wrong form.
 _WRONG_FORM_ERRORS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
+
+
+# What keeps a check from deciding: a time too near its limit, or code that hides what it calls.
+Doubt = Literal["clock", "code"]
+
+
+class FaultyTest(RuntimeError):
+    """The error of a test that cannot work, whatever the student wrote. It gives the cause and the fix."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"This test is at fault. {cause} {fix}")
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,8 @@ class CaseOutcome:
     line: str = ""  # The student's own, where the error came from.
     changed: tuple[str, ...] = ()  # The arguments that the call altered.
     blank: bool = False  # Not defined, or not written yet.
+    doubt: Doubt | None = None
+    picture: str = ""  # Of a plot that is wrong on a public example, as a PNG in base64.
 
 
 @dataclass(kw_only=True)
@@ -37,7 +50,11 @@ class Check(ABC):
     outcomes in the same order, the public ones first.
     """
 
+    judges_results: ClassVar[bool] = True  # False for a check of how an answer is written, or of how long it takes.
+
     names: tuple[str, ...]  # The function, or the variables, that it checks.
+    uses: tuple[str, ...] = ()  # Other names of the student's that it calls on the way.
+    own_mistakes: tuple[str, ...] = ()  # The ids of the mistakes that are written in its own hidden region.
     tolerance: Tolerance
     view: Callable[..., Any] | None = None  # Picks the part of a value that is compared.
     valid: Callable[..., Any] | None = None  # Accepts or refuses a value, in place of a comparison.
@@ -63,10 +80,42 @@ class Check(ABC):
         """Observe all outcomes: the public ones, and then the hidden ones."""
         return self.public(notebook, repairs or {}, cells) + self.hidden(notebook, repairs or {})
 
+    def examples_for_student(self, notebook: Notebook) -> list[CaseOutcome]:
+        """Observe a student's public outcomes, before their notebook has seen any hidden input."""
+        return self.public(notebook, {})
+
+    def observe_reference(self, notebook: Notebook) -> list[CaseOutcome]:
+        """Observe all outcomes of the reference. This comes before any other notebook is observed."""
+        outcomes = self.observe(notebook)
+        self.learn_from(outcomes)
+        return outcomes
+
+    def learn_from(self, expected: Sequence[CaseOutcome]) -> None:
+        """Note whether the reference gives tables, and whether it works in single precision."""
+        values = [outcome.value for outcome in expected]
+        self.with_labels = has_labels(values)
+        if has_single_precision(values):
+            self.tolerance = self.tolerance.for_single_precision()
+
+    def prepare(self) -> None:  # noqa: B027 (most checks have nothing to do here)
+        """Do ahead of time whatever else the verdicts on many students would each need."""
+
+    def wrong_outcomes(self, actual: Sequence[CaseOutcome], expected: Sequence[CaseOutcome]) -> list[bool]:
+        """Mark the outcomes that differ from the reference's."""
+        return [not self.agree(have, want) for have, want in zip(actual, expected, strict=True)]
+
+    def doubt_in(self, actual: Sequence[CaseOutcome], wrong: Sequence[bool]) -> Doubt | None:
+        """Why a person must decide about these wrong outcomes, if one must."""
+        return None
+
+    def apply(self, function: Callable[..., Any], value: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call `view` or `valid` on a value, and on the arguments of its case."""
+        return function(value, *arguments, **keywords)
+
     def outcome(self, seen: Observation, /, *arguments: Any, **keywords: Any) -> CaseOutcome:
         """Turn an observation into an outcome. The arguments are those of the call that was observed."""
         if seen.absent:
-            return CaseOutcome(error=NameError, blank=True)
+            return CaseOutcome(error=NameError, error_text=seen.error_text, blank=True)
         if seen.error:
             kind = getattr(builtins, seen.error, None)
             if not (isinstance(kind, type) and issubclass(kind, BaseException)):
@@ -96,11 +145,11 @@ class Check(ABC):
             value = without_labels(value)
         try:
             if self.valid:
-                verdict = self.valid(plain(value), *arguments, **keywords)
+                verdict = self.apply(self.valid, plain(value), *arguments, **keywords)
                 if isinstance(verdict, str):
                     return verdict
                 return "" if verdict is None or verdict else "It doesn't meet the question's conditions."
-            return plain(self.view(plain(value), *arguments, **keywords)) if self.view else value
+            return plain(self.apply(self.view, plain(value), *arguments, **keywords)) if self.view else value
         except _WRONG_FORM_ERRORS:
             return MALFORMED if self.valid else Opaque()
 
@@ -110,7 +159,10 @@ class Check(ABC):
             return False
         if actual.error or other.error:
             return bool(actual.error and other.error and issubclass(actual.error, other.error))
-        return self.tolerance.difference(actual.judged, other.judged) is None
+        return self._values_agree(actual.judged, other.judged)
+
+    def _values_agree(self, actual: Any, other: Any) -> bool:
+        return self.tolerance.difference(actual, other) is None
 
     def alike(self, actual: Sequence[CaseOutcome], other: Sequence[CaseOutcome]) -> bool:
         """Whether two answers behave the same. Merely raising the same error, or being malformed, is no evidence."""

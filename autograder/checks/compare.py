@@ -11,8 +11,10 @@ import numpy as np
 
 from .display import kind_of, show
 from .plain_data import Opaque, as_array, plain, plain_cells, without_labels
+from .table_differences import in_label_order, label_fault, row_digests
 from .tables import NUMERIC, cells_of, columns_of, is_frame, is_table
 
+TRANSPOSED = "has its rows and columns swapped"
 _EXACT_IN_A_FLOAT = 2**53  # A float holds every whole number below this.
 
 
@@ -34,14 +36,19 @@ class Difference:
     actual: Any
     expected: Any
     path: tuple[Any, ...] = ()  # The keys and positions that lead to the part that differs.
+    column: tuple[Any, ...] = ()  # The label of the frame's column whose cells differ, if that is the difference.
+    pattern: str = ""  # How the right numbers were misplaced, as the rest of a sentence that holds none of them.
 
     def describe(self, subject: str) -> str:
         """Say what is wrong with `subject`. This names the right keys and shape, so it is only for public examples."""
+        if self.pattern:
+            return f"{subject} {self.pattern}"
+        place = f" in the column {show(self.column[0])}" if self.column else ""
         if self.level is Level.VALUE:
-            return f"{subject} is not right"
+            return f"{subject} is not right{place}"
         if self.level is Level.FINITE:
-            return f"{subject} holds nan or inf"
-        if self.level is Level.LABEL:
+            return f"{subject} holds nan or inf{place}"
+        if self.level is not Level.TYPE and is_table(self.actual) and is_table(self.expected):
             return f"{subject} {_label_fault(self.actual, self.expected)}"
         if isinstance(self.actual, dict) and isinstance(self.expected, dict):
             if missing := [key for key in self.expected if key not in self.actual]:
@@ -57,11 +64,29 @@ class Tolerance:
     rtol: float = 1e-6
     atol: float = 1e-8
     any_shape: bool = False  # Axes of length 1 don't count.
+    any_order: bool = False  # A table's rows and columns are matched by their labels.
+    same_type: bool = False  # A list, a tuple, an array and a table don't stand for each other.
+    is_default: bool = False  # The instructor chose neither `rtol` nor `atol`.
+
+    @classmethod
+    def chosen(cls, rtol: float | None, atol: float | None, **options: bool) -> "Tolerance":
+        """The tolerance for an instructor's options, in which None leaves a limit at its default."""
+        limits = {name: value for name, value in (("rtol", rtol), ("atol", atol)) if value is not None}
+        return cls(**limits, **options, is_default=not limits)  # type: ignore[arg-type]
+
+    def for_single_precision(self) -> "Tolerance":
+        """The tolerance for work in float32, where adding in another order already changes the sixth digit."""
+        return replace(self, rtol=1e-4, atol=1e-6) if self.is_default else self
 
     def difference(self, actual: Any, expected: Any) -> Difference | None:
         """Find the coarsest difference between two pieces of plain data. Returns None if they agree."""
         if is_table(expected):
             return self._tables(actual, expected)
+        if self.same_type and isinstance(expected, (list, tuple, np.ndarray)):
+            if type(actual) is not type(expected):
+                return Difference(Level.TYPE, actual, expected)
+            if not isinstance(expected, np.ndarray):
+                return self._sequences(actual, expected)
         if is_table(actual):  # Labels that the question doesn't ask for do no harm.
             difference = self.difference(without_labels(actual), expected)
             return replace(difference, actual=actual) if difference and not difference.path else difference
@@ -144,6 +169,31 @@ class Tolerance:
         """Compare with a frame or a series: its columns, its shape, its index, and then its cells."""
         if not is_table(actual) or actual.ndim != expected.ndim:
             return Difference(Level.TYPE, actual, expected)
+        if self.any_order:
+            return self._tables_in_order(in_label_order(actual), in_label_order(expected))
+        difference = self._tables_in_order(actual, expected)
+        return replace(difference, pattern=self._misplacement(actual, expected)) if difference else None
+
+    def _misplacement(self, actual: Any, expected: Any) -> str:
+        """How a table that differs holds the right cells all the same, if it does."""
+        if (
+            is_frame(expected)
+            and actual.shape[::-1] == expected.shape
+            and not self._tables_in_order(actual.T, expected)
+        ):
+            return TRANSPOSED
+        if actual.shape != expected.shape or (is_frame(expected) and _labels_differ(actual.columns, expected.columns)):
+            return ""
+        have, want = row_digests(actual), row_digests(expected)
+        if have != want and sorted(have) == sorted(want):
+            has_own_labels = not self._tables_in_order(in_label_order(actual), in_label_order(expected))
+            is_numbered = plain_cells(expected.index) == list(range(len(expected)))
+            if has_own_labels or is_numbered:
+                return "has the right rows in another order"
+        return ""
+
+    def _tables_in_order(self, actual: Any, expected: Any) -> Difference | None:
+        """Compare two frames, or two series, position by position."""
         if is_frame(expected) and _labels_differ(actual.columns, expected.columns):
             return Difference(Level.LABEL, actual, expected)
         if actual.shape != expected.shape:
@@ -152,9 +202,9 @@ class Tolerance:
             return Difference(Level.LABEL, actual, expected)
         labels = plain_cells(expected.columns) if is_frame(expected) else []
         for position, columns in enumerate(zip(columns_of(actual), columns_of(expected), strict=True)):
-            if difference := self.difference(*(plain(cells_of(column)) for column in columns)):
+            if difference := replace(self, same_type=False).difference(*(plain(cells_of(one)) for one in columns)):
                 level = Level.FINITE if difference.level is Level.FINITE else Level.VALUE
-                return Difference(level, actual, expected, tuple(labels[position : position + 1]))
+                return Difference(level, actual, expected, column=tuple(labels[position : position + 1]))
         return None
 
     def _is_near(self, actual: float, expected: int) -> bool:
@@ -170,7 +220,9 @@ class Tolerance:
             have, want = have.squeeze(), want.squeeze()
         # NumPy would broadcast (n, 1) against (n,), and the student would hear of n * n wrong values.
         if have.shape != want.shape:
-            return Difference(Level.SHAPE, actual, expected)
+            is_matrix = want.ndim == 2 and min(want.shape) > 1 and have.T.shape == want.shape
+            is_transposed = is_matrix and not self._arrays(have.T, want)
+            return Difference(Level.SHAPE, actual, expected, pattern=TRANSPOSED if is_transposed else "")
         is_whole = want.dtype.kind in "iu" and have.dtype.kind != "c" and np.isfinite(have).all()
         if is_whole and np.abs(want.astype(float)).max(initial=0) >= _EXACT_IN_A_FLOAT:
             near = map(self._is_near, have.ravel().tolist(), want.ravel().tolist())
@@ -196,10 +248,9 @@ def _labels_differ(actual: Any, expected: Any) -> bool:
 
 
 def _label_fault(actual: Any, expected: Any) -> str:
-    """What is wrong with a table's labels, as the rest of a sentence. A row's label may be the answer itself."""
-    if not is_frame(expected) or not _labels_differ(actual.columns, expected.columns):
-        return "has the wrong row labels, or has its rows in another order"
-    have, want = plain_cells(actual.columns), plain_cells(expected.columns)
-    if missing := [label for label in want if label not in have]:
-        return f"lacks the column {show(missing[0])}"
-    return "has its columns in another order" if len(have) == len(want) else "has a column that is not asked for"
+    """What is wrong with a table's labels, as the rest of a sentence."""
+    if is_frame(expected) and _labels_differ(actual.columns, expected.columns):
+        return label_fault(actual.columns, expected.columns, "column")
+    if len(actual) != len(expected) and plain_cells(expected.index) == list(range(len(expected))):
+        return f"has {len(actual)} row{'' if len(actual) == 1 else 's'}, but it should have {len(expected)}"
+    return label_fault(actual.index, expected.index, "row")

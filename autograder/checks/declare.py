@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .answer_key import DECLARED
-from .check import Check
+from .check import Check, FaultyTest
 from .compare import Tolerance
 from .function_check import FunctionCheck, call
-from .observe import Call, Namespace
+from .observe import Call, Namespace, look_up
 from .plain_data import plain
 from .value_checks import ChoiceCheck, MatchingCheck, ValueCheck, labels
 
@@ -28,9 +28,11 @@ def check_function(
     raises: type[Exception] | tuple[type[Exception], ...] = (),
     view: Callable[..., Any] | None = None,
     valid: Callable[..., Any] | None = None,
-    rtol: float = 1e-6,
-    atol: float = 1e-8,
+    rtol: float | None = None,
+    atol: float | None = None,
     any_shape: bool = False,
+    any_order: bool = False,
+    same_type: bool = False,
     may_change_arguments: bool = False,
     forgive: str | Sequence[str] = (),
     hint: str = "",
@@ -43,38 +45,40 @@ def check_function(
     scope = sys._getframe(1).f_globals
     name = examples[0].partition("(")[0].strip()
     public_cases = [(text, _call_in(text, scope)) for text in examples]
-    hidden_cases = hidden(np.random.default_rng([seed, zlib.crc32(name.encode())])) if hidden else ()
+    hidden_cases = hidden(generator_for(name, seed)) if hidden else ()
     check = FunctionCheck(
         names=(name,),
-        reference=scope[name],
+        reference=look_up(scope, name),
         examples=public_cases,
         cases=[_as_call(case) for case in hidden_cases],
         parts=tuple(parts),
         raises=raises,
         view=view,
         valid=valid,
-        tolerance=Tolerance(rtol, atol, any_shape),
+        tolerance=Tolerance.chosen(rtol, atol, any_shape=any_shape, any_order=any_order, same_type=same_type),
         may_change_arguments=may_change_arguments,
-        forgive=_ids(forgive),
+        forgive=as_tuple(forgive),
         hint=hint,
     )
-    _declare(check, scope)
+    declare(check, scope)
 
 
 def check_values(
     *names: str,
     view: Callable[[Any], Any] | None = None,
     valid: Callable[[Any], Any] | None = None,
-    rtol: float = 1e-6,
-    atol: float = 1e-8,
+    rtol: float | None = None,
+    atol: float | None = None,
     any_shape: bool = False,
+    any_order: bool = False,
+    same_type: bool = False,
     forgive: str | Sequence[str] = (),
     hint: str = "",
 ) -> None:
     """Compare the variables of these names with the reference's. No message shows a right value."""
-    tolerance = Tolerance(rtol, atol, any_shape)
-    check = ValueCheck(names=names, view=view, valid=valid, tolerance=tolerance, forgive=_ids(forgive), hint=hint)
-    _declare(check, sys._getframe(1).f_globals)
+    tolerance = Tolerance.chosen(rtol, atol, any_shape=any_shape, any_order=any_order, same_type=same_type)
+    check = ValueCheck(names=names, view=view, valid=valid, tolerance=tolerance, forgive=as_tuple(forgive), hint=hint)
+    declare(check, sys._getframe(1).f_globals)
 
 
 def check_choice(name: str, *, why: Mapping[Any, str] | None = None, hint: str = "") -> None:
@@ -85,9 +89,9 @@ def check_choice(name: str, *, why: Mapping[Any, str] | None = None, hint: str =
     several = isinstance(reference, (set, list, tuple))
     wrong = {labels(label)[0]: text for label, text in (why or {}).items()}
     if both := wrong.keys() & set(right):
-        raise RuntimeError(f"This test is at fault. why= explains {min(both)!r}, which the reference {name} chooses.")
+        raise FaultyTest(f"why= explains {min(both)!r}, which the reference {name} chooses.", "Take it out of why=.")
     check = ChoiceCheck(names=(name,), right=right, several=several, why=wrong, tolerance=Tolerance(), hint=hint)
-    _declare(check, scope)
+    declare(check, scope)
 
 
 def check_matching(
@@ -103,7 +107,7 @@ def check_matching(
         tolerance=Tolerance(),
         hint=hint,
     )
-    _declare(check, scope)
+    declare(check, scope)
 
 
 def check_order(name: str, *, rules: Iterable[tuple[Any, Any, str]], hint: str = "") -> None:
@@ -118,11 +122,11 @@ def check_order(name: str, *, rules: Iterable[tuple[Any, Any, str]], hint: str =
             return f"It should list each of the {len(steps)} steps once."
         return next((text for first, later, text in pairs if order.index(first) > order.index(later)), "")
 
-    _declare(ValueCheck(names=(name,), valid=complaint, tolerance=Tolerance(), hint=hint), scope)
+    declare(ValueCheck(names=(name,), valid=complaint, tolerance=Tolerance(), hint=hint), scope)
 
 
 def mistake(id: str, explanation: str = "", /, **values: Any) -> Callable[[Any], Any]:
-    """Name a wrong answer: decorate its function, or give its variables as keywords.
+    """Name a wrong answer: decorate its function or its class, or give its variables as keywords.
 
     Another form of the same mistake repeats the id and may leave out the explanation. The release reads these from
     the test's text, so the call itself does nothing.
@@ -137,9 +141,14 @@ def alternative(function: Any = None, /, **values: Any) -> Any:
     return sys._getframe(1).f_globals.get(function.__name__, function)
 
 
-def _ids(forgive: str | Sequence[str]) -> tuple[str, ...]:
-    """The ids of the forgiven mistakes, which may be given as one or as several."""
-    return (forgive,) if isinstance(forgive, str) else tuple(forgive)
+def as_tuple(texts: str | Sequence[str]) -> tuple[str, ...]:
+    """The value of an option that may be given as one text or as several."""
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def generator_for(text: str, seed: int) -> np.random.Generator:
+    """The generator for the hidden cases of the check of this function or expression."""
+    return np.random.default_rng([seed, zlib.crc32(text.encode())])
 
 
 def _call_in(example: str, scope: dict[str, Any]) -> Call:
@@ -156,14 +165,14 @@ def _as_call(case: Any) -> Call:
     return Call(case if type(case) is tuple else (case,))
 
 
-def _declare(check: Check, scope: dict[str, Any]) -> None:
+def declare(check: Check, scope: dict[str, Any]) -> None:
     """Hand a check to the released test that is running, or else try it on the source notebook's own answers."""
     if DECLARED in scope:
         scope[DECLARED].append(check)
     elif os.environ.get("NBGRADER_EXECUTION") == "autograde":
         _refuse_to_grade()
     else:
-        check.require_sound(check.observe(Namespace(scope)))
+        check.require_sound(check.observe_reference(Namespace(scope)))
 
 
 def _refuse_to_grade() -> NoReturn:

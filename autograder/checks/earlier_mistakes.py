@@ -24,7 +24,7 @@ def keys_relied_on(
     is_value = isinstance(check, ValueCheck)
     if not is_value and all_blank(actual):
         return []
-    used_names = history.used_by(check.names)
+    used_names = history.used_by(name.partition(".")[0] for name in (*check.names, *check.uses))
     if used_names is None:
         return earlier_keys
     # A value may have been typed in from the output of a function that the reference calls.
@@ -32,7 +32,10 @@ def keys_relied_on(
     return [
         earlier
         for earlier in earlier_keys
-        if used_names & earlier.answers.keys() or used_answers & set(earlier.answers.values())
+        if any(
+            name.partition(".")[0] in used_names or answer in used_answers or ":" in answer  # A module has no history.
+            for name, answer in earlier.answers.items()
+        )
     ]
 
 
@@ -58,8 +61,9 @@ class EarlierAnswers:
                 if verdict.named:
                     mistake = verdict.named[0]
                     self._mistakes.setdefault(mistake.answer, mistake)
-                    repairs = {name: key.reference.names[name] for name in check.names}
-                    self._repairs.setdefault(mistake.answer, {}).update(repairs)
+                    repairs = self._repairs.setdefault(mistake.answer, {})
+                    for name in check.names:
+                        repairs.update(key.reference.replacement_for(name, key.answers[name]))
                 elif not verdict.passed:
                     self._unexplained[key.answers[check.names[0]]] = check.names[0]
 
@@ -76,7 +80,11 @@ class EarlierAnswers:
         repaired = verdict_on(check, retried, key)
         if repaired.passed:
             return repaired
-        if behaviour_of(retried) != behaviour_of(actual):
+        has_changed = behaviour_of(retried) != behaviour_of(actual)
+        # A repair can't reach a subclass or an object that was made earlier, and can't carry a tensor's gradient.
+        has_worked = has_changed and not any(outcome.error for outcome in retried)
+        wrong_at_first = verdict.wrong
+        if has_changed:
             named = repaired.named or verdict.named
             if isinstance(check, FunctionCheck):
                 verdict = replace(repaired, retried=retried)
@@ -88,12 +96,16 @@ class EarlierAnswers:
                 if verdict_on(check, self._retry(check, [answer]), key).passed:
                     return CheckVerdict(passed=True)
 
-        if isinstance(check, ValueCheck) and not check.valid:
-            # The student may have copied a number that the mistaken function printed.
-            followed = key.outcomes(check, *(self._mistakes[answer] for answer in mistaken))
-            if not any(still_wrong(check, actual, verdict.wrong, followed)):
-                return CheckVerdict(passed=True)
-        return verdict
+        if check.valid or not check.judges_results:
+            return verdict
+        # The answer may still do just what the reference does when it builds on the same mistakes.
+        mistakes = [self._mistakes[answer] for answer in mistaken]
+        if isinstance(check, ValueCheck):  # Such as a number that was copied from what the mistaken function printed.
+            follows = not any(still_wrong(check, actual, wrong_at_first, key.outcomes(check, *mistakes)))
+        else:
+            is_faultless = not has_worked and not any(outcome.changed for outcome in actual)
+            follows = is_faultless and check.alike(actual, key.outcomes(check, *mistakes))
+        return CheckVerdict(passed=True) if follows else verdict
 
     def _retry(self, check: Check, answers: Sequence[str]) -> list[CaseOutcome]:
         """Observe a check again, with the reference's names in place of those of these answers."""
@@ -107,6 +119,6 @@ class EarlierAnswers:
         if failing:
             return f"Your {failing[0]} fails too. If this answer uses it, start there."
         if verdict.affected:
-            repaired = [name for names in self._repairs.values() for name in names]
+            repaired = [name.rpartition(":")[2] for names in self._repairs.values() for name in names]
             return f"This also fails with the mistake in your {', '.join(repaired)} put right."
         return ""

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..diagnosis import Diagnosis
-from .check import CaseOutcome, Check
+from .check import MALFORMED, CaseOutcome, Check, FaultyTest
 from .compare import Difference, Level
 from .display import shorten, show
-from .observe import Call, Notebook, Repairs
+from .observe import Call, Notebook, Observation, Repairs
+from .plain_data import has_single_precision, plain
 
 
 def call(*arguments: Any, **keywords: Any) -> Call:
@@ -21,7 +22,7 @@ def call(*arguments: Any, **keywords: Any) -> Call:
 class FunctionCheck(Check):
     """What `check_function` declares. It has one outcome for each example and each hidden case."""
 
-    reference: Any
+    reference: Any = None  # The function, whose parameters name the arguments.
     examples: list[tuple[str, Call]]  # The text of each public example, and its arguments.
     cases: list[Call]  # The hidden ones.
     parts: tuple[str, ...] = ()  # What messages call each item of the result.
@@ -34,17 +35,30 @@ class FunctionCheck(Check):
 
     def hidden(self, notebook: Notebook, repairs: Repairs) -> list[CaseOutcome]:
         """Call the notebook's function on the hidden cases."""
-        return self._call_on(notebook, self.cases, repairs) if self.cases else []
+        return self._call_on(notebook, self.cases, repairs)
 
     def _call_on(self, notebook: Notebook, cases: list[Call], repairs: Repairs) -> list[CaseOutcome]:
-        """Call the notebook's function on these cases, and note each argument that it changed and should not have."""
-        outcomes = []
-        for case, seen in zip(cases, notebook.calls(self.names[0], cases, repairs), strict=True):
-            outcome = self.outcome(seen, *case.arguments, **case.keywords)
-            if seen.changed and not self.may_change_arguments:
-                outcome = replace(outcome, changed=self._argument_names(case, seen.changed))
-            outcomes.append(outcome)
-        return outcomes
+        """The outcomes of the notebook's function on these cases."""
+        seen = self._observe(notebook, cases, repairs) if cases else []
+        return [self._case_outcome(*pair) for pair in zip(cases, seen, strict=True)]
+
+    def _observe(self, notebook: Notebook, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
+        return notebook.calls(self.names[0], cases, repairs)
+
+    def _case_outcome(self, case: Call, seen: Observation) -> CaseOutcome:
+        """The outcome of one call, with each argument that it changed and should not have."""
+        outcome = self.outcome(seen, *case.arguments, **case.keywords)
+        if seen.changed and not self.may_change_arguments:
+            return replace(outcome, changed=self._argument_names(case, seen.changed))
+        return outcome
+
+    def learn_from(self, expected: Sequence[CaseOutcome]) -> None:
+        """Note what the reference's results show. A single number hides its precision, so the first case counts too."""
+        super().learn_from(expected)
+        first = next(iter([*(case for _, case in self.examples), *self.cases]))
+        arrays = [item for item in (*first.arguments, *first.keywords.values()) if hasattr(item, "dtype")]
+        if has_single_precision(plain(arrays)):
+            self.tolerance = self.tolerance.for_single_precision()
 
     def _argument_names(self, case: Call, changed: Sequence[int | str]) -> tuple[str, ...]:
         """The names of a case's arguments at these positions and keywords."""
@@ -57,20 +71,27 @@ class FunctionCheck(Check):
         for number, outcome in enumerate(expected):
             if fault := self._reference_fault(outcome):
                 hidden = number - len(self.examples)
-                where = f"hidden case {hidden + 1}" if hidden >= 0 else self.examples[number][0]
-                raise RuntimeError(f"This test is at fault. On {where}, the reference {self.names[0]} {fault}")
+                where = f"hidden case {hidden + 1}" if hidden >= 0 else self.examples[number][0].partition("\n")[0]
+                raise FaultyTest(f"On {where}, the reference {self.names[0]} {fault[0]}.", fault[1])
 
-    def _reference_fault(self, outcome: CaseOutcome) -> str:
-        """What is wrong with an outcome of the reference's, as the rest of a sentence, or "" if nothing is."""
+    def _reference_fault(self, outcome: CaseOutcome) -> tuple[str, str] | None:
+        """What is wrong with an outcome of the reference's, as the rest of a sentence, and the fix."""
         if outcome.error and not issubclass(outcome.error, self.raises):
-            return f"raises {outcome.error.__name__}: {outcome.error_text}. If it should, say so with raises="
+            return f"raises {outcome.error.__name__}: {outcome.error_text}", "If it should, say so with raises="
         if outcome.changed:
-            return f"changes {outcome.changed[0]}. If it may, say so with may_change_arguments=True"
-        if not outcome.error and self.valid and outcome.judged:
-            return f"is refused by valid=: {outcome.judged}"
+            return f"changes {outcome.changed[0]}", "If it may, say so with may_change_arguments=True"
+        if outcome.error:
+            return None
+        if self.valid and outcome.judged == MALFORMED:
+            return "makes valid= raise an error", "It is called with the result as plain data, and then the inputs."
+        if self.valid and outcome.judged:
+            return f"is refused by valid=: {outcome.judged.rstrip('.')}", "Correct the solution or that function."
+        if not self.valid and not self.view and not self.agree(outcome, outcome):
+            fix = 'Check something that it gives, as in check_expression("make_model().fit(X, y).predict(Z)", ...).'
+            return "gives an object, where only numbers, text, arrays, tables and containers can be compared", fix
         if not self.agree(outcome, outcome):
-            return "gives something other than numbers, text, arrays and containers, or view= fails on it"
-        return ""
+            return "makes view= fail", "It is called with the result as plain data, and then the inputs."
+        return None
 
     def explain(
         self, actual: Sequence[CaseOutcome], expected: Sequence[CaseOutcome], wrong: Sequence[bool]
@@ -79,31 +100,34 @@ class FunctionCheck(Check):
         name = self.names[0]
         if actual[0].blank and actual[0].error is NameError:
             advice = "Does its cell run without an error, and is the name spelt as given?"
-            return Diagnosis(f"{name} is not defined. {advice}")
-        first = _first_fault(actual, wrong)
+            absent = actual[0].error_text if actual[0].error_text in self.uses else name
+            return Diagnosis(f"{absent} is not defined. {advice}")
+        first = self.first_fault(actual, wrong)
         have, want = actual[first], expected[first]
         if have.blank:
             summary = f"{name}, or a function that it calls, is not written yet: it raised NotImplementedError."
             return Diagnosis(summary, unanswered=True)
         if first >= len(self.examples):
             lead = f"{name} is right on the public example, but on another input it"
+            if not self.examples:
+                lead = f"On a hidden input, {name}"
             fault = self._hidden_fault(have, want) if wrong[first] else f"changed its argument {have.changed[0]}."
-            return Diagnosis(f"{lead} {fault}", called=self.examples[0][0], student_line=shorten(have.line))
+            return Diagnosis(f"{lead} {fault}", student_line=shorten(have.line))
         called = self.examples[first][0]
         if not wrong[first]:
             summary = f"{name} changed its argument {have.changed[0]}, which the caller still needs."
             return Diagnosis(summary, called=called)
-        return self._explain_example(called, have, want)
+        return self._explain_example(first, have, want)
 
-    def _explain_example(self, called: str, have: CaseOutcome, want: CaseOutcome) -> Diagnosis:
-        """Explain the wrong outcome of a public example, whose text is `called`."""
-        name = self.names[0]
+    def _explain_example(self, number: int, have: CaseOutcome, want: CaseOutcome) -> Diagnosis:
+        """Explain the wrong outcome of the public example at this position."""
+        name, called = self.names[0], self.examples[number][0]
         if have.error:
             instead = f" where it should raise {want.error.__name__}" if want.error else ""
             summary = f"{name} raised {have.error.__name__}{instead}."
             raised = shorten(f"{have.error.__name__}: {have.error_text}")
             return Diagnosis(summary, called=called, raised=raised, student_line=shorten(have.line))
-        returned = show(have.value)
+        returned = self._shown(have.value)
         if want.error:
             summary = f"{name} returned a result where it should raise {want.error.__name__}."
             return Diagnosis(summary, called=called, returned=returned)
@@ -120,14 +144,14 @@ class FunctionCheck(Check):
 
         No result is shown. These calls came after hidden ones, so their results could hold a hidden input.
         """
-        first = _first_fault(actual, wrong)
+        first = self.first_fault(actual, wrong)
         have, want = actual[first], expected[first]
         if first >= len(self.examples) or not wrong[first]:
             return self.explain(actual, expected, wrong)
         return Diagnosis(
             f"{self.names[0]} {self._hidden_fault(have, want)}",
             called=self.examples[first][0],
-            expected="" if want.error or self.valid else show(want.value),
+            expected="" if want.error or self.valid else self._shown(want.value),
             student_line=shorten(have.line),
         )
 
@@ -142,13 +166,20 @@ class FunctionCheck(Check):
             literals = getattr(getattr(self.valid, "__code__", None), "co_consts", ())
             reason = f" {have.judged}" if have.judged in literals else ""
             return f"gave a result that is not valid.{reason}"
+        difference = self._difference(have, want)
+        if difference.pattern:
+            return f"returned a result that {difference.pattern}."
         return {
             Level.TYPE: "returned the wrong kind of result.",
             Level.SHAPE: "returned a result of the wrong shape.",
             Level.LABEL: "returned a table with the wrong labels.",
             Level.FINITE: "returned nan or inf.",
             Level.VALUE: "returned a wrong value.",
-        }[self._difference(have, want).level]
+        }[difference.level]
+
+    def _shown(self, value: Any) -> str:
+        """A result as a message shows it."""
+        return show(value)
 
     def _difference(self, have: CaseOutcome, want: CaseOutcome) -> Difference:
         """The difference to tell the student of, between two results that don't agree.
@@ -171,7 +202,7 @@ class FunctionCheck(Check):
         subscripts = "".join(f"[{show(key)}]" for key in path)
         return f"item {subscripts} of the result of {name}"
 
-
-def _first_fault(actual: Sequence[CaseOutcome], wrong: Sequence[bool]) -> int:
-    """The position of the first call that gave a wrong result or changed an argument."""
-    return next(number for number, outcome in enumerate(actual) if wrong[number] or outcome.changed)
+    @staticmethod
+    def first_fault(actual: Sequence[CaseOutcome], wrong: Sequence[bool]) -> int:
+        """The position of the first call that gave a wrong result or changed an argument."""
+        return next(number for number, outcome in enumerate(actual) if wrong[number] or outcome.changed)

@@ -130,6 +130,13 @@ def has_labels(value: Any) -> bool:
     return is_table(value)
 
 
+def has_single_precision(value: Any) -> bool:
+    """Whether plain data holds an array of floats that are narrower than Python's."""
+    if isinstance(value, (dict, list, tuple)):
+        return any(map(has_single_precision, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.dtype.itemsize < 8
+
+
 def _hashable(value: Any, depth: int) -> Any:
     """Copy a dict's key or a set's member as plain data that can still be one."""
     copy = plain(value, depth + 1)

@@ -3,19 +3,21 @@
 import io
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..diagnosis import Diagnosis, Mistake
 from .answer_key import Code, Key, Reference, Variant
-from .check import CaseOutcome, Check, all_blank
+from .check import CaseOutcome, Check, Doubt, all_blank
 from .earlier_mistakes import EarlierAnswers, keys_relied_on
 from .function_check import FunctionCheck
 from .history import History
-from .observe import Namespace, Notebook
+from .observe import Namespace, Notebook, Sources
+from .score_check import ScoreCheck
 from .verdict import CheckVerdict, behaviour_of, verdict_on
 
 
@@ -32,25 +34,57 @@ class Failed(AssertionError):
         else:
             named = tuple(Mistake(str(name)) for name in mistakes)
             self.diagnosis = Diagnosis(str(message), mistakes=named, behaviour=str(behaviour))
+        self._describe()
+
+    def withhold_results(self) -> None:
+        """Take out of the diagnosis all that the student's code produced."""
+        self.diagnosis = self.diagnosis.without_results()
+        self._describe()
+
+    def _describe(self) -> None:
         self.message = self.diagnosis.text()
         self.behaviour = self.diagnosis.behaviour
         self.mistakes = tuple(mistake.id for mistake in self.diagnosis.mistakes)
-        super().__init__(self.message)
+        self.args = (self.message,)
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback, which would quote the hidden test."""
         return self.message.split("\n")
 
 
-def run_test(**arguments: Any) -> None:
-    """Run a released test on the calling notebook, and raise `Failed` if it fails.
+class Undecided(Failed):
+    """The failure of a check that could not decide. Our grader sends it to a person."""
+
+    def __init__(self, diagnosis: Diagnosis, doubt: Doubt) -> None:
+        super().__init__(diagnosis)
+        self.doubt = doubt
+
+
+class Scored(NamedTuple):
+    """The points that a `check_score` gives, and what to tell the student."""
+
+    points: float
+    diagnosis: Diagnosis
+
+
+def run_test(**arguments: Any) -> float | None:
+    """Run a released test on the calling notebook. Raises `Failed`, or returns the points of a `check_score`.
 
     A hidden region becomes this call at release, and nobody writes it by hand. `ReleasedTest` describes the arguments.
     """
-    notebook = Namespace(sys._getframe(1).f_globals)
+    names = sys._getframe(1).f_globals
+    modules = [Path(path) for path, _ in arguments["code"] if path.endswith(".py")]
+
+    def sources() -> Sources:
+        texts = {path.as_posix(): path.read_text(errors="replace") for path in modules if path.is_file()}
+        return Sources([cell.source for cell in History(notebook.cells()).cells], texts)
+
+    notebook: Namespace = Namespace(names, sources)
     test = ReleasedTest({}, **arguments)
-    if failure := test.failure(notebook, test.examples(notebook)):
-        raise failure
+    scored = test.judge(notebook, test.examples(notebook))
+    if scored:
+        print(scored.diagnosis.text())
+    return scored.points if scored else None
 
 
 class ReleasedTest:
@@ -91,36 +125,70 @@ class ReleasedTest:
         with _quiet():
             for check in self._key.reference.checks:
                 self._key.outcomes(check)
+                check.prepare()
                 for variant in self._key.variants_of(check):
                     self._key.outcomes(check, variant)
 
     def examples(self, notebook: Notebook) -> list[list[CaseOutcome]]:
         """Observe the public outcomes of each check, which are all that a message may show.
 
-        Call this before `failure`: a function that has seen a hidden input could hand it back.
+        Call this before `judge`: a function that has seen a hidden input could hand it back.
         """
         with _quiet():
             for check in self._key.reference.checks:
                 check.require_sound(self._key.outcomes(check))
-            return [check.public(notebook, {}) for check in self._key.reference.checks]
+            return [check.examples_for_student(notebook) for check in self._key.reference.checks]
 
-    def failure(self, notebook: Notebook, examples: Sequence[list[CaseOutcome]]) -> Failed | None:
-        """Judge each check, on its `examples` and its hidden cases. Returns the first failure, or None if all pass."""
-        key = self._key
+    def judge(self, notebook: Notebook, examples: Sequence[list[CaseOutcome]]) -> Scored | None:
+        """Judge each check, on its `examples` and its hidden cases. Raises `Failed` for the first that fails.
+
+        If none does, it raises `Undecided` for any that a person must decide, and otherwise returns any score.
+        """
         history = cache(lambda: History(notebook.cells()))  # Most tests pass, and never need it.
+        undecided = scored = None
         with _quiet():
-            for check, public in zip(key.reference.checks, examples, strict=True):
-                actual = public + check.hidden(notebook, {})
-                verdict = verdict_on(check, actual, key)
-                note = ""
-                if not verdict.passed and self._earlier_keys:
-                    earlier = EarlierAnswers(notebook, history())
-                    earlier.survey(keys_relied_on(check, actual, key, self._earlier_keys, history()))
-                    verdict = earlier.excuse(check, actual, verdict, key)
-                    note = earlier.note_on(verdict)
-                if not verdict.passed:
-                    return Failed(_diagnose(check, actual, verdict, key, note))
-        return None
+            for check, public in zip(self._key.reference.checks, examples, strict=True):
+                try:
+                    scored = self._judge_one(check, public + check.hidden(notebook, {}), notebook, history) or scored
+                except Undecided as doubt:
+                    undecided = undecided or doubt
+        if undecided:
+            raise undecided
+        return scored
+
+    def _judge_one(
+        self, check: Check, actual: list[CaseOutcome], notebook: Notebook, history: Callable[[], History]
+    ) -> Scored | None:
+        key, note = self._key, ""
+        verdict = verdict_on(check, actual, key)
+        if not verdict.passed and self._earlier_keys:
+            earlier = EarlierAnswers(notebook, history())
+            earlier.survey(keys_relied_on(check, actual, key, self._earlier_keys, history()))
+            verdict = earlier.excuse(check, actual, verdict, key)
+            note = earlier.note_on(verdict)
+        if isinstance(check, ScoreCheck):
+            return _scored(check, actual, verdict, key, note)
+        if verdict.passed:
+            return None
+        if doubt := check.doubt_in(verdict.retried or actual, verdict.wrong):
+            raise Undecided(_diagnose(check, actual, replace(verdict, named=()), key, note), doubt)
+        raise Failed(_diagnose(check, actual, verdict, key, note))
+
+
+def _scored(check: ScoreCheck, actual: list[CaseOutcome], verdict: CheckVerdict, key: Key, note: str) -> Scored:
+    """The points for a score, the better of those with and without earlier mistakes. Raises `Failed` for none."""
+    if verdict.passed:
+        if check.points(actual) == check.most_points:
+            return Scored(check.most_points, check.explain(actual, key.outcomes(check), ()))
+        return Scored(
+            check.most_points, Diagnosis("Your score falls short only through a mistake that costs nothing here.")
+        )
+    if verdict.retried and check.points(verdict.retried) <= check.points(actual):
+        verdict = replace(verdict, retried=())
+    diagnosis = _diagnose(check, actual, verdict, key, note)
+    if points := check.points(verdict.retried or actual):
+        return Scored(points, diagnosis)
+    raise Failed(diagnosis)
 
 
 @contextmanager

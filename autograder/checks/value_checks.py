@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..diagnosis import Diagnosis
-from .check import CaseOutcome, Check
+from .check import CaseOutcome, Check, FaultyTest
 from .compare import Difference, Level
 from .display import kind_of, show
 from .observe import Notebook, Repairs
@@ -28,9 +28,12 @@ class ValueCheck(Check):
         """Raise an error if a variable of the reference's is refused by `valid`, or can't be compared."""
         for name, outcome in zip(self.names, expected, strict=True):
             if self.valid and outcome.judged:
-                raise RuntimeError(f"This test is at fault. It refuses the reference's {name}: {outcome.judged}")
+                raise FaultyTest(
+                    f"It refuses the reference's {name}: {outcome.judged}", "Correct the solution or the test."
+                )
             if not self.agree(outcome, outcome):
-                raise RuntimeError(f"This test is at fault. The reference's {name} is not data that it can compare.")
+                fix = f'Check something that it gives, as in check_expression("{name}.predict(X)", ...).'
+                raise FaultyTest(f"The reference's {name} is not data that it can compare.", fix)
 
     def explain(
         self, actual: Sequence[CaseOutcome], expected: Sequence[CaseOutcome], wrong: Sequence[bool]
@@ -58,7 +61,7 @@ class ValueCheck(Check):
             return f"{name} is not right."
         subject = name
         part = have.value
-        for key in difference.path:
+        for key in difference.path if difference.pattern else (*difference.path, *difference.column):
             # Only the student's own keys are named. A position is not: in a shape, it would give away the other axis.
             if not _holds_key(part, key):
                 return f"{subject} is not right."
@@ -81,6 +84,8 @@ def _fault(difference: Difference) -> str:
     """
     actual, expected = difference.actual, difference.expected
     level = difference.level
+    if difference.pattern:
+        return difference.pattern
     if level is Level.FINITE:
         return "holds nan or inf"
     if level is Level.LABEL:

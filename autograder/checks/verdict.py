@@ -21,7 +21,7 @@ class CheckVerdict:
 
 def verdict_on(check: Check, actual: Sequence[CaseOutcome], key: Key) -> CheckVerdict:
     """Compare an answer's outcomes with those of the reference, of the alternatives and of the mistakes."""
-    wrong = [not check.agree(have, want) for have, want in zip(actual, key.outcomes(check), strict=True)]
+    wrong = check.wrong_outcomes(actual, key.outcomes(check))
     if all_blank(actual):
         return CheckVerdict(passed=False, wrong=wrong)
     mistakes = []
@@ -33,6 +33,8 @@ def verdict_on(check: Check, actual: Sequence[CaseOutcome], key: Key) -> CheckVe
     if not any(wrong) and not _changed_arguments(actual):
         return CheckVerdict(passed=True)
     named = [mistake for mistake in mistakes if _matches(check, actual, wrong, key, mistake)]
+    if not check.judges_results and len({mistake.id for mistake in named}) > 1:
+        named = []  # Being slow, or breaking a rule, does not tell these mistakes apart.
     return CheckVerdict(passed=False, wrong=wrong, named=named)
 
 
@@ -66,7 +68,7 @@ def _wrong_beside(
 def _matches(check: Check, actual: Sequence[CaseOutcome], wrong: Sequence[bool], key: Key, mistake: Variant) -> bool:
     """Whether a failing answer shows this mistake."""
     mistaken = key.outcomes(check, mistake)
-    gives_right_results = all(map(check.agree, mistaken, key.outcomes(check)))
+    gives_right_results = not any(check.wrong_outcomes(mistaken, key.outcomes(check)))
     if gives_right_results:
         # Changing an argument is a fault apart from the result, so it can be named beside another.
         changed = _changed_arguments(actual)

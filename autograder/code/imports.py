@@ -29,6 +29,11 @@ def modules_named(node: ast.AST | None) -> list[str]:
     return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
+def module_name(path: str) -> str:
+    """The name by which a file is imported: "tools.metrics" for `tools/metrics.py`."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
 def does_more_than_import(source: str) -> bool:
     """Whether a cell holds any code besides imports."""
     lines = code_lines(source)

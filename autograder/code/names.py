@@ -84,6 +84,12 @@ def assigned_names(body: Sequence[ast.stmt]) -> set[str]:
     return {name for target in targets - loop_variables for name in root_of(target)}
 
 
+def dotted_names(body: Iterable[ast.AST]) -> set[str]:
+    """Each chain of attributes that starts at a name, with the shorter chains in it: `a.b` and `a.b.c` in `a.b.c()`."""
+    chains = (ast.unparse(node) for root in body for node in ast.walk(root) if isinstance(node, ast.Attribute))
+    return {chain for chain in chains if all(part.isidentifier() for part in chain.split("."))}
+
+
 def local_names(nodes: Iterable[ast.AST]) -> set[str]:
     """The parameters among these nodes, and the variables that they set or delete, in whatever scope."""
     names = set()

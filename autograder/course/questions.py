@@ -3,9 +3,13 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from autograder.code.calls import bare_call, callee, string_arguments
+from msgspec.structs import replace
+
+from autograder.code.calls import bare_call, callee
+from autograder.code.check_calls import CHECKS, subjects_of
+from autograder.code.names import dotted_names
 from autograder.code.statements import statements_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Question, Role, RubricItem
@@ -17,16 +21,21 @@ _HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
 _RUBRIC_ITEM = re.compile(r"^\s*[-*+] +([+-]?\d+(?:\.\d+)?)(?: *(?:points?|pts?|marks?))? *[:,.–-]? +(\S.*)", re.M)
 
 
-def find_questions(cells: Sequence[Cell]) -> tuple[Question, ...]:
+def find_questions(cells: Sequence[Cell], modules: Mapping[str, str] = {}) -> tuple[Question, ...]:
     """The questions of a notebook as its instructor wrote it, in order.
 
     A test belongs to the answer whose names it uses. Where that leaves several or none, the test's id decides, and
-    then its position: the nearest answer above it.
+    then its position: the nearest answer above it. A name in one of the worked `modules` is a question if a test
+    belongs to it, and stands where its first test does.
     """
-    tests, affected = _link_tests(cells)
+    tests, affected = _link_tests(cells, modules)
+    of_modules = {own[0].grade_id: answer for answer, own in tests.items() if ":" in answer}
     questions = []
     heading = ""
     for cell in cells:
+        if answer := of_modules.get(cell.grade_id):
+            question = _question(Cell(kind="code", source="", grade_id=answer), tests[answer], affected[answer], "")
+            questions.append(replace(question, title=answer.partition(":")[2]))
         if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
             heading = headings[-1]
         if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
@@ -34,17 +43,23 @@ def find_questions(cells: Sequence[Cell]) -> tuple[Question, ...]:
     return tuple(questions)
 
 
-def _link_tests(cells: Sequence[Cell]) -> tuple[dict[str, list[Cell]], dict[str, list[str]]]:
+def _link_tests(
+    cells: Sequence[Cell], modules: Mapping[str, str]
+) -> tuple[dict[str, list[Cell]], dict[str, list[str]]]:
     """Link tests to questions. Returns, by a question's id, its own tests and the ids of all tests that it affects."""
-    dependencies = Dependencies()
+    dependencies = Dependencies(modules)
     answers: list[str] = []
     tests: dict[str, list[Cell]] = defaultdict(list)
     dependents: dict[str, list[str]] = defaultdict(list)
     next_test: dict[str, list[str]] = {}
     for cell in (cell for cell in cells if cell.kind == "code"):
         if cell.role is Role.TEST:
-            origin = dependencies.origin_of(_names_tested(cell.source))
-            home = _question_of(cell.grade_id, [answer for answer in answers if answer in origin.nearest] or answers)
+            if modules:  # A test may import a module for itself.
+                for statement in (one for one in statements_of(cell.source) if one.is_import):
+                    dependencies.follow(statement)
+            origin = dependencies.origin_of(_names_tested(cell.source, dotted=bool(modules)))
+            used = [answer for answer in (*dependencies.module_answers, *answers) if answer in origin.nearest]
+            home = _question_of(cell.grade_id, used or answers)
             tests[home].append(cell)
             for answer in {home, *origin.all}:
                 dependents[answer].append(cell.grade_id)
@@ -84,15 +99,18 @@ def _title(cell: Cell, heading: str) -> str:
     return re.sub(r"[`*]", "", heading) or cell.grade_id
 
 
-def _names_tested(source: str) -> set[str]:
-    """The notebook's names that a test uses."""
+def _names_tested(source: str, *, dotted: bool) -> set[str]:
+    """The notebook's names that a test uses. With `dotted`, that includes names like `metrics.recall`."""
     if checked := _checked_names(source):
         return checked
     used: set[str] = set()
     set_by_test: set[str] = set()
     for statement in statements_of(source):
         used |= statement.reads - set_by_test
-        set_by_test |= statement.replaces
+        if dotted and statement.node:
+            used |= dotted_names([statement.node])
+        if not (dotted and statement.is_import):
+            set_by_test |= statement.replaces
     return used
 
 
@@ -100,9 +118,10 @@ def _checked_names(source: str) -> set[str]:
     """The functions and variables that a test names in its calls of `autograder.checks`."""
     if "autograder" not in source:
         return set()
-    calls = (bare_call(statement.node) for statement in statements_of(source))
-    checks = (call for call in calls if call and callee(call).startswith("check_"))
-    return {text.partition("(")[0].strip() for check in checks for text in string_arguments(check)}
+    nodes = [statement.node for statement in statements_of(source) if statement.node]
+    checks = [call for call in map(bare_call, nodes) if call and callee(call) in CHECKS]
+    helpers = [node for node in nodes if bare_call(node) not in checks]
+    return {name for check in checks for name in subjects_of(check, helpers)}
 
 
 def _question_of(test_id: str, candidates: list[str]) -> str:
@@ -120,5 +139,5 @@ def _question_of(test_id: str, candidates: list[str]) -> str:
 
 def _words(grade_id: str) -> str:
     """An id's telling words in lower case, each between spaces, so that `in` matches only whole words."""
-    words = [] if _RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.casefold())
+    words = [] if _RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.rpartition(":")[2].casefold())
     return f" {' '.join(word for word in words if word not in _FILLER)} "

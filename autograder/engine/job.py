@@ -120,6 +120,8 @@ class Failure(Struct, frozen=True, kw_only=True):
     line: int = 0  # In the cell that was run.
     student_line: Text = ""
     diagnosis: Diagnosis | None = None  # From `autograder.checks`.
+    # Where a check says that the student may not be to blame: the test itself, an unclear time, or unreadable code.
+    doubt: Literal["test", "clock", "code"] | None = None
 
 
 class Denied(StrEnum):
@@ -148,12 +150,13 @@ class Denial(Struct, frozen=True):
     name: Text = ""  # The path or the library, where it is known.
 
 
-class Report(Struct, kw_only=True, omit_defaults=True):
+class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
     """What a child says happened in one cell. From a student's process, it is only a claim."""
 
     outputs: Annotated[list[Output], Meta(max_length=2000)] = field(default_factory=list)
     failure: Failure | None = None
     value: bool | float | None = None  # The last expression, if it is a truth value or a number.
+    diagnosis: Diagnosis | None = None  # What a `check_score` says of the points in `value`.
     stderr: Text = ""  # Apart from warnings.
     denials: Annotated[tuple[Denial, ...], Meta(max_length=20)] = ()
     methods: tuple[str, ...] = ()  # What a sealed test asked of the student's objects.

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from autograder.disk import MB
 from autograder.engine import usage
+from autograder.engine.cpu_clock import CpuClock
 from autograder.engine.job import Denial, Denied, Ending, Files, Outcome, Policy, Program, Report, cell_filename
 from autograder.engine.judges import Judges
 from autograder.engine.messenger import Messenger, Peer
 from autograder.engine.server import ForkServerClient
 from autograder.engine.watchdog import GRACE_SECONDS
-from autograder.engine.wire import Broken, Execute, Introduce, JudgeChecks, JudgeTest, Modules, Seed, Serve
+from autograder.engine.wire import AskCpuTime, Broken, Execute, Introduce, JudgeChecks, JudgeTest, Modules, Seed, Serve
 
 OUTPUT_MARGIN_MB = 4  # What a notebook may send on top of the policy's `output_mb`, which the kernel itself applies.
 REPORT_ROOM = MB  # For a report's own fields, once a notebook has used up its allowance of output.
@@ -49,7 +50,7 @@ class RunningKernel:
     """A fresh kernel whose folder holds just these files. The caller must `end` it."""
 
     def __init__(self, context: RunnerContext, program: Program, files: Files) -> None:
-        self._context, self._program = context, program
+        self._context, self._program, self._files = context, program, files
         self._messenger = context.messenger
         self._watchdog = context.messenger.watchdog
         self._forks: list[Peer] = []
@@ -130,14 +131,25 @@ class RunningKernel:
             self._introduced_to = judge
             steps = enumerate(self._program.steps, 1)
             cells = {cell_filename(number): step.source for number, step in steps if not step.is_test}
-            judge.channel.send(Introduce(cells))
+            judge.channel.send(Introduce(cells, self._own_modules()))
         notebooks_end, judges_end = socket.socketpair()
         with notebooks_end, judges_end:
             with suppress(Broken):  # The judge finds out that the notebook has gone.
                 notebook.channel.send(serve, [notebooks_end.fileno()])
             judge.channel.send(order, [judges_end.fileno()])
-        report: Report = judge.channel.receive(Report)
+        clock = None
+        while isinstance(message := judge.channel.receive(Report | AskCpuTime), AskCpuTime):
+            clock = clock or CpuClock(notebook.pid, notebook.group)
+            judge.channel.send(clock.seconds())
+        report: Report = message
         return report
+
+    def _own_modules(self) -> dict[str, str]:
+        """The text of each Python file that is the student's, if a check may want to read it."""
+        if not any(step.checks for step in self._program.steps):
+            return {}
+        own = (path for path in self._files if path.endswith(".py") and path not in self._context.given)
+        return {path: self._files[path][:MB].decode("utf-8-sig", errors="replace") for path in own}
 
     def _receive_report(self, notebook: Peer) -> Report:
         """Read a notebook's next report. Its outputs are dropped if the notebook has sent too much already."""

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import time
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -45,6 +46,13 @@ def ran_and_waited(task: int) -> tuple[float, float] | None:
     """A thread's seconds on a core, and its seconds spent waiting for one. None if it has ended."""
     figures = _read(f"/proc/{task}/schedstat").split()
     return (int(figures[0]) / 1e9, int(figures[1]) / 1e9) if figures else None
+
+
+def cpu_seconds(pid: int) -> float:
+    """The CPU time of all threads that a process has had. Zero if it has ended."""
+    with suppress(OSError):
+        return time.clock_gettime((~pid << 3) | 2)  # Linux's id for that clock, as clock_getcpuclockid(3) makes it.
+    return 0.0
 
 
 def has_ended(pid: int) -> bool:

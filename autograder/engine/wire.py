@@ -101,6 +101,7 @@ class Introduce(Struct, tag=True):
     """To the judge: a notebook begins, with this code in its cells, by file name."""
 
     cells: dict[str, str]
+    modules: dict[str, str] = {}  # The student's own Python files, by path.
 
 
 class JudgeTest(Struct, tag=True):
@@ -119,6 +120,10 @@ class JudgeChecks(Struct, tag=True):
     number: int
     checks: tuple[str, ...]
     examples_only: bool
+
+
+class AskCpuTime(Struct, tag=True):
+    """From the judge, during a check: how much CPU time has the notebook used? The reply is a number of seconds."""
 
 
 class Modules(Struct, tag=True):

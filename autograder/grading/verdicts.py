@@ -60,9 +60,12 @@ class Opinions:
         plain, checked = self.ordinary(), self.checked()
         if judged := self.judged():
             plain = self._reconciled(plain, judged, baseline, stalled_as_ordinary=stalled_as_ordinary)
-        fails_checks = checked is not None and checked.state is not State.PASSED
-        fails_plain = plain.score == 0 and plain.state is not State.PASSED
-        return checked if checked and fails_checks and not fails_plain else plain
+        if checked is None or (plain.score == 0 and plain.state is not State.PASSED):
+            return plain
+        if checked.state is State.PASSED:  # It may still have a score to tell.
+            return checked if plain.state is State.PASSED else plain
+        is_plain_worse = checked.state is State.PARTIAL and (plain.score or 0) < (checked.score or 0)
+        return plain if is_plain_worse else checked
 
     def ordinary(self) -> CellResult:
         """The result of the test's plain statements as ordinary Python, in words that reveal nothing hidden."""
@@ -141,6 +144,9 @@ class Opinions:
         if outcome.ending != "finished":
             state, what = STOPPED[outcome.ending]
             return result_for(self.notebook, test, state, f"During this test your code {what}")
+        if failure and failure.doubt in ("clock", "code") and failure.diagnosis:
+            reason = Reason.LIMIT if failure.doubt == "clock" else Reason.GRADER
+            return for_review(passed, reason, f"{failure.diagnosis.summary} {AWAITS}", failure.diagnosis.text())
         if failure:
             place = f" at line {failure.line}" if failure.line else ""
             return replace(
@@ -159,8 +165,12 @@ class Opinions:
             return _wrote_to_stderr(passed, report.stderr)
         if isinstance(value, float) and value < test.points:
             state = State.PARTIAL if value else State.FAILED
-            return result_for(self.notebook, test, state, f"The test gave {value:g} of {test.points:g} points.", value)
-        return passed
+            result = result_for(
+                self.notebook, test, state, f"The test gave {value:g} of {test.points:g} points.", value
+            )
+        else:
+            result = passed
+        return replace(result, diagnosis=report.diagnosis) if report.diagnosis else result
 
 
 def _with_failure(outcome: Outcome, failure: Failure) -> Outcome:

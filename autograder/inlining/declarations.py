@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from autograder.code.calls import bare_call, callee, calls_of, string_arguments
+from autograder.code.check_calls import CHECKS, EXPRESSION_CHECKS, tidied
 from autograder.code.statements import Statement, as_statement
-from autograder.code.syntax import all_nodes, first_line, outside_functions, parse, text_of
+from autograder.code.syntax import DEFINITIONS, all_nodes, first_line, outside_functions, parse, text_of
 
-CHECKS = ("check_function", "check_values", "check_choice", "check_matching", "check_order")
 VARIANTS = ("mistake", "alternative")
 
 
@@ -36,7 +36,8 @@ class Declarations:
 
     helpers: list[Statement] = field(default_factory=list)  # All that is neither a check nor a variant.
     checks: list[Statement] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)  # What the checks judge.
+    names: list[str] = field(default_factory=list)  # What the checks of functions and variables judge.
+    on_text: list[ast.Call] = field(default_factory=list)  # The checks of an expression or of source code.
     example_reads: set[str] = field(default_factory=set)  # The names that their public examples use.
     forgiven: set[str] = field(default_factory=set)  # The mistakes named in `forgive=`.
     variants: list[DeclaredVariant] = field(default_factory=list)
@@ -77,8 +78,10 @@ def _read_statement(text: str, node: ast.stmt, declared: Declarations) -> None:
     elif call and callee(call) in VARIANTS:
         values = {item.arg: f"{item.arg} = {_expression(text, item.value)}" for item in call.keywords if item.arg}
         declared.variants.append(_variant(call, values))
-    elif decorators and isinstance(node, ast.FunctionDef):
-        declared.variants.append(_variant(decorators[0], {node.name: ast.get_source_segment(text, node) or ""}))
+    elif decorators and isinstance(node, DEFINITIONS):
+        others = [f"@{_expression(text, item)}\n" for item in node.decorator_list if item not in decorators]
+        definition = "".join(others) + (ast.get_source_segment(text, node) or "")
+        declared.variants.append(_variant(decorators[0], {node.name: definition}))
     else:
         _require_helper(node, statement)
         declared.helpers.append(statement)
@@ -91,7 +94,7 @@ def _require_helper(node: ast.stmt, helper: Statement) -> None:
         raise RegionFault(
             f"{callee(nested[0])} is called inside another statement.", "Give the call a line of its own."
         )
-    if not isinstance(node, ast.FunctionDef) and any(isinstance(item, ast.Assert) for item in all_nodes(node)):
+    if not isinstance(node, DEFINITIONS) and any(isinstance(item, ast.Assert) for item in all_nodes(node)):
         cause = "Beside a check, every name is the reference's, so this assert would never see the student's work."
         raise RegionFault(cause, move_it)
     run_at_once = list(outside_functions(node))
@@ -124,11 +127,46 @@ def _texts(call: ast.Call, what: str) -> list[str]:
     return texts
 
 
+def _is_name(text: str) -> bool:
+    """Whether a text is a name, perhaps with dots in it."""
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def _require_readable_text(call: ast.Call) -> None:
+    """Refuse a check whose first argument is not the expression, or for `check_source` the name, that it needs."""
+    check, first = callee(call), next(iter(call.args), None)
+    if not (isinstance(first, ast.Constant) and isinstance(first.value, str)):
+        what = "a name" if check == "check_source" else "an expression"
+        written = (
+            f' as in {check}("{ast.unparse(first)}", ...)' if isinstance(first, ast.Name | ast.Call) else " in the call"
+        )
+        raise RegionFault(f"{check} must begin with {what}, in quotes.", f"Write the text out{written}.")
+    if check == "check_source":
+        if not _is_name(first.value):
+            raise RegionFault(
+                f"{first.value!r} is not a name.", 'Name the function alone, as in check_source("f", ...).'
+            )
+        return
+    try:
+        body = ast.parse(tidied(first.value)).body
+    except SyntaxError as error:
+        raise RegionFault(f"The expression {first.value!r} is not Python: {error.msg}.", "Correct it.") from None
+    if not body or (check != "check_plot" and not isinstance(body[-1], ast.Expr)):
+        cause = f"{first.value!r} does not end in an expression, so it has no value to compare."
+        raise RegionFault(cause, 'End it with what should be compared, as in "m = Model(); m.fit(X, y); m.coef_".')
+
+
 def _read_check(call: ast.Call, declared: Declarations) -> None:
     """Note the names that a check judges, those that its examples use, and the mistakes that it forgives."""
     for keyword in call.keywords:
         if keyword.arg == "forgive":
             declared.forgiven |= {str(item.value) for item in ast.walk(keyword.value) if isinstance(item, ast.Constant)}
+    if callee(call) in (*EXPRESSION_CHECKS, "check_source"):
+        _require_readable_text(call)
+        declared.on_text.append(call)
+        if [callee(check) for check in declared.on_text].count("check_score") > 1:
+            raise RegionFault("This test has two scores, and can give only one.", "Give each a test cell of its own.")
+        return
     if callee(call) != "check_function":
         declared.names += _texts(call, "the name of a variable")
         return
@@ -138,11 +176,12 @@ def _read_check(call: ast.Call, declared: Declarations) -> None:
             node = ast.parse(example, mode="eval").body
         except SyntaxError:
             node = None
-        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
-            raise RegionFault(
-                f"The example {example!r} is not a call of a function.", 'Write it like "mean([1, 2, 6])".'
-            )
-        functions.add(node.func.id)
+        if not (isinstance(node, ast.Call) and _is_name(ast.unparse(node.func))):
+            fix = 'Write it like "mean([1, 2, 6])".'
+            if node is not None and not isinstance(node, ast.Name):
+                fix += f" For any other expression, use check_expression({example!r}, example={{}})."
+            raise RegionFault(f"The example {example!r} is not a call of a function.", fix)
+        functions.add(ast.unparse(node.func))
         declared.example_reads |= as_statement(example).reads
     if len(functions) > 1:
         raise RegionFault("The examples of one check call different functions.", "Give each its own check_function.")
@@ -176,7 +215,9 @@ def _with_replacement(cell: str, name: str, replacement: str) -> str:
     start, end = first_line(node) - 1, node.end_lineno or node.lineno
     on_those_lines = [other for other in body if start < other.lineno <= end]
     sets_nothing_else = old.replaces == {name} and len(on_those_lines) == 1
-    builds_on_old = replacement.startswith(f"{name} =") and name in as_statement(replacement).reads
+    new = as_statement(replacement)
+    is_subclass = isinstance(new.node, ast.ClassDef) and name in map(ast.unparse, new.node.bases)
+    builds_on_old = is_subclass or (replacement.startswith(f"{name} =") and name in new.reads)
     lines = cell.split("\n")
     if sets_nothing_else and not builds_on_old:
         lines[start:end] = [replacement]

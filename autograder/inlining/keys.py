@@ -10,7 +10,7 @@ import builtins
 import dataclasses
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
@@ -18,14 +18,19 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.checks.answer_key import Variant
-from autograder.code.statements import Statement, as_statement, needed
+from autograder import checks
+from autograder.checks.answer_key import SUBJECTS, Subject, Variant
+from autograder.code.calls import string_arguments
+from autograder.code.check_calls import subjects_of
+from autograder.code.statements import Statement, as_statement, needed, statements_of
 from autograder.code.syntax import parse, text_of
+from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError, suggest
 from autograder.inlining.declarations import Declarations, DeclaredVariant, RegionFault, read_declarations, rewritten
 from autograder.inlining.generated import InlinedTest, generated_call
+from autograder.inlining.subjects import Subjects
 from autograder.inlining.test_parts import OPENING, parts_of
 
 _IMPORT = re.compile(r"(from|import) autograder(\.| import )checks")
@@ -59,12 +64,16 @@ class _CheckedRegion:
     notebook: list[Statement]  # All the code above it that is not a test's.
     helpers: list[Statement]  # Its own and those of earlier regions.
     answers: dict[str, str]  # The answer cell that sets each name that it judges.
+    subjects: dict[str, Subject]  # By the text of each check of an expression or of source code.
 
 
-def inline_keys(cells: Sequence[Cell], markers: Markers, where: object) -> tuple[Cell, ...]:
+def inline_keys(
+    cells: Sequence[Cell], markers: Markers, where: object, modules: Mapping[str, str] = {}
+) -> tuple[Cell, ...]:
     """A source notebook's cells, with each hidden region that uses checks made self-contained.
 
-    `where` names the notebook in the `CellFault` that a faulty region raises.
+    `where` names the notebook in the `CellFault` that a faulty region raises. `modules` has the text of each worked
+    module, by path.
     """
     if not any(cell.role is Role.TEST and _IMPORT.search(cell.source) for cell in cells):
         return tuple(cells)
@@ -80,21 +89,25 @@ def inline_keys(cells: Sequence[Cell], markers: Markers, where: object) -> tuple
     helpers: list[Statement] = []
     regions: list[_CheckedRegion] = []
     variants: list[Variant] = []
+    modules = {path: _without_markers(text, markers) for path, text in modules.items()}
+    dependencies = Dependencies(modules)
     for position, cell in enumerate(cells):
         if cell.role is not Role.TEST:
             notebook += _statements(cell, markers)
+            for statement in statements_of(cell.source) if cell.kind == "code" else ():
+                dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
             continue
         with blame(position):
             for lines, declared in _regions(cell.source, markers):
                 helpers += declared.helpers
-                answers = {name: _answer_of(name, notebook).answer for name in declared.names}
-                regions.append(_CheckedRegion(position, lines, declared, list(notebook), list(helpers), answers))
+                subjects = Subjects(notebook, helpers, dependencies)
+                regions.append(_read_region(position, lines, declared, notebook, helpers, subjects))
                 for variant in declared.variants:
-                    variants.append(_as_answer_cell(variant, notebook, variants))
+                    variants.append(_as_variant(variant, regions[-1], modules, variants))
     tests = []
     for region in regions:
         with blame(region.cell):
-            tests.append(_inlined(region, variants))
+            tests.append(_inlined(region, variants, modules, dependencies.module_answers))
     inlined = list(cells)
     # From the bottom up, so that the line numbers of a cell's earlier regions stay right.
     for region, test in zip(reversed(regions), reversed(tests), strict=True):
@@ -102,6 +115,10 @@ def inline_keys(cells: Sequence[Cell], markers: Markers, where: object) -> tuple
         text[region.lines] = [generated_call(test, tests, variants)]
         inlined[region.cell] = replace(cells[region.cell], source="\n".join(text))
     return tuple(inlined)
+
+
+def _without_markers(text: str, markers: Markers) -> str:
+    return "\n".join(line for line in text.split("\n") if not any(marker in line for marker in markers.solution))
 
 
 def _statements(cell: Cell, markers: Markers) -> list[Statement]:
@@ -112,9 +129,8 @@ def _statements(cell: Cell, markers: Markers) -> list[Statement]:
     """
     if cell.kind != "code":
         return []
-    lines = [line for line in cell.source.split("\n") if not any(marker in line for marker in markers.solution)]
     try:
-        python, body = parse("\n".join(lines).strip("\n"))
+        python, body = parse(_without_markers(cell.source, markers).strip("\n"))
         if cell.role.is_answer:
             statements = [as_statement(python, cell.grade_id)]
         else:
@@ -149,36 +165,68 @@ def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Declaration
         raise RegionFault(cause, f'Put it between "### {begin}" and "### {end}".')
 
 
-def _answer_of(name: str, notebook: Sequence[Statement]) -> Statement:
-    """The last answer cell that sets a name."""
-    answers = [statement for statement in notebook if statement.answer]
-    for statement in reversed(answers):
-        if name in statement.binds:
-            return statement
-    for statement in answers:
-        if not statement.binds and name in statement.source:
-            cause = f"The answer cell {statement.answer} doesn't set {name} in plain Python."
-            raise RegionFault(cause, "Run that cell, and correct its syntax or take out its magics.")
-    known = {name for statement in answers for name in statement.binds}
-    raise RegionFault(f"No answer cell above this test sets {name}.", suggest(name, known))
+def _read_region(
+    position: int,
+    lines: slice,
+    declared: Declarations,
+    notebook: list[Statement],
+    helpers: list[Statement],
+    subjects: Subjects,
+) -> _CheckedRegion:
+    """Find the answer that each of a region's checks judges."""
+    answers = {name: subjects.answer_of(name) for name in declared.names}
+    by_text: dict[str, Subject] = {}
+    for call in declared.on_text:
+        text = string_arguments(call)[0]
+        subject, answer = subjects.subject_of(call, declared)
+        earlier = by_text.get(text, subject)  # Two checks may have one text.
+        by_text[text] = subject._replace(
+            mistakes=subject.mistakes or earlier.mistakes, given=subject.given or earlier.given
+        )
+        answers |= dict.fromkeys(subject.judged, answer)
+    return _CheckedRegion(position, lines, declared, list(notebook), list(helpers), answers, by_text)
 
 
-def _as_answer_cell(declared: DeclaredVariant, notebook: Sequence[Statement], earlier: Sequence[Variant]) -> Variant:
-    """Write a mistake or an alternative into its answer's cell. A mistake may take its explanation from `earlier`."""
-    reference, *others = {_answer_of(name, notebook) for name in declared.replacements}
+def _as_variant(
+    declared: DeclaredVariant, region: _CheckedRegion, modules: Mapping[str, str], earlier: Sequence[Variant]
+) -> Variant:
+    """Write a mistake or an alternative into its cell or module. A mistake may take its explanation from `earlier`."""
     title = f"The mistake {declared.id}" if declared.id else "An alternative"
+    answer, *others = {_answer_to_replace(name, region, modules, title) for name in declared.replacements}
     if others:
         raise RegionFault(f"{title} sets names of several answer cells.", "Write one for each cell.")
+    path = answer.rpartition(":")[0]
+    reference = as_statement(modules[path]) if path else next(one for one in region.notebook if one.answer == answer)
     source = rewritten(reference.source, declared.replacements)
     changed = as_statement(source)
-    if unknown := _first_undefined(changed.reads - changed.binds - reference.reads, notebook):
-        cause = f"{title} uses {unknown}, which a student's answer cell would not have."
+    if unknown := _first_undefined(changed.reads - changed.binds - reference.reads, [] if path else region.notebook):
+        cause = f"{title} uses {unknown}, which a student's {'module' if path else 'answer cell'} would not have."
         raise RegionFault(cause, "Define or import it inside the function.")
-    other_forms = (form for form in earlier if (form.answer, form.id) == (reference.answer, declared.id))
+    other_forms = (form for form in earlier if (form.answer, form.id) == (answer, declared.id))
     explanation = declared.explanation or next((form.explanation for form in other_forms), "")
     if declared.id and not explanation:
         raise RegionFault(f"{title} has no explanation.", "Give one after the id, the first time that the id appears.")
-    return Variant(reference.answer, declared.id, explanation, source)
+    return Variant(answer, declared.id, explanation, source)
+
+
+def _answer_to_replace(name: str, region: _CheckedRegion, modules: Mapping[str, str], title: str) -> str:
+    """The answer that defines a name: one that the region judges, or else the last cell or any module that does."""
+    in_cells = [statement.answer for statement in region.notebook if statement.answer and name in statement.binds]
+    in_modules = [f"{path}:{name}" for path, text in modules.items() if name in as_statement(text).binds]
+    judged = [answer for answer in in_modules if answer in region.answers.values()]
+    if candidates := judged or in_cells[::-1] or in_modules:
+        return candidates[0]
+    classes = [
+        node.name
+        for statement in region.notebook
+        for node in (parse(statement.source).body if statement.answer else ())
+        if isinstance(node, ast.ClassDef) and any(getattr(item, "name", "") == name for item in node.body)
+    ]
+    if classes:
+        fix = f"Decorate `class {classes[-1]}({classes[-1]}):` instead, with the wrong {name} inside it."
+        raise RegionFault(f"{title} defines {name}, which is a method of {classes[-1]}.", fix)
+    known = {name for statement in region.notebook if statement.answer for name in statement.binds}
+    raise RegionFault(f"No answer cell above this test sets {name}.", suggest(name, known))
 
 
 def _first_undefined(names: frozenset[str] | set[str], statements: Sequence[Statement]) -> str:
@@ -187,7 +235,9 @@ def _first_undefined(names: frozenset[str] | set[str], statements: Sequence[Stat
     return "" if "*" in known else min(names - known, default="")
 
 
-def _inlined(region: _CheckedRegion, variants: Sequence[Variant]) -> InlinedTest:
+def _inlined(
+    region: _CheckedRegion, variants: Sequence[Variant], modules: Mapping[str, str], module_answers: Sequence[str]
+) -> InlinedTest:
     """Gather the helpers and the notebook's code that a region's checks need."""
     declared = region.declared
     variants = [variant for variant in variants if variant.answer in region.answers.values()]
@@ -198,20 +248,32 @@ def _inlined(region: _CheckedRegion, variants: Sequence[Variant]) -> InlinedTest
     if private := _first_undefined(declared.example_reads, region.notebook):
         cause = f"An example uses {private}, which the notebook doesn't define, so a student couldn't run it."
         raise RegionFault(cause, "Write the value out in the example.")
-    positions, wanted = needed(region.helpers, {name for check in declared.checks for name in check.reads})
-    if unknown := _first_undefined(wanted, [*region.notebook, *region.helpers]):
-        raise RegionFault(f"This test uses {unknown}, which nothing above it defines.", "Define or import it.")
+    reads = {name for check in declared.checks for name in check.reads}
+    if unknown := _first_undefined(needed(region.helpers, reads)[1], [*region.notebook, *region.helpers]):
+        fix = f"Add `from autograder.checks import {unknown}`." if unknown in checks.__all__ else "Define or import it."
+        raise RegionFault(f"This test uses {unknown}, which nothing above it defines.", fix)
+    makers = [helper.node for helper in region.helpers if helper.node]
+    reads |= {name for call in declared.on_text for name in subjects_of(call, makers)}
+    reads |= {name for subject in region.subjects.values() for name in subject.students}
+    positions, wanted = needed(region.helpers, reads)
     helpers = [region.helpers[position] for position in positions]
     # A helper may build on a notebook's name that it also sets.
-    wanted = wanted.union(declared.names, declared.example_reads, *(helper.reads & helper.binds for helper in helpers))
+    wanted = wanted.union(
+        {name.partition(".")[0] for name in declared.names},
+        declared.example_reads,
+        *(helper.reads & helper.binds for helper in helpers),
+    )
     # A mistake runs in its answer's place, and may read what the reference doesn't.
     notebook = [_with_reads_of_variants(statement, variants) for statement in region.notebook]
     kept = [notebook[position] for position in needed(notebook, wanted)[0]]
+    cells = [(answer, _joined(group)) for answer, group in groupby(kept, lambda statement: statement.answer)]
+    subjects = {text: subject._asdict() for text, subject in region.subjects.items()}
+    heading = f"{SUBJECTS} = {subjects!r}\n" if subjects else ""
     return InlinedTest(
-        text=_joined([*helpers, *declared.checks]),
-        code=[(answer, _joined(group)) for answer, group in groupby(kept, lambda statement: statement.answer)],
+        text=heading + _joined([*helpers, *declared.checks]),
+        code=[*modules.items(), *cells],
         answers=region.answers,
-        answers_above=[statement.answer for statement in region.notebook if statement.answer],
+        answers_above=[*module_answers, *(statement.answer for statement in region.notebook if statement.answer)],
     )
 
 

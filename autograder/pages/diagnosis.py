@@ -6,7 +6,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from autograder.diagnosis import Diagnosis
+from autograder.diagnosis import Diagnosis, Picture
 from autograder.pages.safe_html import plain
 
 
@@ -16,10 +16,18 @@ def as_html(diagnosis: Diagnosis) -> Markup:
     parts: list[str] = [paragraphs(diagnosis.summary)]
     for label, value in diagnosis.evidence:
         parts.append(f"<dl><dt>{label}</dt><dd><pre>{escape(plain(value))}</pre></dd></dl>")
+    if diagnosis.pictures:
+        parts += ['<div class="plots">', *map(_figure, diagnosis.pictures), "</div>"]
     for label, sentence in diagnosis.advice:
         kind = "advice" if label == "Hint" else "remark"
         parts.append(f'<p class="{kind}"><b>{escape(label)}:</b> {_sentence(plain(sentence))}</p>')
     return Markup("".join(parts))
+
+
+def _figure(picture: Picture) -> str:
+    caption = escape(picture.caption)
+    image = f'<img alt="{caption}" src="data:image/png;base64,{escape(picture.png)}">'
+    return f"<figure><figcaption>{caption}</figcaption>{image}</figure>"
 
 
 def paragraphs(text: str) -> Markup:

@@ -99,7 +99,7 @@ def test_an_exception_comes_with_the_students_own_line(tmp_path):
     names = student()
     exec(compile(cell.read_text(), str(cell), "exec"), names)
     failed = failure(release(*question("halve", HALVE, CHECK))[-1], names)
-    assert failed.message.endswith("Your line: return np.reshape(a, 2) / 2")
+    assert failed.message.endswith("Your line:  return np.reshape(a, 2) / 2")
 
 
 @pytest.mark.parametrize("base", ["object", "float", "list", "dict", "str", "np.ndarray"])
@@ -249,7 +249,7 @@ def test_any_valid_result_passes():
         ("1", "The result of factor is not valid. It is not a proper factor.", ("trivial",)),
         ("3 if n == 6 else n", "gave a result that is not valid. It is not a proper factor.", ("trivial",)),
         ("4", "It doesn't divide 6.", ()),
-        ("2", "gave a result that is not valid.\n", ()),
+        ("2", "gave a result that is not valid.", ()),
         ("'two'", "It doesn't have the form", ()),
     ],
 )
@@ -265,7 +265,7 @@ def test_an_invalid_result_is_named_by_its_complaints(result, words, mistakes):
     [
         ("def f(a):\n    return a[5]", "", "raises IndexError"),
         ("def f(a):\n    return a.pop()", "", "changes a"),
-        ("def f(a):\n    return iter(a)", "", "gives something other than numbers"),
+        ("def f(a):\n    return iter(a)", "", "gives an object, where only numbers"),
         ("def f(a):\n    return a", "valid=lambda result, a: False", "is refused by valid="),
     ],
 )

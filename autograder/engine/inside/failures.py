@@ -5,10 +5,13 @@ import sys
 import traceback
 from contextlib import suppress
 from dataclasses import is_dataclass
-from typing import Any
+from typing import Any, Literal
 
-from autograder.checks import Failed
+from autograder.checks.check import FaultyTest
 from autograder.checks.observe import builtin_kind
+from autograder.checks.runner import Failed, Undecided
+from autograder.diagnosis import Picture
+from autograder.disk import MB
 from autograder.engine.inside.recorder import clean, with_cell_names
 from autograder.engine.job import CODE, LINE_LIMIT, Failure, Traceback
 
@@ -46,11 +49,20 @@ def failure_of(error: BaseException, filename: str) -> Failure:
         line=next((line or 0 for frame, line in frames if frame.f_code.co_filename == filename), 0),
         student_line=quoted_line,
         diagnosis=_cleaned(vars(error)["diagnosis"]) if is_diagnosed else None,
+        doubt=None if quoted_line else _doubt_of(error),
     )
+
+
+def _doubt_of(error: BaseException) -> Literal["test", "clock", "code"] | None:
+    if type(error) is Undecided:
+        return error.doubt
+    return "test" if type(error) is FaultyTest else None
 
 
 def _cleaned(value: Any) -> Any:
     """A diagnosis, or a part of one, with each text short and fit to send."""
+    if isinstance(value, Picture):
+        return Picture(clean(value.caption), clean(value.png, MB))
     if is_dataclass(value):
         return type(value)(*map(_cleaned, vars(value).values()))  # type: ignore[misc]
     if isinstance(value, tuple):

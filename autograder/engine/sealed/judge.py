@@ -16,8 +16,10 @@ from typing import Any
 from autograder.checks import Failed
 from autograder.checks.check import CaseOutcome
 from autograder.checks.generators import seed_generators
+from autograder.checks.observe import Sources
 from autograder.checks.runner import ReleasedTest
 from autograder.code.syntax import all_nodes, parse, try_parse
+from autograder.diagnosis import Diagnosis
 from autograder.disk import MB
 from autograder.engine import usage
 from autograder.engine.inside.child import Child
@@ -27,7 +29,7 @@ from autograder.engine.job import Report, cell_filename, lines_of
 from autograder.engine.sealed.judge_globals import TYPE_OF, JudgeGlobals
 from autograder.engine.sealed.judge_side import JudgeSide
 from autograder.engine.sealed.remote_notebook import RemoteNotebook
-from autograder.engine.wire import Channel, Introduce, JudgeChecks, JudgeTest, Prepare
+from autograder.engine.wire import AskCpuTime, Channel, Introduce, JudgeChecks, JudgeTest, Prepare
 
 
 class Judge(Child):
@@ -59,7 +61,7 @@ class Judge(Child):
         """Carry out one of the runner's orders. With a test, `fds` holds the socket to the notebook."""
         self.recorder.forget()
         if isinstance(order, Introduce):
-            self._introduce(order.cells)
+            self._introduce(order)
             return None
         if isinstance(order, Prepare):
             return self._attempt(lambda: self._prepare(order.checks))
@@ -67,7 +69,9 @@ class Judge(Child):
             if isinstance(order, JudgeTest):
                 report = self._report_on_test(order, Channel(link))
             else:
+                self._remark: Diagnosis | None = None
                 report = self._attempt(lambda: self._run_checks(order, Channel(link)))
+                report.diagnosis = self._remark
             report.lost = self._connected and self._side.lost
             self._side.lost = True  # The socket is about to close.
         return report
@@ -93,12 +97,15 @@ class Judge(Child):
             self.recorder.error(traceback_of(raised))
         return self.report(error, filename, value)
 
-    def _introduce(self, cells: dict[str, str]) -> None:
-        """Begin a notebook that has this code, by file name. Its tests share one set of global names."""
+    def _introduce(self, submitted: Introduce) -> None:
+        """Begin a notebook that has this code. Its tests share one set of global names."""
+        self._submitted, cells = submitted, submitted.cells
         for filename, source in cells.items():  # For `inspect.getsource`, which thus reads the submission itself.
             _offer_source(filename, re.sub(r"\A\s*\n", "", source))  # IPython drops a cell's leading blank lines.
         classes = frozenset(name for source in cells.values() for name in _classes_in(source))
-        self._side = JudgeSide(self.denials, lines=lines_of(cells.values()), classes=classes)
+        self._side = JudgeSide(
+            self.denials, lines=lines_of([*cells.values(), *submitted.modules.values()]), classes=classes
+        )
         self._side.test_names = self._names = JudgeGlobals(self._side)
         self._side.methods = set()
 
@@ -110,23 +117,42 @@ class Judge(Child):
             self._prepared[arguments] = test = _released_test(arguments, self._references)
             test.prepare()
 
-    def _run_checks(self, order: JudgeChecks, channel: Channel) -> None:
-        """Observe a test's public examples for later, or else give its verdict by raising `Failed` if it fails."""
+    def _run_checks(self, order: JudgeChecks, channel: Channel) -> float | None:
+        """Observe a test's public examples for later, or else give its verdict.
+
+        That is `Failed` if it fails, or else the points of its `check_score`, if it has one.
+        """
         self._side.begin_test(channel, None)
         self._connected = True
-        notebook = RemoteNotebook(self._side)
+        notebook = RemoteNotebook(self._side, self._sources_above(order.number), self._notebooks_cpu_seconds)
+        scored = None
         for arguments in order.checks:
             test = self._prepared.get(arguments) or _released_test(arguments, {})
             if order.examples_only:
                 self._examples[order.number, arguments] = test.examples(notebook)
                 continue
             examples = self._examples.pop((order.number, arguments), None)
-            failure = test.failure(notebook, test.examples(notebook) if examples is None else examples)
-            if failure and examples is None:
-                # The examples were lost with an earlier judge, and the notebook has seen hidden inputs since.
-                failure = Failed(failure.diagnosis.without_results())
-            if failure:
-                raise failure
+            try:
+                scored = test.judge(notebook, test.examples(notebook) if examples is None else examples) or scored
+            except Failed as failure:
+                if examples is None:  # They were lost with an earlier judge, and the notebook has seen hidden inputs.
+                    failure.withhold_results()
+                raise
+        self._remark = scored.diagnosis if scored else None
+        return scored.points if scored else None
+
+    def _sources_above(self, index: int) -> Sources:
+        """The submission's own text: its modules, and the cells above the step with this index."""
+        above = (cell_filename(number) for number in range(1, index + 1))
+        return Sources(
+            [self._submitted.cells[name] for name in above if name in self._submitted.cells], self._submitted.modules
+        )
+
+    def _notebooks_cpu_seconds(self) -> float:
+        """Ask the runner, which alone can see the notebook's processes."""
+        self.channel.send(AskCpuTime())
+        seconds: float = self.channel.receive(float)
+        return seconds
 
     def _run_test(self, order: JudgeTest, channel: Channel) -> bool | float | None:
         """Run a plain test, and return its last expression if that is a truth value or a score."""

@@ -11,6 +11,7 @@ from itertools import islice
 from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
+from autograder.checks.answer_key import is_answer_code
 from autograder.checks.generators import States, generator_states, restore_generators, seed_generators
 from autograder.engine.inside.denials import Denials
 from autograder.engine.job import LINE_LIMIT, Denial, Denied, Seal
@@ -169,6 +170,8 @@ class JudgeSide(Side):
             return None
         if is_handle(value):
             return "yours", value._number
+        if self.is_checking and (is_answer_code(value) or is_answer_code(kind)):
+            return "stand-in", (self.lend(value), stand_in_access.special_methods(value))
         if id(value) in self.given_functions:
             return "named", self.given_functions[id(value)][0]
         if isinstance(value, type) and value.__module__ == "__main__" and value.__name__ in self._classes:

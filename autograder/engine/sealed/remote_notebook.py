@@ -1,9 +1,9 @@
 """Lets a check in the judge observe a student's notebook, which is in another process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from autograder.checks.observe import Call, Observation, Repairs
+from autograder.checks.observe import Call, Observation, Repairs, Sources, Watch
 from autograder.checks.plain_data import plain
 from autograder.engine.sealed.calls import Lost
 from autograder.engine.sealed.judge_side import JudgeSide
@@ -12,8 +12,8 @@ from autograder.engine.sealed.judge_side import JudgeSide
 class RemoteNotebook:
     """A `Notebook` for checks that passes each request on to the student's process, and distrusts the reply."""
 
-    def __init__(self, side: JudgeSide) -> None:
-        self._side = side
+    def __init__(self, side: JudgeSide, sources: Sources, cpu_seconds: Callable[[], float]) -> None:
+        self._side, self._sources, self._cpu_seconds = side, sources, cpu_seconds
 
     def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
         """Have the notebook call one of its functions on each case."""
@@ -22,6 +22,18 @@ class RemoteNotebook:
     def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
         """Have the notebook copy some of its variables, after running these cells again."""
         return self._observations(len(names), _PickledTuple(("values", names, repairs, cells)))
+
+    def evaluate(self, text: str, cases: Sequence[Call], repairs: Repairs, watch: Watch) -> list[Observation]:
+        """Have the notebook evaluate an expression on each case."""
+        return self._observations(len(cases), _PickledTuple(("evaluate", text, cases, repairs, watch)))
+
+    def sources(self) -> Sources:
+        """The code as it was handed in. The notebook is not asked."""
+        return self._sources
+
+    def cpu_seconds(self) -> float:
+        """The CPU time that the grader has seen the notebook use. The notebook is not asked."""
+        return self._cpu_seconds()
 
     def cells(self) -> list[str]:
         """Fetch the code that the notebook has run, in order."""

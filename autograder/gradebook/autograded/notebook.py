@@ -107,11 +107,15 @@ def _nbgrader_metadata(cell: Cell) -> dict[str, Any]:
 
 
 def _verdict_outputs(result: CellResult) -> list[dict[str, Any]]:
-    """The verdict on a test that did not pass, as an output, which is where the formgrader can show it."""
-    if result.state is State.PASSED:
+    """The verdict on a test that has anything to say, as outputs, which is where the formgrader can show it."""
+    if result.state is State.PASSED and not result.message:
         return []
     mistakes = f" [{', '.join(result.mistakes)}]" if result.mistakes else ""
     reason = f" ({result.review_reason})" if result.review_reason else ""
     explanation = result.detail if result.state is State.REVIEW else result.message
     text = f"autograder: {result.state}{reason}{mistakes}\n{explanation}\n"
-    return [{"output_type": "stream", "name": "stdout", "text": text}]
+    outputs: list[dict[str, Any]] = [{"output_type": "stream", "name": "stdout", "text": text}]
+    for picture in result.diagnosis.pictures:
+        outputs.append({"output_type": "display_data", "data": {"text/plain": f"{picture.caption}:"}, "metadata": {}})
+        outputs.append({"output_type": "display_data", "data": {"image/png": picture.png}, "metadata": {}})
+    return outputs
