@@ -79,7 +79,7 @@ def _with_keys(
     """A source notebook's cells with their checks made self-contained, as a build registers them."""
     from autograder.inlining.keys import inline_keys  # Slow to import, and seldom needed.
 
-    return inline_keys(cells, settings.markers, shown(path))
+    return inline_keys(cells, settings.markers, shown(path), modules)
 
 
 def _differs(

@@ -25,6 +25,7 @@ class InlineKeys(NbGraderPreprocessor):  # type: ignore[misc]
         """Rewrite the hidden regions of the notebook in place."""
         metadata = resources.get("metadata", {})
         where = f"{metadata.get('path') or '.'}/{metadata.get('name', 'notebook')}.ipynb"
-        for cell, inlined in zip(nb.cells, inline_keys(cells_of(nb), read_markers(self.config), where), strict=True):
+        with_keys = inline_keys(cells_of(nb), read_markers(self.config), where, resources.get("modules", {}))
+        for cell, inlined in zip(nb.cells, with_keys, strict=True):
             cell.source = inlined.source
         return nb, resources

@@ -216,3 +216,58 @@ def test_check_and_otter_use_the_students_version(tmp_path):
     run(tmp_path / "home", "autograder", "check", "hw.ipynb")
     save(tmp_path / "home/metrics.py", RIGHT.replace("n + n", "n"))
     run(tmp_path / "home", "autograder", "check", "hw.ipynb", status=1)
+
+
+CHECKED = [
+    locked("setup", "from metrics import precision, Tally\nfrom uses import percent"),
+    graded(
+        "test_precision",
+        hidden(
+            "from autograder.checks import *\n@mistake('odds', 'Count the hits too.')\n"
+            "def precision(hits, alarms):\n    return hits / alarms\n"
+            "check_function('precision(1, 3)', hidden=lambda rng: [(2, 5), (4, 1)])"
+        ),
+        sealed=True,
+    ),
+    graded("test_plain", hidden("import uses\nassert uses.metrics.Tally().double(4) == 8"), 2, sealed=True),
+    answer("own", "def own(x):\n    return -x"),
+    graded("test_own", "assert own(1) == -1", 4),
+]
+USES = "import metrics\n\ndef percent(a, b):\n    return 100 * metrics.precision(a, b)\n"
+
+
+def test_checks_and_named_mistakes_reach_a_module_from_build_to_grade(tmp_path):
+    course = course_in(tmp_path, *CHECKED, files={"metrics.py": METRICS, "uses.py": USES})
+    assert build(course)[0].warnings == []
+    report = audit(course, "hw")
+    assert (report.faults, report.sound_mistakes) == ([], 1)
+    book = (tmp_path / "release/hw/hw.ipynb").read_text()
+    for student, text in {"right": RIGHT, "odds": WRONG, "triple": RIGHT.replace("n + n", "3 * n"), "none": ""}.items():
+        save(tmp_path / f"submitted/{student}/hw/hw.ipynb", book)
+        if text:
+            save(tmp_path / f"submitted/{student}/hw/metrics.py", text)
+    assert grade_class(course, "hw").warnings == []
+    results = {result.student: result.cells for result in current_results(course, "hw")}
+    assert {student: [cell.score for cell in cells[:2]] for student, cells in results.items()} == {
+        "right": [1, 2],
+        "odds": [0, 2],
+        "triple": [1, 0],
+        "none": [None, None],
+    }
+    assert results["odds"][0].mistakes == ("odds",)
+    run(tmp_path, "autograder", "feedback", "hw")
+    given_out = [path for step in ("release", "autograded", "feedback") for path in (tmp_path / step).rglob("*")]
+    assert [path for path in given_out if path.is_file() and b"raised_in_all" in path.read_bytes()] == []
+
+    save(tmp_path / "source/hw/metrics.py", METRICS.replace("else 0.0", "else 1.0"))
+    assert "autograder build" in " ".join(grade_class(course, "hw").warnings)
+
+
+def test_an_otter_zip_checks_a_modules_function(tmp_path):
+    course = course_in(tmp_path, *CHECKED, files={"metrics.py": METRICS, "uses.py": USES})
+    bundle(course, "hw")
+    book = compile_assignment(course.sources, "hw").release["hw.ipynb"].decode()
+    for text, scores in ((RIGHT, [1, 2, 0]), (WRONG, [0, 2, 0])):
+        (tmp_path / "work.zip").write_bytes(zipped({"hw.ipynb": book, "metrics.py": text}))
+        run(tmp_path, "otter", "run", "-a", "bundles/hw/hw.zip", "work.zip")
+        assert [test["score"] for test in json.loads((tmp_path / "results.json").read_text())["tests"][1:]] == scores
