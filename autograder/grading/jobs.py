@@ -8,7 +8,7 @@ from autograder.code.imports import possible_modules
 from autograder.course.model import Assignment, Files, Role
 from autograder.course.setting_types import RunSettings
 from autograder.engine.job import Policy, Program, Step
-from autograder.engine.placeholder import MODULE_PLACEHOLDER
+from autograder.engine.students_modules import placeholders
 from autograder.intake.model import Sheet, opens_notebooks
 
 UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has turned nbgrader's time-out off.
@@ -52,7 +52,7 @@ def given_files(assignment: Assignment) -> Files:
 
 def judges_files(assignment: Assignment) -> Files:
     """What the judge has besides the given files: the private ones, and a placeholder for each module."""
-    return assignment.private | dict.fromkeys(assignment.modules, MODULE_PLACEHOLDER)
+    return assignment.private | placeholders(assignment.modules)
 
 
 def imported_modules(assignment: Assignment) -> tuple[str, ...]:

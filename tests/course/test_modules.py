@@ -271,3 +271,42 @@ def test_an_otter_zip_checks_a_modules_function(tmp_path):
         (tmp_path / "work.zip").write_bytes(zipped({"hw.ipynb": book, "metrics.py": text}))
         run(tmp_path, "otter", "run", "-a", "bundles/hw/hw.zip", "work.zip")
         assert [test["score"] for test in json.loads((tmp_path / "results.json").read_text())["tests"][1:]] == scores
+
+
+def grade_one(root, *cells, files, handed_in):
+    course = course_in(root, *cells, files=files)
+    compiled = compile_assignment(course.sources, "hw")
+    work = {path: text.encode() for path, text in handed_in.items()} | {"hw.ipynb": compiled.solutions["hw.ipynb"]}
+    with Grader(compiled.assignment, course.running, jobs=1) as grader:
+        (result,) = grader.grade([Submission(student="ada", files=work)])
+        assert grader.known.faults == {}
+    return states(result)
+
+
+def test_a_plain_test_never_gets_the_reference_that_a_check_imported(tmp_path):
+    # With a private file the judge alone decides, so the run as ordinary Python cannot cover for it.
+    plain = "import uses\nassert uses.percent(1, 3) == int(open('private/expected.txt').read())"
+    cells = [
+        locked("setup", "from uses import percent"),
+        answer("rate", "def rate(a):\n    return percent(a, 1)"),
+        graded("test_rate", hidden("from autograder.checks import *\ncheck_function('rate(3)')"), sealed=True),
+        graded("test_plain", hidden(plain), sealed=True),
+    ]
+    files = {"metrics.py": METRICS, "uses.py": USES, "private/expected.txt": "25"}
+    assert grade_one(tmp_path, *cells, files=files, handed_in={"metrics.py": WRONG}) == ["failed", "failed"]
+    assert grade_one(tmp_path, *cells, files=files, handed_in={"metrics.py": RIGHT}) == ["passed", "passed"]
+
+
+def test_a_sealed_test_reaches_a_module_as_an_attribute_of_its_package(tmp_path):
+    test = graded("test_it", hidden("import kit\nassert kit.metrics.precision(1, 3) == 0.25"), sealed=True)
+    files = {"kit/__init__.py": "", "kit/metrics.py": METRICS}
+    cells = locked("setup", "import kit.metrics"), test
+    assert grade_one(tmp_path, *cells, files=files, handed_in={"kit/metrics.py": RIGHT}) == ["passed"]
+
+
+def test_a_missing_module_sends_only_its_own_tests_to_review(tmp_path):
+    course = course_in(tmp_path, *CELLS, *CHECKED[-2:])
+    compiled = compile_assignment(course.sources, "hw")
+    with Grader(compiled.assignment, course.running, jobs=1) as grader:
+        (result,) = grader.grade([Submission(student="ada", files={"hw.ipynb": compiled.release["hw.ipynb"]})])
+    assert states(result) == ["review:submission", "review:submission", "failed"]

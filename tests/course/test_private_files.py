@@ -130,6 +130,17 @@ def test_a_course_that_released_the_folder_is_told_so_and_not_graded(root):
         grade_class(load_course(root), "hw")
 
 
+@pytest.mark.parametrize("sealed", [True, False])
+def test_a_check_reads_it_sealed_or_not(root, sealed):
+    check = "check_function('sign(2)', hidden=lambda rng: [y for _, y in rows])"
+    write(root, SIGN, graded("test_sign", hidden(f"from autograder.checks import *\n{READS}\n{check}"), sealed=sealed))
+    assert build(load_course(root))[0].warnings == []
+    submit(root, "right", SIGN["source"])
+    submit(root, "wrong", "def sign(x):\n    return 1")
+    grade_class(load_course(root), "hw")
+    assert totals(root) == {"right": 1, "wrong": 0}
+
+
 def test_bundle_refuses_it(root):
     with pytest.raises(InputError, match="could read these private files"):
         bundle(load_course(root), "hw")

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from autograder.checks.generators import generator_states
 from autograder.engine.job import Seal
-from autograder.engine.placeholder import STUDENTS_MODULE
 from autograder.engine.sealed.handles import is_instance, is_subclass, type_of
 from autograder.engine.sealed.judge_side import JudgeSide
+from autograder.engine.students_modules import STUDENTS_MODULE, forget_given_modules, students_packages
 
 TYPE_OF = "__type_of__"  # What `type(x)` is compiled to.
 _OUR_BUILTINS = {"isinstance": is_instance, "issubclass": is_subclass, TYPE_OF: type_of}
@@ -33,6 +33,7 @@ class JudgeGlobals(dict[str, Any]):
         self._set_aside: dict[str, Any] = {}  # The judge's own values of the names that the current test must borrow.
         self._fetched: dict[str, Any] = {}  # The borrowed values that need not be asked for again.
         self.borrowed: set[str] = set()  # What the current test has taken from the notebook.
+        self._students_packages = students_packages()
 
     def begin_test(self, seal: Seal, visible_lines: int) -> None:
         """Run the given statements that a test needs, and take up its seal.
@@ -42,6 +43,8 @@ class JudgeGlobals(dict[str, Any]):
         self._seal = Seal()  # Nothing is borrowed or shared while the given statements run.
         self._fetched = {}
         self.borrowed = set()
+        if self._students_packages:
+            forget_given_modules()
         self.update(self._set_aside | dict(self.items()))
         for source, names in seal.given:
             is_made = self._run_given(source, is_seeded=seal.is_seeded)
@@ -72,8 +75,11 @@ class JudgeGlobals(dict[str, Any]):
         """The `__import__` that a test gets.
 
         A module that the judge lacks may be in the notebook's folder. It is then the student's, and is imported there.
+        So is any package that holds a module of theirs.
         """
         try:
+            if name.partition(".")[0] in self._students_packages:
+                raise ModuleNotFoundError(f"Only the notebook can import {name}", name=STUDENTS_MODULE)
             return builtins.__import__(name, globals, locals, fromlist, level)
         except ModuleNotFoundError as error:
             if self._side.lost or error.name not in (name.partition(".")[0], STUDENTS_MODULE):
