@@ -173,6 +173,10 @@ class Check(ABC):
             return complaints == _complaints(other) and MALFORMED not in complaints
         return all(map(self.agree, actual, other))
 
+    def shows(self, actual: Sequence[CaseOutcome], mistaken: Sequence[CaseOutcome]) -> bool:
+        """Whether a wrong answer shows the mistake that has these outcomes."""
+        return self.alike(actual, mistaken)
+
 
 def _complaints(outcomes: Sequence[CaseOutcome]) -> set[Any]:
     """The errors of these outcomes, and all that `valid` said against them."""

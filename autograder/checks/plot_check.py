@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import eq
 from typing import Any, ClassVar
 
 from ..diagnosis import Diagnosis, Picture
@@ -37,9 +38,14 @@ class PlotCheck(ExpressionCheck):
     def _values_agree(self, actual: Any, other: Any) -> bool:
         return plot_fault(actual, other, self.tolerance) is None
 
-    def alike(self, actual: Sequence[CaseOutcome], other: Sequence[CaseOutcome]) -> bool:
-        """Whether two answers draw the same, and leave the same axes without a label."""
-        return super().alike(actual, other) and all(map(self.agree, other, actual))
+    def shows(self, actual: Sequence[CaseOutcome], mistaken: Sequence[CaseOutcome]) -> bool:
+        """Whether a plot has the mistake's data. Its labels count only if the mistake lies in them alone."""
+        unlabelled = [_without_labels(outcome) for outcome in mistaken]
+        if not self.alike(actual, unlabelled):
+            return False
+        if not all(map(self.agree, mistaken, map(_without_labels, self._expected))):
+            return True
+        return all(map(eq, map(self._fault, actual, self._expected), map(self._fault, mistaken, self._expected)))
 
     def examples_for_student(self, notebook: Notebook) -> list[CaseOutcome]:
         """Observe the examples, with a picture of the first that is wrong. No hidden input has been seen yet."""
@@ -74,7 +80,7 @@ class PlotCheck(ExpressionCheck):
                 )
 
     def _fault(self, have: CaseOutcome, want: CaseOutcome) -> PlotFault:
-        return plot_fault(have.judged, want.judged, self.tolerance) or PlotFault("is not right")
+        return plot_fault(have.judged or [], want.judged or [], self.tolerance) or PlotFault("is not right")
 
     def _explain_example(self, number: int, have: CaseOutcome, want: CaseOutcome) -> Diagnosis:
         if have.error or want.error:
@@ -94,3 +100,7 @@ class PlotCheck(ExpressionCheck):
 
     def _shown(self, value: Any) -> str:
         return ""
+
+
+def _without_labels(outcome: CaseOutcome) -> CaseOutcome:
+    return replace(outcome, judged=[{**panel, "labels": ["", ""]} for panel in outcome.judged or ()])

@@ -73,7 +73,7 @@ def _matches(check: Check, actual: Sequence[CaseOutcome], wrong: Sequence[bool],
         # Changing an argument is a fault apart from the result, so it can be named beside another.
         changed = _changed_arguments(actual)
         return bool(changed) and changed == _changed_arguments(mistaken)
-    return any(wrong) and check.alike(actual, mistaken)
+    return any(wrong) and check.shows(actual, mistaken)
 
 
 def _changed_arguments(outcomes: Sequence[CaseOutcome]) -> set[str]:

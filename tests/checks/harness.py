@@ -9,8 +9,9 @@ from autograder.course.notebook import cells_of
 from autograder.course.setting_types import Markers
 from autograder.inlining.keys import inline_keys
 
+KINDS = ("function", "values", "choice", "matching", "order", "expression", "plot", "source", "speed", "score")
 IMPORT = "from autograder.checks import alternative, call, mistake\n" + "\n".join(
-    f"from autograder.checks import check_{kind}" for kind in ("function", "values", "choice", "matching", "order")
+    f"from autograder.checks import check_{kind}" for kind in KINDS
 )
 
 
