@@ -27,10 +27,10 @@ class Lines:
         return self._lines[min(getattr(node, "lineno", 1), len(self._lines)) - 1]
 
 
-class Place(NamedTuple):
+class CodePosition(NamedTuple):
     """Where a piece of code stands."""
 
-    namespace: "Namespace"
+    namespace: "NameTable"
     lines: Lines
     moment: int = AT_THE_END  # The number of its top-level statement, if it runs as part of that.
     inside: str = ""
@@ -42,7 +42,7 @@ class Place(NamedTuple):
 class Binding:
     """One statement's setting or altering of one name."""
 
-    place: Place
+    place: CodePosition
     value: ast.AST | None = None  # A definition or an expression.
     imported: str = ""
     statement: ast.AST | None = None  # The top-level statement that holds it.
@@ -50,10 +50,10 @@ class Binding:
 
 
 @dataclass(eq=False)
-class Namespace:
+class NameTable:
     """The names of a module, a class or a function."""
 
-    parent: "Namespace | None" = None
+    parent: "NameTable | None" = None
     package: str = ""  # Where a module's relative imports start.
     is_class: bool = False
     instance: str = ""  # A method's first parameter.
@@ -68,7 +68,7 @@ class Namespace:
             binding.earlier = history[-1]
         history.append(binding)
 
-    def outwards(self) -> Iterator["Namespace"]:
+    def outwards(self) -> Iterator["NameTable"]:
         """This namespace, and those around it whose names it sees."""
         yield self
         around = self.parent
@@ -89,7 +89,7 @@ class Namespace:
         return None
 
 
-def bind_statement(statement: ast.AST, place: Place) -> None:
+def bind_statement(statement: ast.AST, place: CodePosition) -> None:
     """Add the names that a top-level statement sets or alters to the place's namespace."""
     nodes = list(live_nodes(statement))
     for name, binding in bindings_in(nodes, place):
@@ -115,7 +115,7 @@ def _stored_in_objects(nodes: list[ast.AST]) -> Iterator[tuple[str, ast.AST | No
             yield from ((name, None) for name in root_of(node))
 
 
-def bindings_in(nodes: list[ast.AST], place: Place) -> Iterator[tuple[str, Binding]]:
+def bindings_in(nodes: list[ast.AST], place: CodePosition) -> Iterator[tuple[str, Binding]]:
     """The names that these nodes set, apart from a comprehension's own. Star imports go straight to the namespace."""
     values: dict[ast.AST, ast.AST | None] = {}
     not_set: set[ast.AST] = set()
@@ -139,7 +139,7 @@ def bindings_in(nodes: list[ast.AST], place: Place) -> Iterator[tuple[str, Bindi
             yield node.name, Binding(place)
 
 
-def _imported(node: ast.Import | ast.ImportFrom, place: Place) -> Iterator[tuple[str, Binding]]:
+def _imported(node: ast.Import | ast.ImportFrom, place: CodePosition) -> Iterator[tuple[str, Binding]]:
     start = []
     if isinstance(node, ast.ImportFrom):
         folders = [*place.namespace.outwards()][-1].package.split(".")
@@ -153,11 +153,11 @@ def _imported(node: ast.Import | ast.ImportFrom, place: Place) -> Iterator[tuple
             yield alias.asname or name, Binding(place, imported=".".join([*start, name]))
 
 
-def enter_function(node: Function, around: Place) -> Place:
+def enter_function(node: Function, around: CodePosition) -> CodePosition:
     """The place of a function's body, with its parameters and variables."""
-    namespace = Namespace(around.namespace)
+    namespace = NameTable(around.namespace)
     inside = around.inside if isinstance(node, ast.Lambda) else f"{around.inside}.{node.name}".lstrip(".")
-    place = Place(namespace, around.lines, AT_THE_END, inside, node, around.is_given)
+    place = CodePosition(namespace, around.lines, AT_THE_END, inside, node, around.is_given)
     arguments = node.args
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults: dict[ast.arg, ast.expr | None] = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
@@ -175,10 +175,10 @@ def enter_function(node: Function, around: Place) -> Place:
     return place
 
 
-def enter_class(node: ast.ClassDef, around: Place) -> Place:
+def enter_class(node: ast.ClassDef, around: CodePosition) -> CodePosition:
     """The place of a class's body, with its members."""
     inside = f"{around.inside}.{node.name}".lstrip(".")
-    place = around._replace(namespace=Namespace(around.namespace, is_class=True), inside=inside)
+    place = around._replace(namespace=NameTable(around.namespace, is_class=True), inside=inside)
     for statement in node.body:
         has_decorators = bool(getattr(statement, "decorator_list", ()))  # A property's setter keeps its getter.
         for name, binding in bindings_in(list(live_nodes(statement)), place):
@@ -186,7 +186,7 @@ def enter_class(node: ast.ClassDef, around: Place) -> Place:
     return place
 
 
-def set_on_instance(inside: Place) -> list[tuple[str, Binding]]:
+def set_on_instance(inside: CodePosition) -> list[tuple[str, Binding]]:
     """The attributes that a class's `__init__` sets, as in `self.model = Ridge()`."""
     history = inside.namespace.bindings.get("__init__")
     if not history or not isinstance(method := history[-1].value, ast.FunctionDef):
@@ -197,20 +197,22 @@ def set_on_instance(inside: Place) -> list[tuple[str, Binding]]:
     return [(target.attr, Binding(place, value)) for target, value in targets if isinstance(target, ast.Attribute)]
 
 
-def enter_comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, around: Place) -> Place:
+def enter_comprehension(
+    node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, around: CodePosition
+) -> CodePosition:
     """The place inside a comprehension, with its variables."""
-    place = around._replace(namespace=Namespace(around.namespace))
+    place = around._replace(namespace=NameTable(around.namespace))
     for name, binding in bindings_in(list(live_nodes(*(loop.target for loop in node.generators))), place):
         place.namespace.add(name, binding)
     return place
 
 
-def is_instance(node: ast.AST, place: Place) -> bool:
+def is_instance(node: ast.AST, place: CodePosition) -> bool:
     """Whether an expression is the `self` of the method around it."""
     return isinstance(node, ast.Name) and any(space.instance == node.id for space in place.namespace.outwards())
 
 
-def is_imported(node: ast.AST, place: Place) -> bool:
+def is_imported(node: ast.AST, place: CodePosition) -> bool:
     """Whether an expression is a name that an import sets."""
     binding = place.namespace.find(node.id, place.moment) if isinstance(node, ast.Name) else None
     return bool(binding and binding.imported)

@@ -2,7 +2,7 @@
 
 import ast
 
-from .bindings import Binding, Namespace, Place, enter_class, is_instance
+from .bindings import Binding, CodePosition, NameTable, enter_class, is_instance
 
 _MOST_BASES = 20
 
@@ -11,9 +11,9 @@ class Classes:
     """The classes met so far, each read once."""
 
     def __init__(self) -> None:
-        self._places: dict[ast.AST, Place] = {}
+        self._places: dict[ast.AST, CodePosition] = {}
 
-    def of(self, owner: ast.AST, place: Place) -> Namespace | None:
+    def of(self, owner: ast.AST, place: CodePosition) -> NameTable | None:
         """The student's class that an expression plainly is, or is an instance of."""
         if is_instance(owner, place):
             return next(space.parent for space in place.namespace.outwards() if space.instance)
@@ -27,7 +27,7 @@ class Classes:
                 return self.inside(owner, place).namespace
         return None
 
-    def inside(self, node: ast.ClassDef, around: Place) -> Place:
+    def inside(self, node: ast.ClassDef, around: CodePosition) -> CodePosition:
         """The place of a class's body."""
         if node not in self._places:
             self._places[node] = enter_class(node, around)
@@ -36,7 +36,7 @@ class Classes:
                 self._places[node].namespace.bases += filter(None, [binding])
         return self._places[node]
 
-    def lineage(self, namespace: Namespace | None) -> list[Namespace]:
+    def lineage(self, namespace: NameTable | None) -> list[NameTable]:
         """A class and its bases, nearest first."""
         classes = [namespace] if namespace else []
         for current in classes:
@@ -45,6 +45,6 @@ class Classes:
                     classes.append(self.inside(base.value, base.place).namespace)
         return classes
 
-    def member(self, namespace: Namespace | None, name: str) -> Binding | None:
+    def member(self, namespace: NameTable | None, name: str) -> Binding | None:
         """A member of a class, or of its nearest base that has one."""
         return next((space.bindings[name][-1] for space in self.lineage(namespace) if name in space.bindings), None)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from .bindings import AT_THE_END, Lines, Namespace, Place, bind_statement
+from .bindings import AT_THE_END, CodePosition, Lines, NameTable, bind_statement
 from .lines import blocks_of, code_lines, words_in
 from .live import live_nodes, shapes_in
 from .magics import has_cell_magic, written_module
@@ -26,11 +26,11 @@ class Use(NamedTuple):
     inside: str  # The function or class that it stands in, or "".
 
 
-class Program:
+class StudentCode:
     """A notebook and its modules. `rebound` is the line that last set the `watched` name in a hidden way, if any."""
 
     def __init__(self, watched: str, cells: Sequence[str], modules: Mapping[str, str], given: Collection[str]) -> None:
-        self.notebook = Namespace()
+        self.notebook = NameTable()
         self.given: set[ast.AST] = set()
         self.rebound: Use | None = None
         self._watched = watched
@@ -39,20 +39,20 @@ class Program:
         self._given_shapes = {shapes_in(statement)[statement] for cell in parsed for statement in cell.body}
         files = {**dict(filter(None, map(written_module, cells))), **modules}
         self._files = {path.removeprefix("./").removesuffix(".py").replace("/", "."): files[path] for path in files}
-        self._modules: dict[str, Namespace] = {}
+        self._modules: dict[str, NameTable] = {}
         for cell in cells:
             if not has_cell_magic(cell) or _RUNS_AS_PYTHON.match(cell):
                 self._read(cell, self.notebook)
 
-    def module(self, name: str) -> Namespace | None:
+    def module(self, name: str) -> NameTable | None:
         """The student's module of this dotted name, if there is one."""
         file = name if name in self._files else f"{name}.__init__"
         if file in self._files and name not in self._modules:
-            self._modules[name] = Namespace(package=file.rpartition(".")[0])
+            self._modules[name] = NameTable(package=file.rpartition(".")[0])
             self._read(self._files[file], self._modules[name])
         return self._modules.get(name)
 
-    def _read(self, source: str, namespace: Namespace) -> None:
+    def _read(self, source: str, namespace: NameTable) -> None:
         parsed = try_parse(source) if len(source) <= LONGEST_PARSED else None
         if parsed is None:
             self._skim(source, namespace)
@@ -62,7 +62,9 @@ class Program:
             if self._given_shapes:
                 self.given.update(node for node, shape in shapes_in(statement).items() if self._is_given(node, shape))
             before = namespace.find(self._watched)
-            bind_statement(statement, Place(namespace, lines, next(self._moments), is_given=statement in self.given))
+            bind_statement(
+                statement, CodePosition(namespace, lines, next(self._moments), is_given=statement in self.given)
+            )
             after = namespace.find(self._watched, AT_THE_END)
             if in_notebook and after and after is not before and after.earlier is None:
                 self.rebound = None
@@ -72,7 +74,7 @@ class Program:
     def _is_given(self, node: ast.AST, shape: int) -> bool:
         return isinstance(node, ast.stmt) and shape in self._given_shapes
 
-    def _skim(self, source: str, namespace: Namespace) -> None:
+    def _skim(self, source: str, namespace: NameTable) -> None:
         """Note a cell that can't be read and may set the name: an overlong one, or one with magics."""
         may_run = len(source) > LONGEST_PARSED or any(line[0] in "%!" for line in code_lines(source))
         if may_run and namespace is self.notebook and self._watched in names_of(source).binds:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from .bindings import (
     Binding,
+    CodePosition,
     Function,
     Lines,
-    Place,
     enter_comprehension,
     enter_function,
     is_imported,
@@ -32,7 +32,7 @@ from .live import (
     until_jump,
     wraps_functions,
 )
-from .program import Program, Use
+from .program import StudentCode, Use
 from .syntax import COMPREHENSIONS, DEFINITIONS
 
 _MOST_STEPS = 200_000  # Code that needs more is left to a person.
@@ -52,7 +52,7 @@ class Need(Enum):
     MAKE = auto()  # It was called elsewhere, to make a value that is read.
 
 
-class Reference(NamedTuple):
+class Mention(NamedTuple):
     """A mention of a name."""
 
     attributes: tuple[str, ...]
@@ -64,7 +64,7 @@ class Reference(NamedTuple):
 class Reach:
     """What is reached from one name. `uses` has the first use of each thing, under the rule that would name it."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: StudentCode) -> None:
         self.uses: dict[str, Use] = {}
         self.unclear: Use | None = None
         self.is_defined = False
@@ -80,8 +80,8 @@ class Reach:
     def start(self, name: str) -> None:
         """Read all that a function, class, method or variable of this dotted name reaches."""
         first, *rest = name.split(".")
-        target = Reference(tuple(rest), Need.COMPUTE, None, False)
-        self._name(first, Place(self._program.notebook, Lines("")), target)
+        target = Mention(tuple(rest), Need.COMPUTE, None, False)
+        self._name(first, CodePosition(self._program.notebook, Lines("")), target)
         if not self._queue:
             self._later(self._import, name, target._replace(attributes=()))
         while self._queue and len(self._queued) < _MOST_STEPS:
@@ -102,7 +102,7 @@ class Reach:
     def _note_unclear(self) -> None:
         self.unclear = self.unclear or self._site
 
-    def _read(self, root: ast.AST, place: Place, need: Need) -> None:
+    def _read(self, root: ast.AST, place: CodePosition, need: Need) -> None:
         """Note all that a statement or an expression uses when it runs."""
         pending = [(root, place)]
         called: set[ast.AST] = set()
@@ -134,33 +134,33 @@ class Reach:
             start, attributes = (None, ()) if node in inner else split_attributes(node)
             if isinstance(start, ast.Name) and isinstance(start.ctx, ast.Load):
                 use = Need.CALL if node in called and need is Need.READ else need
-                self._name(start.id, place, Reference(attributes, use, place.function, not place.is_given))
+                self._name(start.id, place, Mention(attributes, use, place.function, not place.is_given))
             elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-                self._name(node.target.id, place, Reference((), need, place.function, not place.is_given))
+                self._name(node.target.id, place, Mention((), need, place.function, not place.is_given))
             children = live_children(node)
             if isinstance(node, ast.comprehension) and node in inner:
                 children.remove(node.iter)
             pending += [(child, place) for child in reversed(children)]
 
-    def _attribute(self, owner: ast.AST, name: str, place: Place, *, is_called: bool) -> None:
+    def _attribute(self, owner: ast.AST, name: str, place: CodePosition, *, is_called: bool) -> None:
         own = self._classes.member(self._classes.of(owner, place), name)
         if own is None:
             self._note(f".{name}")
             if name in _HIDING_ATTRIBUTES and not is_instance(owner, place):
                 self._note_unclear()
         else:
-            self._later(self._follow, own, Reference((), Need.CALL, place.function, not place.is_given))
+            self._later(self._follow, own, Mention((), Need.CALL, place.function, not place.is_given))
         if own or is_imported(owner, place):
             return
         is_namesake = is_called and getattr(place.function, "name", "") == name and "." in place.inside
         if is_namesake and place.function and name not in _COMMON_METHODS and not isinstance(owner, ast.Call):
-            self._note_call(place.function, Reference((), Need.CALL, place.function, True))  # `self.left.height()`
+            self._note_call(place.function, Mention((), Need.CALL, place.function, True))  # `self.left.height()`
         if name not in self._wanted:
             self._wanted.add(name)
             for member in self._members[name]:
-                self._later(self._follow, member, Reference((), Need.READ, None, not place.is_given))
+                self._later(self._follow, member, Mention((), Need.READ, None, not place.is_given))
 
-    def _name(self, name: str, place: Place, reference: Reference) -> None:
+    def _name(self, name: str, place: CodePosition, reference: Mention) -> None:
         reference = reference._replace(attributes=reference.attributes[:_MOST_ATTRIBUTES])
         if binding := place.namespace.find(name, place.moment):
             self._later(self._follow, binding, reference)
@@ -185,11 +185,11 @@ class Reach:
         if len(libraries) > 1 and name not in BUILTINS:
             self._note_unclear()
 
-    def _import_if_own(self, module: str, name: str, reference: Reference) -> None:
+    def _import_if_own(self, module: str, name: str, reference: Mention) -> None:
         if namespace := self._program.module(module):
-            self._name(name, Place(namespace, Lines("")), reference)
+            self._name(name, CodePosition(namespace, Lines("")), reference)
 
-    def _import(self, dotted: str, reference: Reference) -> None:
+    def _import(self, dotted: str, reference: Mention) -> None:
         parts = [*dotted.split("."), *reference.attributes]
         for length in range(len(parts) - 1, 0, -1):
             if self._program.module(module := ".".join(parts[:length])):
@@ -197,7 +197,7 @@ class Reach:
                 return
         self._library(".".join(parts).removeprefix("builtins."), reference)
 
-    def _library(self, dotted: str, reference: Reference) -> None:
+    def _library(self, dotted: str, reference: Mention) -> None:
         """Note the use of a builtin or of something imported, and of each module around it."""
         parts = dotted.split(".")
         makes_an_object = parts[-1][:1].isupper() or parts[-1] == "make_pipeline"
@@ -211,7 +211,7 @@ class Reach:
         if len(parts) > 1:
             self._note(f".{parts[-1]}")
 
-    def _follow(self, binding: Binding, reference: Reference) -> None:
+    def _follow(self, binding: Binding, reference: Mention) -> None:
         """Go from a name to what it stands for."""
         value, place = binding.value, binding.place
         is_target = reference.need is Need.COMPUTE and not reference.is_students
@@ -234,7 +234,7 @@ class Reach:
             self.is_defined = self.is_defined or is_target
             self._later(self._held, value, place, reference._replace(is_students=reference.is_students or is_target))
 
-    def _held(self, node: ast.AST, place: Place, reference: Reference) -> None:
+    def _held(self, node: ast.AST, place: CodePosition, reference: Mention) -> None:
         """Follow the functions and objects that a value holds, but not the work that went into it."""
         if not place.is_given and hasattr(node, "lineno") and reference.is_students:
             self._site = Use(place.lines.at(node), place.inside)
@@ -262,12 +262,12 @@ class Reach:
             for child in live_children(node):
                 self._later(self._held, child, place, whole)
 
-    def _note_call(self, callee: ast.AST, reference: Reference) -> None:
+    def _note_call(self, callee: ast.AST, reference: Mention) -> None:
         if reference.caller and self._site and not reference.attributes:
             self.calls[reference.caller].setdefault(callee, self._site)
 
     def _definition(
-        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, place: Place, reference: Reference
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, place: CodePosition, reference: Mention
     ) -> None:
         if reference.need is Need.MAKE and not isinstance(node, ast.ClassDef) and not returns_a_function(node):
             return
@@ -296,7 +296,7 @@ class Reach:
             for member in in_force.values():
                 self._later(self._follow, member, reference)
 
-    def _class(self, node: ast.ClassDef, around: Place, is_built: bool) -> None:
+    def _class(self, node: ast.ClassDef, around: CodePosition, is_built: bool) -> None:
         """Make a class's members reachable by their names. Those such as `__init__` run unasked once it is built."""
         self._site = None if around.is_given else Use(around.lines.at(node), node.name)
         self._note("class")
@@ -307,9 +307,9 @@ class Reach:
         for name, member in [*members, *set_on_instance(inside)]:
             self._members[name].append(member)
             if name in self._wanted or (is_built and name.startswith("__")):
-                self._later(self._follow, member, Reference((), Need.READ, None, not around.is_given))
+                self._later(self._follow, member, Mention((), Need.READ, None, not around.is_given))
 
-    def _function(self, node: Function, around: Place) -> None:
+    def _function(self, node: Function, around: CodePosition) -> None:
         place = enter_function(node, around)
         for default in filter(None, [*node.args.defaults, *node.args.kw_defaults]):
             self._read(default, around._replace(inside=place.inside), Need.READ)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from .constructs import CONSTRUCTS, full_name
-from .program import Program, Use
+from .program import StudentCode, Use
 from .reach import Reach
 
 __all__ = ["ReachedCode", "Use", "describe_rule", "reached_code", "rule_fault"]
@@ -68,7 +68,7 @@ def reached_code(
     `modules` holds the student's files by path. A statement equal to one in `given` is the instructor's: its loops and
     calls don't count, though its imports and aliases still say what names mean.
     """
-    program = Program(name.partition(".")[0], cells, modules, given)
+    program = StudentCode(name.partition(".")[0], cells, modules, given)
     reach = Reach(program)
     reach.start(name)
     return ReachedCode(reach, program.rebound)

@@ -19,7 +19,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class _Binding:
+class _NameOrigin:
     """What is known of one name's present value."""
 
     origin: Origin
@@ -36,7 +36,7 @@ class Dependencies:
         self.module_answers = [
             binding.answer for bindings in self._module_answers.values() for binding in bindings.values()
         ]
-        self._bindings: dict[str, _Binding] = {}
+        self._bindings: dict[str, _NameOrigin] = {}
         self.imported: set[str] = set()  # A module is nobody's answer, wherever it was imported.
 
     def __contains__(self, name: str) -> bool:
@@ -57,12 +57,12 @@ class Dependencies:
         if answer:
             origin = Origin(frozenset([answer]), origin.all | {answer})
         # A function finds its names when it is called, and an answer further down may have set them by then.
-        binding = _Binding(origin, answer, statement.reads if statement.has_function else frozenset())
+        binding = _NameOrigin(origin, answer, statement.reads if statement.has_function else frozenset())
         self._bindings |= dict.fromkeys(statement.binds, binding)
         for name in altered - statement.binds:
             self._bindings[name] = replace(self._bindings.get(name, binding), origin=origin)
 
-    def _imported_answers(self, node: ast.stmt | None) -> dict[str, _Binding]:
+    def _imported_answers(self, node: ast.stmt | None) -> dict[str, _NameOrigin]:
         """The answers of worked modules that an import brings in, by the names, dotted or not, that then reach them."""
         answers = {}
         for alias in node.names if self._module_answers and isinstance(node, ast.Import | ast.ImportFrom) else ():
@@ -113,7 +113,7 @@ class Dependencies:
         return Origin(frozenset(nearest), frozenset(every))
 
 
-def _answers_in(path: str, text: str) -> dict[str, _Binding]:
+def _answers_in(path: str, text: str) -> dict[str, _NameOrigin]:
     """Each top-level name that a worked module defines, with the module's other answers that it rests on."""
     inside = Dependencies()
     names: list[str] = []
@@ -122,4 +122,4 @@ def _answers_in(path: str, text: str) -> dict[str, _Binding]:
             names += statement.binds
             inside.follow(statement, f"{path}:{names[-1]}")
     origins = {name: Origin(frozenset([f"{path}:{name}"]), inside.origin_of([name]).all) for name in names}
-    return {name: _Binding(origin, f"{path}:{name}", frozenset()) for name, origin in origins.items()}
+    return {name: _NameOrigin(origin, f"{path}:{name}", frozenset()) for name, origin in origins.items()}

@@ -18,6 +18,8 @@ from autograder.grading.verdicts import Opinions, share_earned
 from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
 
+_NAMES_PRIVATE = re.compile(rf"\b{PRIVATE}[/'\"]")
+
 
 def more_trust(
     sheet: Sheet, outcomes: Mapping[int, Outcomes], tried: Mapping[str, Baseline], private: Files
@@ -40,7 +42,8 @@ def _most_useful_trust(opinions: Opinions, private: Files) -> Trust:
     if judged is None:
         checked = opinions.checked()
         fails_checks = checked is not None and checked.state is not State.PASSED
-        return Trust.DATA if fails_checks and not opinions.test.sealed else Trust.ANSWERS
+        may_work_in_the_kernel = not opinions.test.sealed and not _NAMES_PRIVATE.search(opinions.test.source)
+        return Trust.DATA if fails_checks and may_work_in_the_kernel else Trust.ANSWERS
     in_the_judge, as_ordinary = share_earned(judged), share_earned(opinions.ordinary())
     if in_the_judge == 1:
         return Trust.ANSWERS
@@ -114,15 +117,17 @@ def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], resu
             "The judge has its own folder, and holds copies of data and handles to other objects. "
             'Have the test look at what the answer returns, or remove the tag "sealed".'
         )
+    failure = _root_failure(outcomes)
+    if failure and failure.doubt == "test":  # The check has given the cause and the fix itself.
+        return failure.text
     if baseline.denials:
         denial, parts = baseline.denials[-1], parts_of(test)
         in_hidden_text = denial.cell == test.grade_id and (parts.hides or bool(parts.checks))
         return f"It {denial_text(denial.what)}. {denial_fix(denial.what, in_hidden_text=in_hidden_text)}."
     if any(outcome.ending in ("timed_out", "unreached") for outcome in outcomes):
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
-    failure = _root_failure(outcomes)
     what = f"{failure.kind}: {failure.text.strip()[:300]}".strip(": .") if failure else result.detail or result.message
-    if failure and failure.kind == "FileNotFoundError" and re.search(rf"\b{PRIVATE}[/'\"]", failure.text):
+    if failure and failure.kind == "FileNotFoundError" and _NAMES_PRIVATE.search(failure.text):
         return f"{what}. Check that it is in the source, and not in c.CourseDirectory.ignore. {WHO_READS_IT}."
     if failure and failure.kind == "FileNotFoundError":
         return f"{what}. Put the file in the assignment's source folder, where students get it too."

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from autograder.code.calls import callee, calls_of
+from autograder.code.check_calls import CHECKS, subjects_of
 from autograder.code.lines import IMPORT_STARTS, blocks_of
 from autograder.code.names import names_of
 from autograder.code.syntax import all_nodes, parse, plain_python_error, strings_in, try_parse
@@ -40,7 +42,9 @@ def otter_faults(assignment: Assignment, running: RunSettings, seconds: int) -> 
     faults = {}
     for template in assignment.notebooks:
         for position, cell in enumerate(template.cells):
-            if cell.role is Role.TEST and (fault := _not_python(cell) or _rebound(template, position)):
+            if cell.role is Role.TEST and (
+                fault := _not_python(cell) or _graded_score(cell) or _rebound(template, position)
+            ):
                 faults[template.name, cell.grade_id] = fault
     solved = with_answers(assignment, "reference", {book.name: book.reference for book in assignment.notebooks})
     blank = with_answers(
@@ -68,6 +72,22 @@ def _not_python(test: Cell) -> OtterFault | None:
     return OtterFault(cause, "Write the test without magics, shell commands or a top-level await.")
 
 
+def _check_calls(test: Cell) -> list[ast.Call]:
+    """The calls of `autograder.checks` in a test, as its author wrote them."""
+    parsed = try_parse(test.authored)
+    return [call for node in parsed.body for call in calls_of(CHECKS, node)] if parsed else []
+
+
+def _graded_score(test: Cell) -> OtterFault | None:
+    """The fault of a test whose `check_score` may give some of its points."""
+    for call in (call for call in _check_calls(test) if callee(call) == "check_score"):
+        thresholds = [*call.args[2:], *(option.value for option in call.keywords if option.arg == "thresholds")]
+        if not (thresholds and isinstance(thresholds[0], ast.Dict) and len(thresholds[0].keys) == 1):
+            cause = "This check_score gives partial credit, and Otter ignores that: it would give full marks."
+            return OtterFault(cause, "Give each threshold a test cell of its own, written out like {0.8: 1}.")
+    return None
+
+
 def _rebound(template: Template, position: int) -> OtterFault | None:
     """The fault of a test that reads a name which a later cell sets again, other than by repeating an import."""
 
@@ -77,7 +97,8 @@ def _rebound(template: Template, position: int) -> OtterFault | None:
     test, earlier = template.cells[position], template.cells[:position]
     answered = {name for cell in earlier if cell.role.is_answer for name in names_of(code_of(cell)).binds}
     # A test written with `autograder.checks` holds the names that it reads as strings.
-    used = names_of(test.source).uses | (answered & strings_in(*parse(test.source).body))
+    in_checks = strings_in(*parse(test.source).body).union(*map(subjects_of, _check_calls(test)))
+    used = names_of(test.source).uses | (answered & in_checks)
     imports = {block for cell in earlier for block in blocks_of(code_of(cell)) if block.startswith(IMPORT_STARTS)}
     for number, cell in enumerate(template.cells[position + 1 :], position + 2):
         new_code = "\n".join(block for block in blocks_of(code_of(cell)) if block not in imports)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, field
 
+from autograder.course.files import read_assignment
 from autograder.course.model import Question, Role
 from autograder.course.notebook import read_notebook, without_regions
 from autograder.course.questions import find_questions
@@ -87,7 +88,7 @@ def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Q
 
 def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
     """The outline of each source notebook of an assignment, by name and in order."""
-    outlines = {}
+    outlines, modules = {}, read_assignment(sources, name).modules
     for path in sources.layout.notebooks(name):
         cells, _ = read_notebook(path)
         texts = (cell.source for cell in cells if cell.kind == "markdown" and not cell.role.is_answer)
@@ -96,7 +97,7 @@ def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
         outlines[path.stem] = Outline(
             title=re.sub(r"[`*]", "", title[1]).strip() if title else path.stem,
             roles={cell.grade_id: cell.role for cell in cells if cell.grade_id},
-            questions={cell: one for one in find_questions(cells) for cell in (one.id, *one.tests)},
+            questions={cell: one for one in find_questions(cells, modules) for cell in (one.id, *one.tests)},
             macros=macros_in(text),
         )
     return outlines

@@ -20,6 +20,9 @@ SECRET = "held_back"
 CONFIG = "c = get_config()\nc.ExecutePreprocessor.timeout = 3\n"
 
 
+IMPORT = "from autograder.checks import check_score"
+
+
 def function(name, body):
     return answer(name, f"def {name}(x):\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION")
 
@@ -146,6 +149,7 @@ def test_each_test_that_otter_would_score_differently_is_refused(tmp_path):
         "magic": ("%time assert double(1) == 2", "plain Python"),
         "rebound": ("assert double(size) == 2", "reads `size`, which cell 10 (later) binds again"),
         "changed": ("assert double(len(items)) == 2", "runs again after the last cell"),
+        "tiers": (f"{IMPORT}\ncheck_score('double(1)', float, {{1: 0.5, 2: 1}})", "check_score gives partial credit"),
         "broken": ("assert double(1) == 3", "reference solution does not pass"),
     }
     course = course_of(
