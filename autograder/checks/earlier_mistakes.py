@@ -6,8 +6,11 @@ first. It is then tried with the reference's `mse` in place of theirs, and passe
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
+from ..code.imports import module_name
+from ..code.statements import statements_of
 from .answer_key import Key, Variant
 from .check import CaseOutcome, Check, all_blank
 from .function_check import FunctionCheck
@@ -29,14 +32,22 @@ def keys_relied_on(
         return earlier_keys
     # A value may have been typed in from the output of a function that the reference calls.
     used_answers = {answer for answer, _ in key.reference.code} if is_value else set()
-    return [
-        earlier
-        for earlier in earlier_keys
-        if any(
-            name.partition(".")[0] in used_names or answer in used_answers or ":" in answer  # A module has no history.
-            for name, answer in earlier.answers.items()
-        )
-    ]
+    modules = _modules_used(used_names, key)
+
+    def is_relied_on(name: str, answer: str) -> bool:
+        return name.partition(".")[0] in used_names or answer in used_answers or answer.partition(":")[0] in modules
+
+    return [earlier for earlier in earlier_keys if any(starmap(is_relied_on, earlier.answers.items()))]
+
+
+def _modules_used(names: set[str], key: Key) -> set[str]:
+    """The paths of the worked modules that these names may reach. No history tells what rests on what inside one."""
+    used = set()
+    for path, text in (piece for piece in key.reference.code if piece[0].endswith(".py")):
+        own_names = {name for statement in statements_of(text) if not statement.is_import for name in statement.binds}
+        if names & own_names.union(module_name(path).split(".")):
+            used.add(path)
+    return used
 
 
 class EarlierAnswers:

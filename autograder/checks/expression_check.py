@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from ..code.syntax import all_nodes, parse
 from ..diagnosis import Diagnosis
+from .answer_key import is_answer_code
 from .check import CaseOutcome, FaultyTest
 from .function_check import FunctionCheck
 from .observe import Call, Notebook, Observation, Repairs, Watch
@@ -63,6 +64,11 @@ class ExpressionCheck(FunctionCheck):
                 name = min(unknown)
                 cause = f"`{self.text}` uses {name}, which neither the notebook nor every case sets."
                 raise FaultyTest(cause, f'Give it a value, as in example={{"{name}": ...}}.')
+            for name, value in case.keywords.items():
+                kind = type(value).__name__
+                if kind in self.uses and is_answer_code(type(value)):
+                    cause = f"{name} is an object of your own {kind}, and not of the student's."
+                    raise FaultyTest(cause, f'Make it in the expression, as in "{name} = {kind}(...); ...".')
         super().require_sound(expected)
 
     def explain(

@@ -161,7 +161,8 @@ class Namespace:
         for frame, number in traceback.walk_tb(error.__traceback__):
             filename = frame.f_code.co_filename
             is_in_notebook = frame.f_globals is self._names and filename != _EXPRESSION
-            if is_in_notebook or os.path.dirname(filename) == os.getcwd():
+            is_beside_notebook = filename.startswith(os.getcwd() + os.sep) and "-packages" not in filename
+            if is_in_notebook or is_beside_notebook:
                 lines.append(linecache.getline(filename, number).strip())
         return lines[-1] if lines else ""
 

@@ -130,6 +130,7 @@ def test_a_build_names_the_cause_and_the_way_to_write_it(test, words):
         ("check_expression('Mean().fit([1])')", "gives an object.*Check something that it gives"),
         ("check_expression('Mean().fit(y).centre')", "uses y, which neither the notebook nor every case sets"),
         ("check_expression('Mean().fit(y).centre', hidden=lambda rng: [([1],)])", "a case that is not a dict"),
+        ("check_expression('Mean().fit([m.centre]).centre', example={'m': Mean().fit([1])})", "Make it in the expr"),
         ("check_plot('Mean()')", "leaves no figure"),
         ("check_speed('Mean().fit([1]).centre', times=1)", "within the noise"),
         ("check_source('Mean', forbid=['numpy'])", "does not keep its own rules"),

@@ -147,7 +147,7 @@ def test_each_test_that_otter_would_score_differently_is_refused(tmp_path):
         "numpy_number": ("import numpy\nnumpy.mean([double(1) == 2])", "partial credit"),
         "credit_when_wrong": (credit, "partial credit"),
         "magic": ("%time assert double(1) == 2", "plain Python"),
-        "rebound": ("assert double(size) == 2", "reads `size`, which cell 10 (later) binds again"),
+        "rebound": ("assert double(size) == 2", "reads `size`, which cell 11 (later) binds again"),
         "changed": ("assert double(len(items)) == 2", "runs again after the last cell"),
         "tiers": (f"{IMPORT}\ncheck_score('double(1)', float, {{1: 0.5, 2: 1}})", "check_score gives partial credit"),
         "broken": ("assert double(1) == 3", "reference solution does not pass"),

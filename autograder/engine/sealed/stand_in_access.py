@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
+from autograder.checks.answer_key import is_answer_code
 from autograder.engine.sealed.stand_ins import CONTAINER_METHODS, SPECIAL_METHODS
 
 _STREAM_METHODS = {"read", "readline", "readlines", "write", "writelines", "flush", "seek", "tell", "getvalue"}
@@ -35,12 +36,17 @@ def is_offered(target: Any, name: str) -> bool:
     if name in _TITLES:
         return isinstance(target, FunctionType | MethodType | type)
     lineage = type(target).__mro__
-    is_of_tests_class = any(kind.__module__ == "__main__" for kind in lineage)
+    is_of_tests_class = any(map(_is_instructors, lineage))
     is_private = name.startswith("_") and name not in SPECIAL_METHODS
     if is_private or not is_of_tests_class:
         return False
-    open_classes = [kind for kind in lineage if kind.__module__ == "__main__" or kind in _CONTAINERS]
+    open_classes = [kind for kind in lineage if _is_instructors(kind) or kind in _CONTAINERS]
     return any(name in getattr(place, "__dict__", ()) for place in (target, *open_classes))
+
+
+def _is_instructors(kind: type) -> bool:
+    """Whether the test, its notebook or a worked module defines this class."""
+    return kind.__module__ == "__main__" or is_answer_code(kind)
 
 
 def attribute(target: Any, name: str) -> Any:
