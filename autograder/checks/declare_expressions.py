@@ -23,6 +23,8 @@ from .plain_data import Opaque, plain
 from .score_check import ScoreCheck
 from .speed_check import SpeedCheck
 
+_SPEEDS_OWN_SEED = 1000  # So that no cache has met the cases in another check of the same expression.
+
 Case = Mapping[str, Any]
 Examples = Case | Sequence[Case] | None
 Hidden = Callable[[np.random.Generator], Iterable[Case]] | None
@@ -114,10 +116,11 @@ def check_speed(
 ) -> None:
     """Check that an expression gives the reference's result in at most `times` the reference's CPU time."""
     scope = sys._getframe(1).f_globals
+    seed += _SPEEDS_OWN_SEED
     check = SpeedCheck(
         **_common(expression, scope, example, hidden, seed),
         times=times,
-        fresh_cases=(lambda tries: _hidden_cases(expression, example, hidden, seed + tries)) if hidden else None,
+        fresh_cases=lambda number: _hidden_cases(expression, example, hidden, seed + number),
         own_mistakes=_subject(expression, scope).mistakes,
         view=view,
         valid=valid,

@@ -42,6 +42,10 @@ class FunctionCheck(Check):
         seen = self._observe(notebook, cases, repairs) if cases else []
         return [self._case_outcome(*pair) for pair in zip(cases, seen, strict=True)]
 
+    def sent(self, cases: Sequence[Call]) -> list[Call]:
+        """The cases as a notebook gets them."""
+        return list(cases)
+
     def _observe(self, notebook: Notebook, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
         return notebook.calls(self.names[0], cases, repairs)
 
@@ -55,7 +59,7 @@ class FunctionCheck(Check):
     def learn_from(self, expected: Sequence[CaseOutcome]) -> None:
         """Note what the reference's results show. A single number hides its precision, so the first case counts too."""
         super().learn_from(expected)
-        first = next(iter([*(case for _, case in self.examples), *self.cases]))
+        first = self.sent([*(case for _, case in self.examples), *self.cases])[0]
         arrays = [item for item in (*first.arguments, *first.keywords.values()) if hasattr(item, "dtype")]
         if has_single_precision(plain(arrays)):
             self.tolerance = self.tolerance.for_single_precision()
@@ -140,13 +144,13 @@ class FunctionCheck(Check):
     def explain_retry(
         self, actual: Sequence[CaseOutcome], expected: Sequence[CaseOutcome], wrong: Sequence[bool]
     ) -> Diagnosis:
-        """Explain a failure of calls that were made again, with earlier mistakes put right.
+        """Explain a failure of calls that were made again, as they are with earlier mistakes put right.
 
         No result is shown. These calls came after hidden ones, so their results could hold a hidden input.
         """
         first = self.first_fault(actual, wrong)
         have, want = actual[first], expected[first]
-        if first >= len(self.examples) or not wrong[first]:
+        if first >= len(self.examples) or not wrong[first] or have.blank:
             return self.explain(actual, expected, wrong)
         return Diagnosis(
             f"{self.names[0]} {self._hidden_fault(have, want)}",

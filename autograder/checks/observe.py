@@ -162,7 +162,8 @@ class Namespace:
             filename = frame.f_code.co_filename
             is_in_notebook = frame.f_globals is self._names and filename != _EXPRESSION
             is_beside_notebook = filename.startswith(os.getcwd() + os.sep) and "-packages" not in filename
-            if is_in_notebook or is_beside_notebook:
+            is_ours = frame.f_globals.get("__package__") == __package__
+            if is_in_notebook or (is_beside_notebook and not is_ours):
                 lines.append(linecache.getline(filename, number).strip())
         return lines[-1] if lines else ""
 

@@ -34,18 +34,10 @@ class Failed(AssertionError):
         else:
             named = tuple(Mistake(str(name)) for name in mistakes)
             self.diagnosis = Diagnosis(str(message), mistakes=named, behaviour=str(behaviour))
-        self._describe()
-
-    def withhold_results(self) -> None:
-        """Take out of the diagnosis all that the student's code produced."""
-        self.diagnosis = self.diagnosis.without_results()
-        self._describe()
-
-    def _describe(self) -> None:
         self.message = self.diagnosis.text()
         self.behaviour = self.diagnosis.behaviour
         self.mistakes = tuple(mistake.id for mistake in self.diagnosis.mistakes)
-        self.args = (self.message,)
+        super().__init__(self.message)
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback, which would quote the hidden test."""
@@ -139,17 +131,22 @@ class ReleasedTest:
                 check.require_sound(self._key.outcomes(check))
             return [check.examples_for_student(notebook) for check in self._key.reference.checks]
 
-    def judge(self, notebook: Notebook, examples: Sequence[list[CaseOutcome]]) -> Scored | None:
+    def judge(self, notebook: Notebook, examples: Sequence[list[CaseOutcome]] | None) -> Scored | None:
         """Judge each check, on its `examples` and its hidden cases. Raises `Failed` for the first that fails.
 
         If none does, it raises `Undecided` for any that a person must decide, and otherwise returns any score.
+        `examples` is None if they were lost. They are then observed again, and none of their results is shown, since
+        the notebook may have seen hidden inputs.
         """
         history = cache(lambda: History(notebook.cells()))  # Most tests pass, and never need it.
         undecided = scored = None
+        is_tainted = examples is None
+        examples = self.examples(notebook) if examples is None else examples
         with _quiet():
             for check, public in zip(self._key.reference.checks, examples, strict=True):
                 try:
-                    scored = self._judge_one(check, public + check.hidden(notebook, {}), notebook, history) or scored
+                    actual = public + check.hidden(notebook, {})
+                    scored = self._judge_one(check, actual, notebook, history, is_tainted=is_tainted) or scored
                 except Undecided as doubt:
                     undecided = undecided or doubt
         if undecided:
@@ -157,7 +154,13 @@ class ReleasedTest:
         return scored
 
     def _judge_one(
-        self, check: Check, actual: list[CaseOutcome], notebook: Notebook, history: Callable[[], History]
+        self,
+        check: Check,
+        actual: list[CaseOutcome],
+        notebook: Notebook,
+        history: Callable[[], History],
+        *,
+        is_tainted: bool,
     ) -> Scored | None:
         key, note = self._key, ""
         verdict = verdict_on(check, actual, key)
@@ -166,6 +169,8 @@ class ReleasedTest:
             earlier.survey(keys_relied_on(check, actual, key, self._earlier_keys, history()))
             verdict = earlier.excuse(check, actual, verdict, key)
             note = earlier.note_on(verdict)
+        if is_tainted and not verdict.retried:
+            verdict = replace(verdict, retried=actual)
         if isinstance(check, ScoreCheck):
             return _scored(check, actual, verdict, key, note)
         if verdict.passed:
@@ -209,6 +214,8 @@ def _diagnose(check: Check, actual: Sequence[CaseOutcome], verdict: CheckVerdict
         diagnosis = check.explain_retry(actual, key.outcomes(check), verdict.wrong)
     else:
         diagnosis = check.explain(actual, key.outcomes(check), verdict.wrong)
+        if verdict.retried and check.judges_results:
+            diagnosis = diagnosis.without_results()
     if all_blank(actual):
         return diagnosis
     mistakes: dict[str, Mistake] = {}  # By id, which several forms of one mistake share.

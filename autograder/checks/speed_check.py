@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ..diagnosis import Diagnosis
 from .check import CaseOutcome, Doubt, FaultyTest
+from .display import digest
 from .expression_check import ExpressionCheck
 from .observe import Call, Notebook, Repairs
+from .plain_data import plain
 
 SLOW = "slow"
 NOISE_SECONDS = 0.01  # Allowed on top, for the messages to a notebook and the jitter of a clock.
@@ -35,7 +38,7 @@ class SpeedCheck(ExpressionCheck):
     judges_results: ClassVar[bool] = False
 
     times: float
-    fresh_cases: Callable[[int], list[Call]] | None  # Other hidden cases for each further try, which no cache holds.
+    fresh_cases: Callable[[int], list[Call]]  # Draws the hidden cases again, with another seed for each number.
 
     def observe_reference(self, notebook: Notebook) -> list[CaseOutcome]:
         """Observe and time the reference, which is kept for timing again."""
@@ -85,24 +88,32 @@ class SpeedCheck(ExpressionCheck):
         outcomes, seconds = self._measure(notebook, cases, repairs)
         allowance = self._allowance(self._timing)
         excess = seconds / allowance
-        # On the same cases, a second try would reward an answer that only remembers its results.
-        is_near = excess <= NEAR or (self.fresh_cases is not None and seconds <= NEAR * allowance + WARM_UP_SECONDS)
-        if excess > 1 and is_near and not any(outcome.error for outcome in outcomes):
-            excess = min(excess, self._least_excess_on_further_tries(notebook, cases, repairs))
+        # A later try counts for more on new cases. On the same ones, an answer may only have remembered its results.
+        is_near = excess <= NEAR or (seconds <= NEAR * allowance + WARM_UP_SECONDS and self._has_fresh_cases)
+        has_run = not any(outcome.error for outcome in outcomes)
+        if has_run and repairs and self._has_fresh_cases:  # The notebook met these cases before the repairs.
+            excess = self._least_excess(notebook, cases, repairs, tries=range(MORE_TRIES + 1, 2 * MORE_TRIES + 1))
+        elif has_run and excess > 1 and is_near:
+            excess = min(excess, self._least_excess(notebook, cases, repairs, tries=range(1, MORE_TRIES + 1)))
         if excess <= 1:
             return [*outcomes, CaseOutcome(judged="")]
         return [*outcomes, CaseOutcome(judged=SLOW, doubt="clock" if excess < CLEARLY_OVER else None)]
 
-    def _least_excess_on_further_tries(self, notebook: Notebook, cases: list[Call], repairs: Repairs) -> float:
+    @cached_property
+    def _has_fresh_cases(self) -> bool:
+        first, other = (plain([case.keywords for case in cases]) for cases in (self.cases, self.fresh_cases(1)))
+        return digest(first) != digest(other)
+
+    def _least_excess(self, notebook: Notebook, cases: list[Call], repairs: Repairs, *, tries: range) -> float:
         """Time the answer again, each time beside the reference, since the machine's load may have changed."""
         least = math.inf
-        for number in range(1, MORE_TRIES + 1):
-            cases = self.fresh_cases(number) if self.fresh_cases else cases
+        for number in tries:
+            cases = self.fresh_cases(number) or cases
             expected = self._call_on(self._reference, cases, {})
             outcomes, seconds = self._measure(notebook, cases, repairs)
             if all(map(self.agree, outcomes, expected)):  # Being quickly wrong proves nothing.
                 least = min(least, seconds / self._allowance(self._time_reference(cases)))
-            if least <= 1:
+            if least <= 1 or least > 10 * NEAR:
                 break
         return least
 

@@ -109,6 +109,13 @@ def test_the_labels_never_enter_the_students_process(score):
     assert "-39" not in shown(result)
 
 
+def test_a_cache_gains_nothing_from_an_earlier_check_of_the_same_expression(tmp_path_factory):
+    test = SPEED.replace("check_speed", "check_expression").replace("times=4, ", "") + "\n" + SPEED
+    with course_of(tmp_path_factory, ("work", WORK.format(1), test, 1)) as course:
+        result = course.grade("from functools import cache", work="@cache\n" + WORK.format(20))
+    assert "too slow" in result.results[0].message
+
+
 def test_a_low_score_can_be_the_good_one(tmp_path_factory):
     test = "check_score('estimate', lambda value: abs(value - 10), {0.5: 2, 3: 1})"
     with course_of(tmp_path_factory, ("estimate", "estimate = 10.1", test, 2)) as course:

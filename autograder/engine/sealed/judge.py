@@ -13,7 +13,6 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from autograder.checks import Failed
 from autograder.checks.check import CaseOutcome
 from autograder.checks.generators import seed_generators
 from autograder.checks.observe import Sources
@@ -131,13 +130,7 @@ class Judge(Child):
             if order.examples_only:
                 self._examples[order.number, arguments] = test.examples(notebook)
                 continue
-            examples = self._examples.pop((order.number, arguments), None)
-            try:
-                scored = test.judge(notebook, test.examples(notebook) if examples is None else examples) or scored
-            except Failed as failure:
-                if examples is None:  # They were lost with an earlier judge, and the notebook has seen hidden inputs.
-                    failure.withhold_results()
-                raise
+            scored = test.judge(notebook, self._examples.pop((order.number, arguments), None)) or scored
         self._remark = scored.diagnosis if scored else None
         return scored.points if scored else None
 
