@@ -16,6 +16,10 @@ c = get_config()  # noqa: F821
 c.CourseDirectory.course_id = "ml-week01"
 c.CourseDirectory.solution_directory = "solutions"
 
+# Releases carry the results and hints of the public examples, so that `autograder check` names a student's mistake
+# before the deadline. Take this line out for an exam.
+c.Autograder.practice_hints = True
+
 # nbgrader's own release steps, and InlineKeys, which makes each hidden test self-contained.
 c.GenerateAssignment.preprocessors = [
     "nbgrader.preprocessors.IncludeHeaderFooter",

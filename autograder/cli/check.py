@@ -15,12 +15,13 @@ def command(notebooks: tuple[Path, ...], timeout: int) -> None:
     """Run a notebook's visible tests from a clean start.
 
     For students: it needs no course folder, and changes no file. It also warns of damaged cells and unanswered
-    questions. The exit status is 1 if a visible test fails.
+    questions, and names mistakes if the course gives practice hints. The exit status is 1 if a visible test or a
+    public example fails.
     """
     from autograder.commands.check import check
-    from autograder.selfcheck.report import HIDDEN_TESTS_REMAIN, report
+    from autograder.selfcheck.report import HIDDEN_INPUTS_REMAIN, HIDDEN_TESTS_REMAIN, report
 
-    ran, passed = False, True
+    ran, passed, practised = False, True, False
     for checked in check(notebooks, cell_seconds=timeout):
         if isinstance(checked, InputError):
             click.echo(f"error: {checked}", err=True)
@@ -29,6 +30,7 @@ def command(notebooks: tuple[Path, ...], timeout: int) -> None:
             outcome = report(checked)
             click.echo("\n".join(outcome.lines) + "\n")
             ran, passed = True, passed and outcome.passed
+            practised = practised or bool(checked.handout.practice)
     if ran:
-        click.echo(HIDDEN_TESTS_REMAIN)
+        click.echo(HIDDEN_INPUTS_REMAIN if practised else HIDDEN_TESTS_REMAIN)
     sys.exit(0 if passed else 1)

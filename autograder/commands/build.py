@@ -9,6 +9,7 @@ from tqdm import tqdm
 from autograder.authoring.compile import WORKED, Compiled, compile_assignment
 from autograder.authoring.faults import Refusal, faults_of, refuse
 from autograder.authoring.leaks import leaks
+from autograder.authoring.practice import with_practice_hints
 from autograder.authoring.private import private_faults
 from autograder.authoring.verify import verify
 from autograder.course.config import CONFIG_FILE, read_setting
@@ -49,7 +50,11 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
             refuse(
                 [*leaks(compiled, course.sources), *private_faults(compiled, course.layout, course.running.readable)]
             )
-            ready.append((compiled, verify(compiled, course.markers, course.running)))
+            warnings = verify(compiled, course.markers, course.running)
+            if course.options.practice_hints:
+                compiled, left_out = with_practice_hints(compiled, course.markers, course.running)
+                warnings += left_out
+            ready.append((compiled, warnings))
         except InputError as error:
             faults += faults_of(error)
     if faults:

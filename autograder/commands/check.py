@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.course.model import Assignment
 from autograder.course.setting_types import Options, RunSettings
 from autograder.errors import InputError
 from autograder.grading.grader import Grader
+from autograder.grading.practice.cells import with_practice
 from autograder.intake.model import PreparedSubmission, opens_notebooks
 from autograder.selfcheck.handout import Handout, read_handout
 from autograder.selfcheck.neighbours import neighbours
@@ -37,10 +40,12 @@ def _notebooks_at(path: Path) -> list[Path]:
 
 def _run(folder: Path, handouts: list[Handout], running: RunSettings) -> Iterator[Checked]:
     """Run the notebooks of one folder in order, as one submission, among the files that they need."""
-    sheets = tuple(handout.sheet for handout in handouts)
-    code = "\n".join(cell.source for sheet in sheets for cell in sheet.cells if cell.kind == "code")
+    sheets = tuple(replace(one.sheet, cells=with_practice(one.sheet.cells, one.practice)) for one in handouts)
+    templates = tuple(replace(one.template, cells=with_practice(one.template.cells, one.practice)) for one in handouts)
+    code = "\n".join(cell.source for one in handouts for cell in one.sheet.cells if cell.kind == "code")
+    code += "".join(f"\n{example.called}" for one in handouts for tried in one.practice for example in tried.examples)
     files, warnings = neighbours(folder, code, running.options, notebooks=opens_notebooks(sheets))
-    assignment = Assignment(name=folder.name, notebooks=tuple(handout.template for handout in handouts), files=files)
+    assignment = Assignment(name=folder.name, notebooks=templates, files=files)
     with Grader(assignment, running, jobs=1, sandbox=False) as grader:
         (graded,) = grader.run([PreparedSubmission(student="student", sheets=sheets, files=files)], lenient=False)
     for handout, notebook in zip(handouts, graded.notebooks, strict=True):

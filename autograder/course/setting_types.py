@@ -30,6 +30,7 @@ class Options(Struct, frozen=True, kw_only=True):
     max_cells: Positive = 2000
     max_files: Positive = 2000
     max_submission_mb: Positive = 200
+    practice_hints: bool = False
 
 
 class Markers(Struct, frozen=True):

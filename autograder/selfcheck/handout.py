@@ -16,6 +16,7 @@ from autograder.course.questions import find_questions
 from autograder.course.setting_types import Options
 from autograder.disk import MB
 from autograder.errors import InputError
+from autograder.grading.practice.data import ENTRY, PracticeCheck, UnreadablePractice, unpacked
 from autograder.intake.cells import repair
 from autograder.intake.model import Sheet
 from autograder.intake.reader import SavedCell, Unreadable, as_released, load_notebook, saved_cells, typed
@@ -36,6 +37,7 @@ class Handout:
     damage: list[str]  # A warning for each thing that has happened to its cells.
     edited: frozenset[str]  # The read-only cells that no longer hold their released text.
     unanswered: list[str]  # The answers that are still blank.
+    practice: list[PracticeCheck]  # The public examples that its release carries.
 
 
 def read_handout(path: Path, options: Options) -> Handout:
@@ -56,7 +58,12 @@ def read_handout(path: Path, options: Options) -> Handout:
     template = Template(name=path.name, cells=tuple(given), reference=reference, questions=questions)
     sheet = replace(repair(template, cells)[0], doubts={})
     unanswered = [cell.grade_id for cell in sheet.cells if cell.role.is_answer and _is_blank(cell)]
-    return Handout(path, template, sheet, damage, frozenset(edited), unanswered)
+    try:
+        practice = _practice(metadata)
+    except UnreadablePractice as error:
+        practice = []
+        damage.append(f"This notebook's practice hints {error}, so none are given. That costs no points. {FETCH_AGAIN}")
+    return Handout(path, template, sheet, damage, frozenset(edited), unanswered, practice)
 
 
 def _load(path: Path, options: Options) -> tuple[list[SavedCell], dict[str, Any]]:
@@ -82,6 +89,12 @@ def _released_ids(metadata: dict[str, Any]) -> list[str]:
     """The marked cells in the order in which `build` released them. Stock nbgrader's releases have no such list."""
     listed = typed(typed(metadata.get("autograder"), dict).get("cells"), list)
     return [grade_id for grade_id in listed if isinstance(grade_id, str)]
+
+
+def _practice(metadata: dict[str, Any]) -> list[PracticeCheck]:
+    """The checks that the release carries, if the course gives practice hints. Raises UnreadablePractice."""
+    ours = typed(metadata.get("autograder"), dict)
+    return unpacked(ours[ENTRY]) if ENTRY in ours else []
 
 
 def _as_given(cell: SavedCell) -> Cell:

@@ -8,12 +8,15 @@ from autograder.code.imports import does_more_than_import
 from autograder.code.lines import code_lines
 from autograder.course.model import Cell, Role
 from autograder.course.results import CellResult, GradedNotebook, RanCell, State
+from autograder.grading.practice.cells import is_practice
 from autograder.selfcheck.handout import Handout
+from autograder.selfcheck.practice import practised
 from autograder.words import count, listing, printable
 
 HIDDEN_TESTS_REMAIN = (
     "Only the visible tests ran. Grading also runs any hidden tests, so a pass here is not yet full marks."
 )
+HIDDEN_INPUTS_REMAIN = "Grading also tries hidden inputs, so a pass here is not yet full marks."
 _MOST_ERRORS = 5
 
 
@@ -28,17 +31,17 @@ class Checked:
 
 @dataclass(frozen=True)
 class CheckReport:
-    """The lines to print for one notebook, and whether all its visible tests passed."""
+    """The lines to print for one notebook, and whether it passed all its visible tests and public examples."""
 
     lines: list[str]
     passed: bool
 
 
 def report(checked: Checked) -> CheckReport:
-    """List each visible test's verdict, then errors, warnings and blank answers, then the tally."""
+    """List the verdicts on visible tests and public examples, then errors, warnings, blank answers and the tally."""
     handout = checked.handout
     results = {result.grade_id: result for result in checked.graded.results}
-    tests = [ran.cell for ran in checked.graded.cells if ran.cell.role is Role.TEST]
+    tests = [ran.cell for ran in checked.graded.cells if ran.cell.role is Role.TEST and not is_practice(ran.cell)]
     visible = [test for test in tests if test.grade_id in handout.edited or _tests_something(test, results)]
     lines = [str(handout.path)]
     failures = 0
@@ -48,6 +51,11 @@ def report(checked: Checked) -> CheckReport:
             failures += 1
         lines.append(f"  {verdict:<10}{test.grade_id}")
         lines += [f"{'':12}{line}" for line in message.splitlines()]
+    answers = practised(handout, checked.graded)
+    lines += ["  On the public examples of the hidden tests:"] if answers else []
+    for answer in answers:
+        lines.append(f"  {answer.verdict:<10}{answer.name}")
+        lines += [f"{'':12}{line}" for line in answer.lines()]
     for heading, notes in (
         ("error", list(_errors(checked))[:_MOST_ERRORS]),
         ("warning", handout.damage + checked.warnings),
@@ -62,7 +70,9 @@ def report(checked: Checked) -> CheckReport:
     )
     hidden = len(tests) - len(visible)
     lines.append(f"  {tally}" + (f" {count(hidden, 'more test')} can only be run in grading." if hidden else ""))
-    return CheckReport([printable(line) for line in lines], passed=not failures)
+    to_correct = [answer.name for answer in answers if answer.needs_work]
+    lines += [f"  Not yet right on the public examples: {listing(to_correct)}."] if to_correct else []
+    return CheckReport([printable(line) for line in lines], passed=not failures and not to_correct)
 
 
 def _tests_something(test: Cell, results: dict[str, CellResult]) -> bool:

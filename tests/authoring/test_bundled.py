@@ -10,6 +10,7 @@ from support import REPOSITORY
 
 from autograder.authoring.compile import compile_assignment
 from autograder.authoring.leaks import leaks
+from autograder.authoring.practice import with_practice_hints
 from autograder.authoring.trials import Trial, TrialRunner, lost_points
 from autograder.commands.audit import audit
 from autograder.commands.init import BUNDLED
@@ -27,6 +28,7 @@ def test_committed_release_and_solutions_are_fresh_and_leak_nothing(name):
     course = load_course(REPOSITORY)
     compiled = compile_assignment(course.sources, name)
     assert [str(leak) for leak in leaks(compiled, course.sources)] == []
+    compiled, _ = with_practice_hints(compiled, course.markers, course.running)
     for step, files in (("release", compiled.release), ("solution", compiled.solutions)):
         committed = read_folder(course.layout.folder(step, name))
         stale = [path for path in files.keys() | committed.keys() if files.get(path) != committed.get(path)]
