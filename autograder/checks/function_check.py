@@ -11,6 +11,7 @@ from .compare import Difference, Level
 from .display import shorten, show
 from .observe import Call, Notebook, Observation, Repairs
 from .plain_data import has_single_precision, plain
+from .tables import is_table
 
 
 def call(*arguments: Any, **keywords: Any) -> Call:
@@ -173,6 +174,8 @@ class FunctionCheck(Check):
         difference = self._difference(have, want)
         if difference.pattern:
             return f"returned a result that {difference.pattern}."
+        if is_table(difference.expected) and difference.level is Level.SHAPE:
+            return "returned a table with the wrong number of rows."
         return {
             Level.TYPE: "returned the wrong kind of result.",
             Level.SHAPE: "returned a result of the wrong shape.",

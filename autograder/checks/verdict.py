@@ -15,7 +15,7 @@ class CheckVerdict:
     passed: bool
     wrong: Sequence[bool] = ()  # For each outcome, whether no accepted answer shares it.
     named: Sequence[Variant] = ()  # The mistakes that the answer matches.
-    retried: Sequence[CaseOutcome] = ()  # Outcomes with earlier mistakes put right. If set, `wrong` refers to these.
+    retried: Sequence[CaseOutcome] = ()  # Outcomes from after a hidden input. If set, `wrong` refers to these.
     affected: bool = False  # Putting earlier mistakes right changed the answer's results.
 
 

@@ -152,3 +152,16 @@ FALSE_CLOCK = "import time, autograder.checks.observe as o\ntime.process_time = 
 def test_time_is_measured_by_the_grader(speed, scratch, work, words):
     (result,) = speed.grade(scratch, work=work).results
     assert (result.score, words in result.message) == (0 if words else 1, True)
+
+
+def test_scikit_learn_finds_its_libraries_in_a_fork(tmp_path_factory):
+    centres = """
+    def centres(X):
+        from sklearn.cluster import KMeans
+        return np.sort(KMeans(2, n_init=1).fit(X).cluster_centers_.ravel())
+    """
+    test = "check_function('centres([[0], [2], [8], [10]])')"
+    with course_of(tmp_path_factory, ("centres", dedent(centres), test, 1)) as course:
+        assert not course.grader.known.faults
+        assert course.grader.known.baselines["part1"]["test_centres"].trust == 0
+        assert states(course.grade()) == ["passed"]

@@ -20,6 +20,7 @@ from autograder.engine import usage
 from autograder.engine.inside import semaphores
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.kernel import Kernel
+from autograder.engine.inside.own_process import lend_entry_to_forks
 from autograder.engine.inside.preloaded import preloaded
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.inside.shell import make_shell
@@ -131,6 +132,7 @@ class ForkServer:
         if self._sandbox:
             os.close(listeners[0])  # Or the child could answer its own system calls.
             child.denials.watch(self._readable)
+            lend_entry_to_forks()
         gc.enable()
         child.obey(channel)
 
