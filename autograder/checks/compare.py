@@ -12,7 +12,7 @@ import numpy as np
 from .display import kind_of, show
 from .plain_data import Opaque, as_array, plain, plain_cells, without_labels
 from .table_differences import in_label_order, label_fault, row_digests
-from .tables import NUMERIC, cells_of, columns_of, is_frame, is_table
+from .tables import NUMERIC, cells_of, columns_of, content_of, is_frame, is_table
 
 TRANSPOSED = "has its rows and columns swapped"
 _EXACT_IN_A_FLOAT = 2**53  # A float holds every whole number below this.
@@ -37,6 +37,7 @@ class Difference:
     expected: Any
     path: tuple[Any, ...] = ()  # The keys and positions that lead to the part that differs.
     column: tuple[Any, ...] = ()  # The label of the frame's column whose cells differ, if that is the difference.
+    contents: tuple[str, str] | None = None  # What that column holds and what it should, if those differ in kind.
     pattern: str = ""  # How the right numbers were misplaced, as the rest of a sentence that holds none of them.
 
     def describe(self, subject: str) -> str:
@@ -44,6 +45,8 @@ class Difference:
         if self.pattern:
             return f"{subject} {self.pattern}"
         place = f" in the column {show(self.column[0])}" if self.column else ""
+        if self.contents:
+            return f"{subject} holds {self.contents[0]}{place}, but it should hold {self.contents[1]}"
         if self.level is Level.VALUE:
             return f"{subject} is not right{place}"
         if self.level is Level.FINITE:
@@ -65,7 +68,7 @@ class Tolerance:
     atol: float = 1e-8
     any_shape: bool = False  # Axes of length 1 don't count.
     any_order: bool = False  # A table's rows and columns are matched by their labels.
-    same_type: bool = False  # A list, a tuple, an array and a table don't stand for each other.
+    same_type: bool = False  # A list, a tuple, an array and a table don't stand for each other, nor do kinds of column.
     is_default: bool = False  # The instructor chose neither `rtol` nor `atol`.
 
     @classmethod
@@ -201,10 +204,19 @@ class Tolerance:
         if _labels_differ(actual.index, expected.index):
             return Difference(Level.LABEL, actual, expected)
         labels = plain_cells(expected.columns) if is_frame(expected) else []
-        for position, columns in enumerate(zip(columns_of(actual), columns_of(expected), strict=True)):
-            if difference := replace(self, same_type=False).difference(*(plain(cells_of(one)) for one in columns)):
+        by_value = replace(self, same_type=False)
+        for position, (have, want) in enumerate(zip(columns_of(actual), columns_of(expected), strict=True)):
+            difference = by_value.difference(plain(cells_of(have)), plain(cells_of(want)))
+            if not difference and not self.same_type:
+                continue
+            column = tuple(labels[position : position + 1])
+            contents = content_of(have), content_of(want)
+            # Categories stand for their values, so they explain no difference between values.
+            if contents[0] != contents[1] and not (difference and {"categories", "objects"} & set(contents)):
+                return Difference(Level.VALUE, actual, expected, column=column, contents=contents)
+            if difference:
                 level = Level.FINITE if difference.level is Level.FINITE else Level.VALUE
-                return Difference(level, actual, expected, column=tuple(labels[position : position + 1]))
+                return Difference(level, actual, expected, column=column)
         return None
 
     def _is_near(self, actual: float, expected: int) -> bool:

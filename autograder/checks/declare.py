@@ -40,11 +40,12 @@ def check_function(
 ) -> None:
     """Compare a function with the reference on public examples, such as `"mse(r)"`, and on hidden cases.
 
-    `hidden(rng)` gives the cases, each a tuple of arguments, a lone argument or a `call(...)`.
+    `hidden(rng)` gives the cases, each a tuple of arguments, a lone argument or a `call(...)`. With those, the
+    function's name alone may stand in place of an example.
     """
     scope = sys._getframe(1).f_globals
     name = examples[0].partition("(")[0].strip()
-    public_cases = [(text, _call_in(text, scope)) for text in examples]
+    public_cases = [(text, _call_in(text, scope)) for text in examples if "(" in text]
     hidden_cases = hidden(generator_for(name, seed)) if hidden else ()
     check = FunctionCheck(
         names=(name,),

@@ -88,9 +88,10 @@ class ExpressionCheck(FunctionCheck):
         if outcome.error is not AttributeError or outcome.line or not found:
             return ""
         kind, wanted = found.groups()
-        dots = [node for node in all_nodes(*parse(self.text).body) if isinstance(node, ast.Attribute)]
-        for dot in (dot for dot in dots if dot.attr == wanted):
-            match kind, dot.value:
+        nodes = all_nodes(*parse(self.text).body)
+        assigned = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+        for dot in (node for node in nodes if isinstance(node, ast.Attribute) and node.attr == wanted):
+            match kind, assigned.get(ast.unparse(dot.value), dot.value):
                 case "NoneType", ast.Call(ast.Attribute(attr=method)):
                     return f"{method} returned None, so .{wanted} cannot follow it. Should it end with `return self`?"
                 case "NoneType", ast.Call(ast.Name(function)):

@@ -23,7 +23,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     """Copy a value into exact built-in types, arrays, frames and series.
 
     Whatever is like a number becomes one. Whatever is like an array, such as a tensor or a sparse matrix, becomes an
-    array. Dates and times become text, and anything else becomes `Opaque`.
+    array. Dates, times and intervals become text, and anything else becomes `Opaque`.
     """
     kind = type(value)  # Unlike isinstance, this can't be steered by a __class__ attribute.
     if value is None or kind in (bool, int, float, complex, str, bytes):
@@ -41,7 +41,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     if issubclass(kind, (list, tuple, range)):
         items = [plain(item, depth + 1) for item in value]
         return tuple(items) if issubclass(kind, tuple) else items
-    if issubclass(kind, (datetime.date, datetime.time, datetime.timedelta)):
+    if issubclass(kind, (datetime.date, datetime.time, datetime.timedelta)) or _is_span(kind):
         return str(value)
     try:
         return _plain_table(value, depth) if is_table(value) else plain(as_value(value), depth + 1)
@@ -49,6 +49,11 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise
     except Exception:
         return Opaque()
+
+
+def _is_span(kind: type) -> bool:
+    """Whether a class is pandas' Period or Interval, which label the rows of grouped data."""
+    return str(kind.__module__).startswith("pandas") and kind.__name__ in ("Period", "Interval")
 
 
 def is_sparse(kind: type) -> bool:

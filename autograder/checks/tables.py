@@ -22,6 +22,15 @@ def columns_of(table: Any) -> list[Any]:
     return [column for _, column in table.items()] if is_frame(table) else [table]
 
 
+def content_of(column: Any) -> str:
+    """What kind of thing a column holds, going by its dtype: "dates", "categories", "numbers" and so on."""
+    if column.dtype.name == "category":
+        return "categories"
+    kinds = {"b": "truth values", "M": "dates", "m": "durations", **dict.fromkeys("iufc", "numbers")}
+    is_text = all(isinstance(cell, str) for cell in column.dropna().head(20))
+    return kinds.get(column.dtype.kind) or ("text" if is_text else "objects")
+
+
 def cells_of(column: Any) -> Any:
     """A series, an index or one of pandas' own arrays as a NumPy array, with nan or None for what is missing."""
     series = sys.modules["pandas"].Series(column.to_flat_index() if hasattr(column, "levels") else column)

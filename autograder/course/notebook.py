@@ -103,7 +103,8 @@ def make_template(
 ) -> Template:
     """Join a source notebook with its cells as nbgrader registers them: answers blank, hidden tests still in."""
     sealed = {cell.grade_id for cell in source if cell.sealed}
-    authored = {cell.grade_id: cell.source for cell in source if cell.role is Role.TEST and CHECKS in cell.source}
+    with_checks = {cell.grade_id for cell in (*source, *registered) if cell.role is Role.TEST and CHECKS in cell.source}
+    authored = {cell.grade_id: cell.source for cell in source if cell.grade_id in with_checks}
     hidden = markers.hidden_tests, markers.mark_scheme
     cells = tuple(
         replace(

@@ -52,12 +52,15 @@ def _link_tests(
     tests: dict[str, list[Cell]] = defaultdict(list)
     dependents: dict[str, list[str]] = defaultdict(list)
     next_test: dict[str, list[str]] = {}
+    has_checks = False  # One hidden region may import them for those below it.
     for cell in (cell for cell in cells if cell.kind == "code"):
+        has_checks = has_checks or "autograder" in cell.source
+        checked = _checked_names(cell.source) if has_checks else set()
         if cell.role is Role.TEST:
             if modules:  # A test may import a module for itself.
                 for statement in (one for one in statements_of(cell.source) if one.is_import):
                     dependencies.follow(statement)
-            origin = dependencies.origin_of(_names_tested(cell.source, dotted=bool(modules)))
+            origin = dependencies.origin_of(checked or _names_tested(cell.source, dotted=bool(modules)))
             used = [answer for answer in (*dependencies.module_answers, *answers) if answer in origin.nearest]
             home = _question_of(cell.grade_id, used or answers)
             tests[home].append(cell)
@@ -67,7 +70,7 @@ def _link_tests(
                 next_test.setdefault(answer, [cell.grade_id])
         elif cell.role.is_answer:
             answers.append(cell.grade_id)
-        if not _checked_names(cell.source):  # A hidden region with checks sets none of the notebook's names.
+        if not checked:  # A hidden region with checks sets none of the notebook's names.
             for statement in statements_of(cell.source):
                 dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
     # An answer that no test names may still matter to the next one, such as through a file.
@@ -101,8 +104,6 @@ def _title(cell: Cell, heading: str) -> str:
 
 def _names_tested(source: str, *, dotted: bool) -> set[str]:
     """The notebook's names that a test uses. With `dotted`, that includes names like `metrics.recall`."""
-    if checked := _checked_names(source):
-        return checked
     used: set[str] = set()
     set_by_test: set[str] = set()
     for statement in statements_of(source):
@@ -116,8 +117,6 @@ def _names_tested(source: str, *, dotted: bool) -> set[str]:
 
 def _checked_names(source: str) -> set[str]:
     """The functions and variables that a test names in its calls of `autograder.checks`."""
-    if "autograder" not in source:
-        return set()
     nodes = [statement.node for statement in statements_of(source) if statement.node]
     checks = [call for call in map(bare_call, nodes) if call and callee(call) in CHECKS]
     helpers = [node for node in nodes if bare_call(node) not in checks]

@@ -171,14 +171,20 @@ def _read_check(call: ast.Call, declared: Declarations) -> None:
         declared.names += _texts(call, "the name of a variable")
         return
     functions = set()
+    has_hidden_cases = any(keyword.arg == "hidden" for keyword in call.keywords)
     for example in _texts(call, "an example call"):
+        if has_hidden_cases and _is_name(example):
+            functions.add(example)
+            continue
         try:
             node = ast.parse(example, mode="eval").body
         except SyntaxError:
             node = None
         if not (isinstance(node, ast.Call) and _is_name(ast.unparse(node.func))):
             fix = 'Write it like "mean([1, 2, 6])".'
-            if node is not None and not isinstance(node, ast.Name):
+            if _is_name(example):
+                fix += " A name alone needs its cases in hidden=."
+            elif node is not None:
                 fix += f" For any other expression, use check_expression({example!r}, example={{}})."
             raise RegionFault(f"The example {example!r} is not a call of a function.", fix)
         functions.add(ast.unparse(node.func))

@@ -20,12 +20,13 @@ from msgspec.structs import replace
 
 from autograder import checks
 from autograder.checks.answer_key import SUBJECTS, Subject, Variant
-from autograder.code.calls import string_arguments
+from autograder.code.calls import asserts, string_arguments
 from autograder.code.check_calls import subjects_of
 from autograder.code.statements import Statement, as_statement, needed, statements_of
 from autograder.code.syntax import parse, text_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
+from autograder.course.notebook import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError, suggest
 from autograder.inlining.declarations import Declarations, DeclaredVariant, RegionFault, read_declarations, rewritten
@@ -97,6 +98,9 @@ def inline_keys(
             for statement in statements_of(cell.source) if cell.kind == "code" else ():
                 dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
             continue
+        for statement in _visible_definitions(cell, markers, notebook):
+            notebook.append(statement)
+            dependencies.follow(statement)
         with blame(position):
             for lines, declared in _regions(cell.source, markers):
                 helpers += declared.helpers
@@ -141,6 +145,13 @@ def _statements(cell: Cell, markers: Markers) -> list[Statement]:
     if cell.role.is_answer and not plain:  # It keeps its place among the answers, as a string that does nothing.
         return [as_statement(repr(cell.source), cell.grade_id)]
     return plain
+
+
+def _visible_definitions(test: Cell, markers: Markers, notebook: Sequence[Statement]) -> list[Statement]:
+    """The statements in a test's visible part that set new names, which its checks and later ones may use."""
+    visible = replace(test, source=without_regions(test.source, markers.hidden_tests))
+    known = {name for statement in notebook for name in statement.binds}
+    return [one for one in _statements(visible, markers) if one.binds - known and not asserts(ast.parse(one.source))]
 
 
 def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Declarations]]:
@@ -247,7 +258,9 @@ def _inlined(
         raise RegionFault(cause, suggest(min(stray), mistakes - {""}))
     if private := _first_undefined(declared.example_reads, region.notebook):
         cause = f"An example uses {private}, which the notebook doesn't define, so a student couldn't run it."
-        raise RegionFault(cause, "Write the value out in the example.")
+        raise RegionFault(
+            cause, "Set it in a read-only cell, write its value out in the example, or move it to a case in hidden=."
+        )
     reads = {name for check in declared.checks for name in check.reads}
     if unknown := _first_undefined(needed(region.helpers, reads)[1], [*region.notebook, *region.helpers]):
         fix = f"Add `from autograder.checks import {unknown}`." if unknown in checks.__all__ else "Define or import it."

@@ -1,8 +1,11 @@
 """`check_expression`, mistakes in classes, and what a build says of a check that cannot work."""
 
 import pytest
-from checks.harness import failure, judge, question, release, student
+from checks.harness import IMPORT, failure, judge, question, release, student
+from support import answer, graded, hidden, notebook
 
+from autograder.course.notebook import cells_of
+from autograder.course.questions import find_questions
 from autograder.errors import InputError
 
 MEAN = """
@@ -40,7 +43,7 @@ def test_a_mistake_in_one_method_is_named_with_the_example():
 
 
 @pytest.mark.parametrize(
-    ("answer", "words"),
+    ("code", "words"),
     [
         (MEAN.replace("return self\n", "pass\n"), "fit returned None, so .predict cannot follow it."),
         (MEAN.replace("def predict", "def forecast"), "Your Mean has no method or attribute called predict."),
@@ -49,8 +52,8 @@ def test_a_mistake_in_one_method_is_named_with_the_example():
         (MEAN.replace("        return self\n", "        y.clear()\n        return self\n"), "changed its argument y"),
     ],
 )
-def test_the_fault_of_a_class_is_named(answer, words):
-    assert words in judge(MEAN, TEST, answer).message
+def test_the_fault_of_a_class_is_named(code, words):
+    assert words in judge(MEAN, TEST, code).message
 
 
 def test_without_an_example_neither_the_expression_nor_a_value_is_shown():
@@ -143,3 +146,32 @@ def test_a_build_names_the_cause_and_the_way_to_write_it(test, words):
 def test_a_test_that_cannot_work_blames_itself(test, words):
     with pytest.raises(RuntimeError, match=f"This test is at fault.*{words}"):
         judge(MEAN, test, MEAN)
+
+
+def test_a_fit_that_returns_nothing_is_named_through_a_variable():
+    failed = judge(MEAN, "check_expression('m = Mean().fit([1]); m.centre')", MEAN.replace("return self\n", "pass\n"))
+    assert failed.message.startswith("fit returned None")
+
+
+def test_a_function_may_have_hidden_cases_alone():
+    test = "check_function('top', hidden=lambda rng: [[1, 5]])"
+    assert judge("top = lambda x: max(x)", test, "top = max") is None
+    assert (
+        judge("top = lambda x: max(x)", test, "top = min").message == "On a hidden input, top returned a wrong value."
+    )
+
+
+def test_an_example_may_use_what_the_visible_part_of_a_test_sets():
+    test = graded(
+        "test_top", "sample = [1, 5]\nassert top(sample)\n" + hidden(f"{IMPORT}\ncheck_function('top(sample)')")
+    )
+    cells = release(answer("top", "top = lambda x: max(x)"), test)
+    assert failure(cells[-1], student("top = min")).diagnosis.expected == "5"
+
+
+def test_a_check_that_an_earlier_region_imported_belongs_to_its_own_answer():
+    first = graded("one", hidden(f"{IMPORT}\ncheck_values('a')"))
+    cells = cells_of(
+        notebook(answer("x", "a = 1"), answer("y", "b = 1"), first, graded("two", hidden("check_values('a')")))
+    )
+    assert [question.tests for question in find_questions(cells)] == [("one", "two"), ()]

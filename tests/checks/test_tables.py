@@ -4,6 +4,8 @@ import pytest
 from checks.harness import judge
 
 FRAME = "import pandas as pd\nframe = pd.DataFrame({'a': [1, 2, 3], 'b': [4.0, 6.0, 5.0]}, index=['x', 'y', 'z'])\n"
+DATED = "frame.assign(d={}(['2026-01-05'] * 3))"
+MONTHS = "frame.set_axis(pd.period_range('2026-01', periods=3, freq='M'))"
 
 
 def verdict(right, given, options=""):
@@ -29,6 +31,18 @@ def verdict(right, given, options=""):
         ("frame", "frame.T", "has its rows and columns swapped"),
         ("frame", "frame.assign(b=0.0)", "is not right in the column 'b'"),
         ("frame", "frame.assign(b=np.nan)", "holds nan or inf in the column 'b'"),
+        ("frame", "frame.astype({'a': str})", "holds text in the column 'a', but it should hold numbers"),
+        (
+            DATED.format("pd.to_datetime"),
+            DATED.format("list"),
+            "holds text in the column 'd', but it should hold dates",
+        ),
+        (MONTHS, MONTHS.replace("01", "02"), "has the row label '2026-04' where it should have '2026-01'"),
+        (
+            "frame.groupby(pd.cut(frame.a, [0, 2, 4]), observed=True).size()[:1]",
+            "frame.a[:1]",
+            "has the row label 'x' where it should have '(0, 2]'",
+        ),
         ("frame", "frame['a']", "is a Series of length 3, but it should be a DataFrame of shape (3, 2)"),
         ("frame.to_numpy()", "frame.to_numpy().T", "has its rows and columns swapped"),
     ],
@@ -55,12 +69,18 @@ def test_any_order_matches_by_label(right, given, agrees):
 
 @pytest.mark.parametrize(
     ("right", "given"),
-    [("(1, 2)", "[1, 2]"), ("[(1, 2)]", "[[1, 2]]"), ("[1.0]", "np.ones(1)"), ("np.arange(1, 4)", "frame['a']")],
+    [
+        ("(1, 2)", "[1, 2]"),
+        ("[(1, 2)]", "[[1, 2]]"),
+        ("[1.0]", "np.ones(1)"),
+        ("np.arange(1, 4)", "frame['a']"),
+        ("frame.astype('category')", "frame"),
+    ],
 )
 def test_same_type_tells_containers_apart(right, given):
     assert verdict(right, given) is None
     assert verdict(right, right, ", same_type=True") is None
-    assert "but it should be" in verdict(right, given, ", same_type=True").message
+    assert "but it should" in verdict(right, given, ", same_type=True").message
 
 
 @pytest.mark.parametrize(

@@ -165,3 +165,20 @@ def test_scikit_learn_finds_its_libraries_in_a_fork(tmp_path_factory):
         assert not course.grader.known.faults
         assert course.grader.known.baselines["part1"]["test_centres"].trust == 0
         assert states(course.grade()) == ["passed"]
+
+
+def test_periods_intervals_and_categories_reach_the_judge(tmp_path_factory):
+    table = """
+    import pandas as pd
+    def table():
+        months = pd.period_range("2026-01", periods=2, freq="M")
+        kinds = pd.Categorical(["a", "b"])
+        return pd.DataFrame({"size": pd.cut([1, 3], [0, 2, 4]), "month": months, "kind": kinds}, months)
+    """
+    with course_of(
+        tmp_path_factory, ("table", dedent(table), "check_function('table()', same_type=True)", 1)
+    ) as course:
+        assert course.grader.known.baselines["part1"]["test_table"].trust == 0
+        assert states(course.grade()) == ["passed"]
+        (result,) = course.grade(table=dedent(table).replace("pd.Categorical", "list")).results
+    assert "holds text in the column 'kind', but it should hold categories" in result.message
