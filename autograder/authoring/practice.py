@@ -15,9 +15,11 @@ from autograder.authoring.giveaways import Giveaways
 from autograder.authoring.hidden_text import Secret, secrets_of, squeezed
 from autograder.authoring.markers import SOLUTION
 from autograder.authoring.practice_recording import MIME_TYPE, Recording
+from autograder.code.calls import calls_of
 from autograder.code.lines import words_in
 from autograder.code.names import assigned_names
 from autograder.code.statements import statements_of
+from autograder.code.syntax import parse
 from autograder.course.model import Assignment, Cell, Files, Role, Template
 from autograder.course.results import GradedNotebook, RanCell
 from autograder.course.setting_types import Markers, RunSettings
@@ -25,6 +27,7 @@ from autograder.disk import MB
 from autograder.grading.grader import Grader, with_answers
 from autograder.grading.practice.cells import Finding, findings_in, with_practice
 from autograder.grading.practice.data import ENTRY, MOST_BYTES, PracticeCheck, packed, value_of
+from autograder.inlining.keys import generated_arguments
 from autograder.inlining.test_parts import parts_of
 from autograder.stock.release import notebook_bytes
 
@@ -155,8 +158,6 @@ def _recording_of(ran: RanCell) -> Recording:
     for output in ran.outputs:
         if text := output.get("data", {}).get(MIME_TYPE):
             return msgspec.msgpack.decode(b64decode(text), type=Recording)
-    if ".record_region(" in ran.cell.source and not _WITH_EXAMPLES & words_in(ran.cell.source):
-        return Recording()
     return Recording(left_out=[(ran.cell.cell_id, "needs a private file, or takes too long with some mistake")])
 
 
@@ -180,6 +181,7 @@ def _recording_checks(book: Template) -> Template:
         Cell(kind="code", source=f"{_RECORDER}.record_region({test.grade_id!r}, dict({text}))", cell_id=test.grade_id)
         for test in book.cells
         if test.role is Role.TEST
-        for text in parts_of(test).checks
+        for text, arguments in zip(parts_of(test).checks, generated_arguments(test), strict=True)
+        if any(calls_of(_WITH_EXAMPLES, node) for node in parse(arguments["test"]).body)
     )
     return replace(book, cells=tuple(cells), reference={}, questions=())

@@ -122,10 +122,7 @@ class _Solution:
 
 
 def is_answer_code(value: Any) -> bool:
-    """Whether this is a class from one of the reference's answer cells, or a class or function of a worked module.
-
-    A student's notebook has its own of that name, so neither this nor an object of it may be sent there by name.
-    """
+    """Whether this is a class from one of the reference's answer cells, or a class or function of a worked module."""
     if isinstance(value, type):
         return value in _ANSWER_CLASSES or any(map(is_answer_code, filter(isfunction, vars(value).values())))
     return isfunction(value) and WORKED in value.__globals__

@@ -104,6 +104,10 @@ class Check(ABC):
         """Mark the outcomes that differ from the reference's."""
         return [not self.agree(have, want) for have, want in zip(actual, expected, strict=True)]
 
+    def as_alternative(self, outcomes: Sequence[CaseOutcome], expected: Sequence[CaseOutcome]) -> list[CaseOutcome]:
+        """The outcomes to accept on the strength of an alternative that has these."""
+        return list(outcomes)
+
     def doubt_in(self, actual: Sequence[CaseOutcome], wrong: Sequence[bool]) -> Doubt | None:
         """Why a person must decide about these wrong outcomes, if one must."""
         return None

@@ -187,13 +187,13 @@ class Tolerance:
             return TRANSPOSED
         if actual.shape != expected.shape or (is_frame(expected) and _labels_differ(actual.columns, expected.columns)):
             return ""
-        have, want = row_digests(actual), row_digests(expected)
-        if have != want and sorted(have) == sorted(want):
-            has_own_labels = not self._tables_in_order(in_label_order(actual), in_label_order(expected))
-            is_numbered = plain_cells(expected.index) == list(range(len(expected)))
-            if has_own_labels or is_numbered:
-                return "has the right rows in another order"
-        return ""
+        has_the_rows = not self._tables_in_order(in_label_order(actual), in_label_order(expected))
+        if not has_the_rows and plain_cells(expected.index) == list(
+            range(len(expected))
+        ):  # Its rows are only numbered.
+            have, want = row_digests(actual), row_digests(expected)
+            has_the_rows = have != want and sorted(have) == sorted(want)
+        return "has the right rows in another order" if has_the_rows else ""
 
     def _tables_in_order(self, actual: Any, expected: Any) -> Difference | None:
         """Compare two frames, or two series, position by position."""

@@ -71,7 +71,8 @@ class EarlierAnswers:
                     verdict = self.excuse(check, actual, verdict, key)
                 if verdict.named:
                     mistake = verdict.named[0]
-                    self._mistakes.setdefault(mistake.answer, mistake)
+                    if check.judges_results:  # Being slow, or breaking a rule, explains no wrong result.
+                        self._mistakes.setdefault(mistake.answer, mistake)
                     repairs = self._repairs.setdefault(mistake.answer, {})
                     for name in check.names:
                         repairs.update(key.reference.replacement_for(name, key.answers[name]))
@@ -84,6 +85,8 @@ class EarlierAnswers:
             return verdict
         checked_answers = {key.answers[name] for name in check.names}
         mistaken = [answer for answer in self._repairs if answer not in checked_answers]
+        if check.judges_results:
+            mistaken = [answer for answer in mistaken if answer in self._mistakes]
         if not mistaken:
             return verdict
 
@@ -126,7 +129,7 @@ class EarlierAnswers:
 
     def note_on(self, verdict: CheckVerdict) -> str:
         """What to tell a student, whose check still fails, about their earlier answers. Often there is nothing."""
-        failing = [name for answer, name in self._unexplained.items() if answer not in self._repairs]
+        failing = [name for answer, name in self._unexplained.items() if answer not in self._mistakes]
         if failing:
             return f"Your {failing[0]} fails too. If this answer uses it, start there."
         if verdict.affected:

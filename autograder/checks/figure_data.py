@@ -2,21 +2,23 @@
 
 Each pair of axes becomes a dict, a *panel*, with these keys:
 
-    points   an (n, 2) array of the points of its lines and markers
-    bars     a list of (place, value), in which the place is a number, or the name that the axis gives the bar
-    images   a list of arrays
-    guides   a list of ("x" or "y", value), one for each straight line across the axes
-    labels   the texts along its x and y axes. For bars that lie on their side, the two are swapped
+    points        an (n, 2) array of the points of its lines and markers
+    named_points  the same with each category as its rank by name, or None if neither axis has categories
+    bars          a list of (place, position, height, top). The place is the name at its tick, or else the position
+    images        a list of arrays
+    guides        a list of ("x" or "y", value), one for each straight line across the axes
+    labels        the texts along its x and y axes. For bars that lie on their side, the two are swapped
 """
 
 import base64
 import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot, ticker
+from matplotlib import dates, pyplot, ticker
 from matplotlib.axes import Axes
 from matplotlib.category import StrCategoryFormatter
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
@@ -26,7 +28,7 @@ from matplotlib.patches import Polygon, StepPatch
 
 PICTURE_WIDTH = 480  # Pixels.
 Panel = dict[str, Any]
-Bar = tuple[float, float]  # The middle of a bar, and its value.
+Bar = tuple[float, float, float]  # The middle of a bar, its height, and where it starts.
 
 
 def panels_drawn_by(draw: Callable[[], Any]) -> list[Panel]:
@@ -90,7 +92,14 @@ def _panel(axes: Axes) -> Panel:
         guides = [("x" if axis == "y" else "y", value) for axis, value in guides]
     images = [image.get_array() for image in axes.images]
     images += [mesh.get_array() for mesh in axes.collections if isinstance(mesh, QuadMesh)]
-    return {"points": points, "bars": bars, "images": images, "guides": guides, "labels": labels}
+    return {
+        "points": points,
+        "named_points": _by_name(axes, points),
+        "bars": bars,
+        "images": images,
+        "guides": guides,
+        "labels": labels,
+    }
 
 
 def _axis_label(axes: Axes, axis: str) -> str:
@@ -112,7 +121,7 @@ def _points_and_guides(axes: Axes) -> tuple[Any, list[tuple[str, float]]]:
         if (guide := _as_guide(ends)) and not (is_in_data and has_markers):
             guides.append(guide)
         elif is_in_data:
-            series.append(ends)
+            series.append(_with_dates(axes, ends))
     for collection in (one for one in axes.collections if one.get_visible() and one not in caps):
         if isinstance(collection, PathCollection):
             series.append(np.ma.filled(np.ma.asarray(collection.get_offsets(), float), np.nan))
@@ -120,6 +129,27 @@ def _points_and_guides(axes: Axes) -> tuple[Any, list[tuple[str, float]]]:
             guides += filter(None, map(_as_guide, collection.get_segments()))
     points = np.concatenate(series)
     return points[np.isfinite(points).all(axis=1)], guides
+
+
+def _with_dates(axes: Axes, points: Any) -> Any:
+    """A line's points with Matplotlib's own numbers for dates. pandas draws regular dates as a count of periods."""
+    frequency = getattr(axes, "freq", None)
+    if frequency is None or (points[:, 0] % 1).any():
+        return points
+    periods = sys.modules["pandas"].PeriodIndex.from_ordinals(points[:, 0].astype(int), freq=frequency)
+    return np.column_stack([dates.date2num(periods.to_timestamp()), points[:, 1]])
+
+
+def _by_name(axes: Axes, points: Any) -> Any:
+    """The points with each category as its rank by name. Matplotlib numbers categories in the order that they come."""
+    named = None
+    for column, axis in enumerate((axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), StrCategoryFormatter):
+            named = points.copy() if named is None else named
+            ticks = list(axis.get_majorticklocs())
+            ranks = np.argsort(np.argsort(axis.get_major_formatter().format_ticks(ticks)))
+            named[:, column] = np.interp(points[:, column], ticks, ranks)
+    return named
 
 
 def _as_guide(ends: Any) -> tuple[str, float] | None:
@@ -131,7 +161,7 @@ def _as_guide(ends: Any) -> tuple[str, float] | None:
     return ("x", float(ends[0, 0])) if ends[0, 0] == ends[1, 0] else None
 
 
-def _bars(axes: Axes) -> tuple[list[tuple[Any, float]], bool]:
+def _bars(axes: Axes) -> tuple[list[tuple[Any, float, float, float]], bool]:
     """The bars of a bar chart or a histogram that have any height, and whether they lie on their side."""
     bars: list[Bar] = []
     are_horizontal = False
@@ -139,19 +169,20 @@ def _bars(axes: Axes) -> tuple[list[tuple[Any, float]], bool]:
         are_horizontal = container.orientation == "horizontal"
         for bar in container.patches:
             if are_horizontal:
-                bars.append((bar.get_y() + bar.get_height() / 2, bar.get_width()))
+                bars.append((bar.get_y() + bar.get_height() / 2, bar.get_width(), bar.get_x()))
             else:
-                bars.append((bar.get_x() + bar.get_width() / 2, bar.get_height()))
+                bars.append((bar.get_x() + bar.get_width() / 2, bar.get_height(), bar.get_y()))
     for patch in axes.patches:
         if isinstance(patch, StepPatch):
             values, edges, _ = patch.get_data()
-            bars += zip((edges[:-1] + edges[1:]) / 2, values, strict=True)
+            bars += [(middle, value, 0.0) for middle, value in zip((edges[:-1] + edges[1:]) / 2, values, strict=True)]
         elif isinstance(patch, Polygon) and patch.get_data_transform() is axes.transData:
             bars += _steps_of(np.asarray(patch.get_xy()))
     name_at = _namer(axes.yaxis if are_horizontal else axes.xaxis)
-    return [
-        (name_at(float(middle)), float(value)) for middle, value in bars if value and np.isfinite(value)
-    ], are_horizontal
+    seen = [
+        (float(middle), float(height), float(start)) for middle, height, start in bars if height and np.isfinite(height)
+    ]
+    return [(name_at(middle), middle, height, start + height) for middle, height, start in seen], are_horizontal
 
 
 def _steps_of(corners: Any) -> list[Bar]:
@@ -159,7 +190,7 @@ def _steps_of(corners: Any) -> list[Bar]:
     moves = np.diff(corners, axis=0)
     if len(corners) < 4 or moves.all(axis=1).any():
         return []
-    return [(x + across / 2, y) for (x, y), (across, _) in zip(corners, moves, strict=False) if across > 0]
+    return [(x + across / 2, y, 0.0) for (x, y), (across, _) in zip(corners, moves, strict=False) if across > 0]
 
 
 def _namer(axis: Any) -> Callable[[float], Any]:
@@ -168,6 +199,8 @@ def _namer(axis: Any) -> Callable[[float], Any]:
     if not isinstance(formatter, (StrCategoryFormatter, ticker.FixedFormatter, ticker.FuncFormatter)):
         return lambda position: position
     ticks = np.asarray(axis.get_majorticklocs(), float)
+    if not (np.diff(ticks) == 1).all():  # Then the ticks measure the axis, however they are written.
+        return lambda position: position
     names = formatter.format_ticks(list(ticks))
 
     def place_of(position: float) -> Any:
@@ -178,6 +211,6 @@ def _namer(axis: Any) -> Callable[[float], Any]:
             number = float(names[nearest].replace("−", "-"))
         except ValueError:
             return names[nearest].strip()
-        return position if np.isclose(number, ticks[nearest]) and not number.is_integer() else number
+        return number
 
     return place_of

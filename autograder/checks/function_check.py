@@ -30,6 +30,10 @@ class FunctionCheck(Check):
     raises: Any = ()  # The classes of exception that the reference may raise.
     may_change_arguments: bool = False
 
+    def __post_init__(self) -> None:
+        if not self.examples and not self.cases:
+            raise FaultyTest(f"The check of {self.names[0]} has no case.", "Give it an example, or hidden cases.")
+
     def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[CaseOutcome]:
         """Call the notebook's function on the public examples."""
         return self._call_on(notebook, [case for _, case in self.examples], repairs)

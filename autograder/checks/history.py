@@ -1,6 +1,7 @@
 """Works out which of a student's names rest on which, from the cells that IPython remembers."""
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,13 +9,16 @@ from ..code.lines import without_prose, words_in
 from ..code.names import assigned_names
 from ..code.syntax import DEFINITIONS, outside_functions, try_parse
 
+# Such a line uses nothing: whatever needs the names that it brings will mention them itself.
+_PLAIN_IMPORT = re.compile(r"^(?:import|from) (?!.* as )[\w., ]+$", re.MULTILINE)
+
 
 class PastCell:
     """A cell that has run. It is parsed only if its words don't settle a question, which is seldom."""
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.words = words_in(without_prose(source))
+        self.words = words_in(without_prose(_PLAIN_IMPORT.sub("", source)))
 
     @cached_property
     def _body(self) -> list[ast.stmt]:

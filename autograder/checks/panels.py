@@ -19,17 +19,22 @@ class PlotFault(NamedTuple):
 
 
 def checked(panels: Any) -> list[dict[str, Any]]:
-    """Panels in their exact form, with the bars in order. Raises TypeError, ValueError or LookupError for others."""
+    """Panels in their exact form. Raises TypeError, ValueError or LookupError for others."""
     return [
         {
-            "points": np.unique(np.asarray(panel["points"], float).reshape(-1, 2), axis=0),
-            "bars": sorted(((_place(place), float(value)) for place, value in panel["bars"]), key=_order_of_bar),
+            "points": _in_order(panel["points"]),
+            "named_points": None if panel["named_points"] is None else _in_order(panel["named_points"]),
+            "bars": [(_place(place), float(at), float(height), float(top)) for place, at, height, top in panel["bars"]],
             "images": [np.asarray(image, float) for image in panel["images"]],
             "guides": [(str(axis), float(value)) for axis, value in panel["guides"]],
             "labels": [str(panel["labels"][0]), str(panel["labels"][1])],
         }
         for panel in panels
     ]
+
+
+def _in_order(points: Any) -> Any:
+    return np.unique(np.asarray(points, float).reshape(-1, 2), axis=0)
 
 
 def _place(place: Any) -> str | float:
@@ -72,7 +77,10 @@ def _data_faults(have: Any, want: Any, tolerance: Tolerance) -> Iterator[PlotFau
     if shown != wanted:
         yield PlotFault(f"shows {' and '.join(shown) or 'no data'}, but it should show {' and '.join(wanted)}")
         return
-    yield from _point_faults(have["points"], want["points"], tolerance)
+    if have["named_points"] is None or want["named_points"] is None:
+        yield from _point_faults(have["points"], want["points"], tolerance)
+    elif any(_point_faults(have["named_points"], want["named_points"], tolerance)):
+        yield PlotFault("shows the wrong points for its categories")
     yield from _bar_faults(have["bars"], want["bars"], tolerance)
     if tolerance.difference(have["images"], want["images"]):
         turned = [np.swapaxes(image, 0, 1) for image in have["images"] if image.ndim > 1]
@@ -133,6 +141,21 @@ def _point_faults(have: Any, want: Any, tolerance: Tolerance) -> Iterator[PlotFa
 
 
 def _bar_faults(have: list[Any], want: list[Any], tolerance: Tolerance) -> Iterator[PlotFault]:
+    """How the bars differ. Where the expected ones have no names, any that the student's axis gives are style."""
+
+    def heights(bars: list[Any], by: int) -> list[tuple[Any, float]]:
+        return sorted(((bar[by], bar[2]) for bar in bars), key=_order_of_bar)
+
+    faults = list(_height_faults(heights(have, 0), heights(want, 0), tolerance))
+    is_unnamed = all(place == position for place, position, _, _ in want)
+    if faults and not (is_unnamed and not any(_height_faults(heights(have, 1), heights(want, 1), tolerance))):
+        yield faults[0]
+    elif want and tolerance.difference(max(bar[3] for bar in have), max(bar[3] for bar in want)):
+        is_stacked = any(height != top for _, _, height, top in want)
+        yield PlotFault("does not stack its bars" if is_stacked else "has bars that do not start from zero")
+
+
+def _height_faults(have: list[Any], want: list[Any], tolerance: Tolerance) -> Iterator[PlotFault]:
     if len(have) != len(want):
         yield PlotFault(
             "has the wrong number of bars", f"It has {len(have)} of any height, and should have {len(want)}."

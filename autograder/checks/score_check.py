@@ -16,7 +16,11 @@ from .expression_check import ExpressionCheck
 from .observe import Call, Notebook, Observation
 from .plain_data import as_array, plain, without_labels
 
-_WRONG_FORMS = {Level.TYPE: "is the wrong kind of result", Level.SHAPE: "has the wrong shape"}
+_WRONG_FORMS = {
+    Level.TYPE: "is the wrong kind of result",
+    Level.SHAPE: "has the wrong shape",
+    Level.FINITE: "holds nan or inf",
+}
 
 
 @dataclass(kw_only=True)
@@ -27,6 +31,7 @@ class ScoreCheck(ExpressionCheck):
     thresholds: Mapping[float, float]  # The points for reaching each score.
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         points = [self.thresholds[score] for score in sorted(self.thresholds)]
         if not points or min(points) <= 0 or points not in (sorted(points), sorted(points, reverse=True)):
             cause = "check_score needs points above 0 that grow as the score gets better."
@@ -109,7 +114,7 @@ class ScoreCheck(ExpressionCheck):
         score, name = self._score(actual), self.names[0]
         if not math.isfinite(score):
             forms = (self._wrong_form(outcome.value, value) for outcome, value, _ in self._scored(actual))
-            fault = next(filter(None, forms), "holds values that cannot be scored, such as nan")
+            fault = next(filter(None, forms), "holds values that cannot be scored")
             return Diagnosis(f"The result of {name} {fault}, so it has no score.")
         summary = f"Your score is {self._written(score)}."
         missed = [mark for mark in self.thresholds if not self._reaches(score, mark)]
@@ -145,4 +150,13 @@ def _shaped_like(value: Any, expected: Any) -> Any:
         return array
     if isinstance(expected, (list, tuple)):
         return type(expected)(array.tolist())
-    return value if type(value) is type(expected) else type(expected)(array, *expected.axes)
+    if type(value) is type(expected) and _is_only_reordered(value, expected):
+        return value.reindex_like(expected)
+    return type(expected)(array, *expected.axes)
+
+
+def _is_only_reordered(table: Any, expected: Any) -> bool:
+    """Whether a table has the expected labels. pandas' own numbering of the rows says nothing of which is which."""
+    axes = zip(table.axes, expected.axes, strict=True)
+    has_the_labels = all(have.is_unique and set(have) == set(want) for have, want in axes)
+    return has_the_labels and (list(table.index) != list(range(len(table))) or table.index.equals(expected.index))

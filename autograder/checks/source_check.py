@@ -65,6 +65,10 @@ class SourceCheck(Check):
             cause = f"The reference does not keep its own rules: {diagnosis.summary}{line}"
             raise FaultyTest(cause, "Change the solution or the rules.")
 
+    def as_alternative(self, outcomes: Sequence[CaseOutcome], expected: Sequence[CaseOutcome]) -> list[CaseOutcome]:
+        """The reference's outcomes: an alternative is another right result, and no leave to break a rule."""
+        return list(expected)
+
     def doubt_in(self, actual: Sequence[CaseOutcome], wrong: Sequence[bool]) -> Doubt | None:
         """The doubt about code that hides what it calls, which may also have replaced what was read."""
         return actual[-1].doubt

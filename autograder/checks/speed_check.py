@@ -15,7 +15,7 @@ from .plain_data import plain
 
 SLOW = "slow"
 NOISE_SECONDS = 0.01  # Allowed on top, for the messages to a notebook and the jitter of a clock.
-WARM_UP_SECONDS = 0.5  # What a first call may spend on imports and on touching its memory.
+WARM_UP_SECONDS = 5.0  # What a first call may spend on imports and on touching its memory.
 COPIES = 3  # Getting a case into a notebook's process takes about this many copies of it.
 NEAR, CLEARLY_OVER = 2.0, 1.25  # As multiples of the allowance: measured again, and no longer unclear.
 MORE_TRIES = 2
@@ -88,13 +88,15 @@ class SpeedCheck(ExpressionCheck):
         outcomes, seconds = self._measure(notebook, cases, repairs)
         allowance = self._allowance(self._timing)
         excess = seconds / allowance
-        # A later try counts for more on new cases. On the same ones, an answer may only have remembered its results.
-        is_near = excess <= NEAR or (seconds <= NEAR * allowance + WARM_UP_SECONDS and self._has_fresh_cases)
         has_run = not any(outcome.error for outcome in outcomes)
         if has_run and repairs and self._has_fresh_cases:  # The notebook met these cases before the repairs.
             excess = self._least_excess(notebook, cases, repairs, tries=range(MORE_TRIES + 1, 2 * MORE_TRIES + 1))
-        elif has_run and excess > 1 and is_near:
-            excess = min(excess, self._least_excess(notebook, cases, repairs, tries=range(1, MORE_TRIES + 1)))
+        elif has_run and excess > 1 and seconds <= NEAR * allowance + WARM_UP_SECONDS:
+            again = self._least_excess(notebook, cases, repairs, tries=range(1, MORE_TRIES + 1))
+            if again <= 1 and excess > NEAR and not self._has_fresh_cases:
+                # The first try paid for an import, or else the answer has only remembered its results.
+                return [*outcomes, CaseOutcome(judged=SLOW, doubt="clock")]
+            excess = min(excess, again)
         if excess <= 1:
             return [*outcomes, CaseOutcome(judged="")]
         return [*outcomes, CaseOutcome(judged=SLOW, doubt="clock" if excess < CLEARLY_OVER else None)]
@@ -113,9 +115,13 @@ class SpeedCheck(ExpressionCheck):
             outcomes, seconds = self._measure(notebook, cases, repairs)
             if all(map(self.agree, outcomes, expected)):  # Being quickly wrong proves nothing.
                 least = min(least, seconds / self._allowance(self._time_reference(cases)))
-            if least <= 1 or least > 10 * NEAR:
+            if least <= 1 or least > NEAR:
                 break
         return least
+
+    def as_alternative(self, outcomes: Sequence[CaseOutcome], expected: Sequence[CaseOutcome]) -> list[CaseOutcome]:
+        """An alternative's results, with the reference's time: it is another right result, and no leave to be slow."""
+        return [*outcomes[:-1], expected[-1]]
 
     def agree(self, actual: CaseOutcome, other: CaseOutcome) -> bool:
         """Whether two outcomes match. An unclear time matches no other."""
@@ -143,7 +149,7 @@ class SpeedCheck(ExpressionCheck):
             return super().explain(actual, expected, wrong)
         limit = f"{self.times:g} times as long as the instructor's solution"
         if actual[-1].doubt:
-            return Diagnosis(f"{self.names[0]} is right, and its time is too near the limit to call: {limit}.")
+            return Diagnosis(f"{self.names[0]} is right, and it is unclear whether it takes more than {limit}.")
         # No figure is given: an answer could spell out a hidden input in the time that it takes.
         return Diagnosis(f"{self.names[0]} gives the right result, but is too slow: it takes more than {limit}.")
 

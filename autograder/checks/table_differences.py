@@ -13,7 +13,8 @@ def in_label_order(table: Any) -> Any:
         table = table.iloc[:, _order([_key(label) for label in plain_cells(table.columns)])]
     keys: list[Any] = [_key(label) for label in plain_cells(table.index)]
     if len(set(keys)) < len(keys):
-        keys = list(zip(keys, row_digests(table), strict=True))
+        rows = zip(*map(plain_cells, columns_of(table)), strict=True)
+        keys = [(key, _key(tuple(map(_without_noise, row)))) for key, row in zip(keys, rows, strict=True)]
     return table.iloc[_order(keys)]
 
 
@@ -22,8 +23,17 @@ def row_digests(table: Any) -> list[str]:
     return [digest(list(row)) for row in zip(*map(plain_cells, columns_of(table)), strict=True)]
 
 
-def _key(label: Any) -> str:
-    return digest(label)  # The same for 1 and 1.0, and defined for labels of any kinds together.
+def _key(label: Any) -> tuple[str, Any]:
+    """A label in a form that sorts beside labels of any other kind. It is the same for 1 and 1.0."""
+    if isinstance(label, tuple):
+        return "tuple", tuple(map(_key, label))
+    is_number = isinstance(label, (int, float)) and label == label
+    return ("number", label) if is_number else ("other", repr(label))
+
+
+def _without_noise(cell: Any) -> Any:
+    """A cell without the last digits of a fraction, which must not decide the order of two rows."""
+    return float(f"{round(cell, 7):.6g}") if isinstance(cell, float) and not cell.is_integer() else cell
 
 
 def _order(keys: list[Any]) -> list[int]:
@@ -44,4 +54,5 @@ def label_fault(actual: Any, expected: Any, axis: str) -> str:
         return f"has the {axis} {show(extra[0])}, which is not asked for"
     if len(have) != len(want):
         return f"has {len(have)} {axis}s, but it should have {len(want)}"
-    return f"has its {axis}s in another order"
+    # Rows that are right but for their order have been recognised already.
+    return "has its columns in another order" if axis == "column" else "pairs its row labels with the wrong values"

@@ -29,7 +29,10 @@ def verdict_on(check: Check, actual: Sequence[CaseOutcome], key: Key) -> CheckVe
         if variant.id and variant.id not in check.forgive:
             mistakes.append(variant)
         elif any(wrong):
-            wrong = _wrong_beside(check, actual, wrong, key.outcomes(check, variant))
+            accepted = key.outcomes(check, variant)
+            if not variant.id:
+                accepted = check.as_alternative(accepted, key.outcomes(check))
+            wrong = _wrong_beside(check, actual, wrong, accepted)
     if not any(wrong) and not _changed_arguments(actual):
         return CheckVerdict(passed=True)
     named = [mistake for mistake in mistakes if _matches(check, actual, wrong, key, mistake)]
@@ -68,12 +71,20 @@ def _wrong_beside(
 def _matches(check: Check, actual: Sequence[CaseOutcome], wrong: Sequence[bool], key: Key, mistake: Variant) -> bool:
     """Whether a failing answer shows this mistake."""
     mistaken = key.outcomes(check, mistake)
+    if not check.judges_results and _has_wrong_results(mistake, key):
+        return False  # It breaks the rule, or is slow, only by chance.
     gives_right_results = not any(check.wrong_outcomes(mistaken, key.outcomes(check)))
     if gives_right_results:
         # Changing an argument is a fault apart from the result, so it can be named beside another.
         changed = _changed_arguments(actual)
         return bool(changed) and changed == _changed_arguments(mistaken)
     return any(wrong) and check.shows(actual, mistaken)
+
+
+def _has_wrong_results(mistake: Variant, key: Key) -> bool:
+    """Whether a mistake fails any of the region's checks of results."""
+    checks = (check for check in key.reference.checks if check.judges_results)
+    return any(any(check.wrong_outcomes(key.outcomes(check, mistake), key.outcomes(check))) for check in checks)
 
 
 def _changed_arguments(outcomes: Sequence[CaseOutcome]) -> set[str]:

@@ -126,6 +126,13 @@ def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], resu
         return f"It {denial_text(denial.what)}. {denial_fix(denial.what, in_hidden_text=in_hidden_text)}."
     if any(outcome.ending in ("timed_out", "unreached") for outcome in outcomes):
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
+    if failure and failure.diagnosis and parts_of(test).checks:
+        return (
+            f"{failure.diagnosis.summary} The check ran your solution in the notebook and in the judge, and the "
+            "results differ. A function from a hidden region gets only copies of what an expression passes to it, "
+            "so write its statements in the expression, or move it to a read-only cell. Otherwise, make the solution "
+            "repeatable, and let no later cell above the test change what it uses."
+        )
     what = f"{failure.kind}: {failure.text.strip()[:300]}".strip(": .") if failure else result.detail or result.message
     if failure and failure.kind == "FileNotFoundError" and _NAMES_PRIVATE.search(failure.text):
         return f"{what}. Check that it is in the source, and not in c.CourseDirectory.ignore. {WHO_READS_IT}."

@@ -20,8 +20,9 @@ from msgspec.structs import replace
 
 from autograder import checks
 from autograder.checks.answer_key import SUBJECTS, Subject, Variant
-from autograder.code.calls import asserts, string_arguments
-from autograder.code.check_calls import subjects_of
+from autograder.code.calls import asserts, callee, string_arguments
+from autograder.code.check_calls import free_names, subjects_of
+from autograder.code.lines import code_lines
 from autograder.code.statements import Statement, as_statement, needed, statements_of
 from autograder.code.syntax import parse, text_of
 from autograder.course.dependencies import Dependencies
@@ -92,11 +93,13 @@ def inline_keys(
     variants: list[Variant] = []
     modules = {path: _without_markers(text, markers) for path, text in modules.items()}
     dependencies = Dependencies(modules)
+    hidden: set[str] = set()
     for position, cell in enumerate(cells):
         if cell.role is not Role.TEST:
             notebook += _statements(cell, markers)
             for statement in statements_of(cell.source) if cell.kind == "code" else ():
                 dependencies.follow(statement, cell.grade_id if cell.role.is_answer else "")
+                hidden -= statement.replaces
             continue
         for statement in _visible_definitions(cell, markers, notebook):
             notebook.append(statement)
@@ -104,7 +107,9 @@ def inline_keys(
         with blame(position):
             for lines, declared in _regions(cell.source, markers):
                 helpers += declared.helpers
-                subjects = Subjects(notebook, helpers, dependencies)
+                hidden.update(*(helper.binds for helper in declared.helpers if not helper.is_import))
+                _require_score_last(cell, lines, declared)
+                subjects = Subjects(notebook, helpers, dependencies, hidden)
                 regions.append(_read_region(position, lines, declared, notebook, helpers, subjects))
                 for variant in declared.variants:
                     variants.append(_as_variant(variant, regions[-1], modules, variants))
@@ -174,6 +179,15 @@ def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Declaration
     if _IMPORT.search(visible) and read_declarations(visible):
         cause = "A check stands outside the hidden region, where students would see it and its mistakes."
         raise RegionFault(cause, f'Put it between "### {begin}" and "### {end}".')
+
+
+def _require_score_last(test: Cell, lines: slice, declared: Declarations) -> None:
+    """Refuse code below a score. nbgrader takes partial credit from a cell's last line, and would give full marks."""
+    below = "\n".join(test.source.split("\n")[lines.stop :])
+    if code_lines(below) and any(callee(call) == "check_score" for call in declared.on_text):
+        raise RegionFault(
+            "There is code below the region with check_score.", "Move that region to the end of the cell."
+        )
 
 
 def _read_region(
@@ -267,8 +281,10 @@ def _inlined(
         raise RegionFault(f"This test uses {unknown}, which nothing above it defines.", fix)
     makers = [helper.node for helper in region.helpers if helper.node]
     reads |= {name for call in declared.on_text for name in subjects_of(call, makers)}
-    reads |= {name for subject in region.subjects.values() for name in subject.students}
+    plots = (string_arguments(call)[0] for call in declared.on_text if callee(call) == "check_plot")
+    reads |= {name for text in plots if region.subjects[text].is_pasteable for name in free_names(text)}
     positions, wanted = needed(region.helpers, reads)
+    wanted |= {name for subject in region.subjects.values() for name in subject.students}
     helpers = [region.helpers[position] for position in positions]
     # A helper may build on a notebook's name that it also sets.
     wanted = wanted.union(
@@ -300,7 +316,7 @@ def _with_reads_of_variants(statement: Statement, variants: Sequence[Variant]) -
     return dataclasses.replace(statement, reads=statement.reads.union(*reads))
 
 
-def _generated_arguments(cell: Cell) -> Iterator[dict[str, Any]]:
+def generated_arguments(cell: Cell) -> Iterator[dict[str, Any]]:
     """The arguments of each generated call in a registered test."""
     for arguments in parts_of(cell).checks if cell.role is Role.TEST else ():
         call = ast.parse(f"f({arguments})", mode="eval").body
@@ -310,6 +326,6 @@ def _generated_arguments(cell: Cell) -> Iterator[dict[str, Any]]:
 
 def named_mistakes(template: Template) -> list[NamedMistake]:
     """Every form of every mistake in the notebook's registered tests, in written order."""
-    calls = (call for cell in template.cells for call in _generated_arguments(cell))
+    calls = (call for cell in template.cells for call in generated_arguments(cell))
     variants = dict.fromkeys(Variant(*row) for call in calls for row in call["variants"])
     return [NamedMistake(**variant._asdict()) for variant in variants if variant.explanation]

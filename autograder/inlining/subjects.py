@@ -1,12 +1,12 @@
 """Works out which answer each check judges, and which names of its expression are the student's."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from copy import deepcopy
 
 from autograder.checks.answer_key import Subject
 from autograder.code.calls import callee, string_arguments
-from autograder.code.check_calls import subjects_of, tidied
+from autograder.code.check_calls import free_names, subjects_of, tidied
 from autograder.code.statements import Statement, needed
 from autograder.code.syntax import DEFINITIONS
 from autograder.course.dependencies import Dependencies
@@ -19,10 +19,14 @@ _LONGEST_GIVEN = 5000  # Characters. A longer statement is data.
 class Subjects:
     """The notebook as it stands at one hidden region with checks.
 
-    `notebook` is its code so far, and `helpers` are the other statements of this region and of earlier ones.
+    `notebook` is its code so far, and `helpers` are the other statements of this region and of earlier ones. `hidden`
+    has the names that one of those set last.
     """
 
-    def __init__(self, notebook: Sequence[Statement], helpers: Sequence[Statement], dependencies: Dependencies) -> None:
+    def __init__(
+        self, notebook: Sequence[Statement], helpers: Sequence[Statement], dependencies: Dependencies, hidden: Set[str]
+    ) -> None:
+        self._hidden = hidden
         self._notebook, self._helpers = notebook, helpers
         self._dependencies = deepcopy(dependencies) if dependencies.module_answers else dependencies
         self._own_imports = [one for one in helpers if one.is_import] if dependencies.module_answers else []
@@ -66,7 +70,7 @@ class Subjects:
         cases = {node.id for keyword in call.keywords for node in ast.walk(keyword) if isinstance(node, ast.Name)}
         makers = [self._helpers[position].node for position in needed(self._helpers, cases)[0]]
         names = subjects_of(call, filter(None, makers))
-        hidden = {name for helper in self._helpers if not helper.is_import for name in helper.binds}
+        hidden = self._hidden
         self._refuse_hidden_callers(names & hidden)
         reached = {name: self._dependencies.origin_of([name]).nearest for name in names if _root(name) not in hidden}
         if not any(reached.values()):
@@ -84,7 +88,7 @@ class Subjects:
         subject = Subject(
             judged=tuple(sorted(name for name, answers in reached.items() if answer in answers)),
             students=tuple(sorted(students)),
-            is_pasteable=hidden.isdisjoint(names),
+            is_pasteable=hidden.isdisjoint(free_names(text)),
             mistakes=mistakes if callee(call) == "check_speed" else (),
         )
         return subject, answer

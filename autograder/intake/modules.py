@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
 
 from autograder.code.lines import words_in
+from autograder.code.statements import statements_of
+from autograder.code.syntax import LONGEST_PARSED, UNPARSABLE, plain_python_error
 from autograder.course.model import Assignment, Files, Role, Template
 from autograder.course.modules import import_name, module_of
 from autograder.course.setting_types import Options
@@ -28,6 +31,7 @@ class FoundModule:
     path: str  # The assignment's.
     files: Files = field(default_factory=dict)  # To lay beside the notebooks: the module and any helpers of its.
     is_worked: bool = False  # Some version of it is more than the stub.
+    is_broken: bool = False  # It has a syntax error, so importing it stops the rest of that cell.
     note: str = ""
     doubt: str = ""  # Why a person must decide on the tests that need it and lose points.
 
@@ -118,7 +122,18 @@ def _choose(module: str, stub: bytes, versions: Files, files: Files, folders: li
         found.note = f"Graded {chosen!r} as {module}."
         helpers = (path for path in files if dirname(path) == dirname(chosen) and path.endswith(".py"))
         found.files = {join(dirname(module), basename(path)): files[path] for path in helpers} | found.files
+    if error := _syntax_error_in(found.files[module]):
+        found.is_broken = True
+        found.note = f"{found.note} {module} has a syntax error on line {error.lineno}: {error.msg}.".strip()
     return found
+
+
+def _syntax_error_in(data: bytes) -> SyntaxError | None:
+    """A file's syntax error. One that is too long or too deep to read here is left for its import to report."""
+    with suppress(*UNPARSABLE):
+        if len(data) <= LONGEST_PARSED:
+            return plain_python_error(data.decode("utf-8-sig", errors="replace"))
+    return None
 
 
 def with_modules(sheet: Sheet, template: Template, found: list[FoundModule], assignment: Assignment) -> Sheet:
@@ -132,7 +147,21 @@ def with_modules(sheet: Sheet, template: Template, found: list[FoundModule], ass
         if module.doubt and not sheet.missing:
             doubts = dict.fromkeys(_tests_needing(module.path, sheet, template, assignment), module.doubt)
             sheet = replace(sheet, doubts=sheet.doubts | doubts)
+        if module.is_broken and _import_guards_other_code(module.path, template):
+            why = f"{module.path} has a syntax error, which also stopped the rest of the cell that imports it."
+            others = (one for one in template.questions if module_of(one.id) != module.path)
+            sheet = replace(sheet, doubts=sheet.doubts | {test: why for one in others for test in one.tests})
     return sheet
+
+
+def _import_guards_other_code(module: str, template: Template) -> bool:
+    """Whether a given cell goes on after it has imported a module, with code that has nothing to do with it."""
+    name = import_name(module)
+    for cell in (cell for cell in template.cells if cell.kind == "code" and cell.role in (Role.PLAIN, Role.LOCKED)):
+        mentions = [name in words_in(statement.source) for statement in statements_of(cell.source)]
+        if True in mentions and False in mentions[mentions.index(True) :]:
+            return True
+    return False
 
 
 def _tests_needing(module: str, sheet: Sheet, template: Template, assignment: Assignment) -> set[str]:

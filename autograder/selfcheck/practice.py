@@ -6,6 +6,7 @@ from textwrap import wrap
 
 from autograder.checks.history import History, PastCell
 from autograder.course.model import Role
+from autograder.course.modules import import_name, module_of
 from autograder.course.results import GradedNotebook
 from autograder.diagnosis import Diagnosis
 from autograder.grading.practice.cells import Finding, findings_in
@@ -87,4 +88,8 @@ def _earlier_used(check: PracticeCheck, handout: Handout) -> list[str]:
     roots = (name.partition(".")[0] for name in (*check.names, *check.uses))
     used = History([cell.source for cell in cells]).used_by(roots)
     sets = {cell.grade_id: PastCell(cell.source).binds for cell in cells if cell.grade_id in check.earlier}
+    for answer in (answer for answer in check.earlier if module_of(answer) != answer):
+        # Any name of a module may lead to another in it, so the module and each of its answers count alike.
+        neighbours = (other for other in check.earlier if module_of(other) == module_of(answer))
+        sets[answer] = {import_name(module_of(answer)), *(other.rpartition(":")[2] for other in neighbours)}
     return [answer for answer in check.earlier if used is None or not sets.get(answer) or sets[answer] & used]

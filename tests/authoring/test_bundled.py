@@ -70,12 +70,12 @@ def test_audit_passes_and_every_survivor_is_equivalent_to_the_reference(name):
         for answer, lines in answers.items()
         for line, reason in lines.items()
     }
-    survivors = {(one.template.name, one.place.grade_id, one.mutant.after) for one in findings.survivors}
+    survivors = {(one.templates[0].name, one.place.grade_id, one.mutant.after) for one in findings.survivors}
     assert sorted(survivors - reasons.keys()) == [], "Catch these with a test, or list why each is equivalent."
     assert sorted(reasons.keys() - survivors) == [], "These no longer survive: take them off the list."
     assert all(len(reason.split()) >= 3 for reason in reasons.values())
 
-    answers = [(one.template.name, one.place.grade_id, one.mutant.source) for one in findings.survivors]
+    answers = [(one.templates[0].name, one.place.grade_id, one.mutant.source) for one in findings.survivors]
     assert not answers or losers_on_fresh_inputs(findings.assignment, course, answers) == set()
 
 

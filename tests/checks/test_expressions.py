@@ -134,6 +134,7 @@ def test_a_build_names_the_cause_and_the_way_to_write_it(test, words):
         ("check_expression('Mean().fit(y).centre')", "uses y, which neither the notebook nor every case sets"),
         ("check_expression('Mean().fit(y).centre', hidden=lambda rng: [([1],)])", "a case that is not a dict"),
         ("check_expression('Mean().fit([m.centre]).centre', example={'m': Mean().fit([1])})", "Make it in the expr"),
+        ("check_function('Mean', hidden=lambda rng: [])", "has no case"),
         ("check_plot('Mean()')", "leaves no figure"),
         ("check_speed('Mean().fit([1]).centre', times=1)", "within the noise"),
         ("check_source('Mean', forbid=['numpy'])", "does not keep its own rules"),
@@ -175,3 +176,18 @@ def test_a_check_that_an_earlier_region_imported_belongs_to_its_own_answer():
         notebook(answer("x", "a = 1"), answer("y", "b = 1"), first, graded("two", hidden("check_values('a')")))
     )
     assert [question.tests for question in find_questions(cells)] == [("one", "two"), ()]
+
+
+def test_an_answer_outranks_an_earlier_hidden_name():
+    cells = release(
+        *question("first", "a = 1", "w = 5\ncheck_values('a')"),
+        *question("weight", "w = 3", "check_expression('a * w')"),
+    )
+    assert failure(cells[-1], student("a, w = 1, 3")) is None
+    assert failure(cells[-1], student("a, w = 1, -999"))
+
+
+def test_code_below_a_score_is_refused():
+    test = graded("test_mean", hidden(f"{IMPORT}\ncheck_score('a', float, {{1: 1}})") + "\nassert a")
+    with pytest.raises(InputError, match="Move that region to the end"):
+        release(answer("a", "a = 1"), test)

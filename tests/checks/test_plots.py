@@ -5,8 +5,9 @@ import io
 
 import matplotlib
 import pytest
-from checks.harness import judge
+from checks.harness import failure, judge, question, release, student
 from PIL import Image
+from support import locked
 
 matplotlib.use("agg")
 
@@ -20,6 +21,7 @@ check_plot(
 LINE = "plt.plot(x, y); plt.xlabel('Dose'); plt.ylabel('Effect')"
 LABELS = "; plt.xlabel('a'); plt.ylabel('b')"
 NAMES = "[f'n{i}' for i in range(len(y))]"
+MONTHS = "pd.date_range('2026-01-01', periods=len(y), freq='MS')"
 TWO = "_, (a, b) = plt.subplots(1, 2); a.plot(x); b.plot(y)"
 
 
@@ -47,6 +49,10 @@ def verdict(right, given):
         ("plt.hist(y, 4)", "plt.hist(y, 4, histtype='stepfilled')"),
         ("plt.hist(y, 4)", "plt.stairs(*np.histogram(y, 4))"),
         ("plt.hist(y, 4)", "pd.Series(y).hist(bins=4)"),
+        ("plt.hist(y, 4)", "plt.hist(y, 4); plt.xticks(range(10), [f'{n} mg' for n in range(10)])"),
+        ("plt.hist(y, 4)", "plt.hist(y, 4); plt.gca().xaxis.set_major_formatter(lambda v, _: f'{v:.0%}')"),
+        (f"plt.plot({MONTHS}, y)", f"pd.Series(y, {MONTHS}).plot()"),
+        (f"plt.scatter({NAMES}, y)", f"plt.scatter({NAMES}[::-1], y[::-1])"),
         (f"plt.bar({NAMES}, y)", f"pd.Series(y, {NAMES}).sort_values().plot.barh()"),
         (f"plt.bar({NAMES}, y)", f"plt.bar(range(len(y)), y); plt.xticks(range(len(y)), {NAMES})"),
         ("plt.bar(2 * np.arange(len(y)), y)", "pd.Series(y, 2 * np.arange(len(y))).plot.bar()"),
@@ -79,6 +85,8 @@ def test_style_is_free(right, given):
         ),
         (LINE + "; plt.axhline(y.mean())", LINE + "; plt.axhline(np.median(y))", "lacks a horizontal line"),
         ("plt.hist(y, 4)", "plt.hist(y, 4, density=True)", "has bars of the wrong height"),
+        (f"plt.scatter({NAMES}, y)", f"plt.scatter({NAMES}[::-1], y)", "the wrong points for its categories"),
+        ("plt.bar(x, y); plt.bar(x, y + 1, bottom=y)", "plt.bar(x, y); plt.bar(x, y + 1)", "does not stack its bars"),
         ("plt.hist(y, 4)", "plt.hist(y, 5)", "has its bars in the wrong places"),
         (f"plt.bar({NAMES}, y)", "plt.bar(range(len(y)), y)", "has no names under its bars"),
         ("plt.imshow(np.outer(x, y))", "plt.imshow(np.outer(y, x))", "rows and columns swapped"),
@@ -112,3 +120,12 @@ def test_a_mistake_is_named_by_its_data_or_else_by_its_labels(given, mistakes):
     wrong = {"upside-down": "plt.plot(x, -y)", "bare": "plt.plot(x, y)"}
     declared = "".join(f"@mistake({name!r}, 'Why.')\ndef draw(x, y):\n    {body}\n" for name, body in wrong.items())
     assert judge(start + LINE, declared + TEST, start + given).mistakes == mistakes
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_a_call_is_its_own_example_only_if_the_notebook_has_all_its_names(is_given):
+    data, start = "x, y = [1, 2, 3], [4021, 77, 13]\n", "import matplotlib.pyplot as plt\ndef draw(x, y):\n    "
+    test = ("" if is_given else data) + "check_plot('draw(x, y)', hidden=lambda rng: [{'x': x, 'y': y}])"
+    cells = release(locked("data", data if is_given else ""), *question("draw", start + LINE, test))
+    diagnosis = failure(cells[-1], student(start + "plt.plot(x, x)")).diagnosis
+    assert ("4021" in diagnosis.text(), bool(diagnosis.pictures)) == (is_given, is_given)

@@ -3,7 +3,10 @@
 import pytest
 from checks.harness import judge
 
-FRAME = "import pandas as pd\nframe = pd.DataFrame({'a': [1, 2, 3], 'b': [4.0, 6.0, 5.0]}, index=['x', 'y', 'z'])\n"
+FRAME = (
+    "import pandas as pd\nDAYS = [20240002, 20240001, 20240003]\n"
+    "frame = pd.DataFrame({'a': [1, 2, 3], 'b': [4.0, 6.0, 5.0]}, index=['x', 'y', 'z'])\n"
+)
 DATED = "frame.assign(d={}(['2026-01-05'] * 3))"
 MONTHS = "frame.set_axis(pd.period_range('2026-01', periods=3, freq='M'))"
 
@@ -58,6 +61,8 @@ def test_the_difference_is_named(right, given, words):
         ("frame['b']", "frame['b'].sort_values()", True),
         ("frame.set_axis([1, 1, 2])", "frame.set_axis([1, 1, 2]).iloc[::-1]", True),
         ("frame.set_index('a', append=True)", "frame.set_index('a', append=True).iloc[::-1]", True),
+        ("frame.set_axis(DAYS)", "frame.set_axis(DAYS).iloc[::-1]", True),
+        ("frame.set_axis([1] * 3).assign(a=0.0)", "frame.set_axis([1] * 3).assign(a=[1e-12, 0, -1e-12])[::-1]", True),
         ("frame", "frame.set_axis(['z', 'y', 'x'])", False),
         ("frame", "frame.set_axis(['b', 'a'], axis=1)", False),
     ],

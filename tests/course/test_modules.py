@@ -310,3 +310,15 @@ def test_a_missing_module_sends_only_its_own_tests_to_review(tmp_path):
     with Grader(compiled.assignment, course.running, jobs=1) as grader:
         (result,) = grader.grade([Submission(student="ada", files={"hw.ipynb": compiled.release["hw.ipynb"]})])
     assert states(result) == ["review:submission", "review:submission", "failed"]
+
+
+def test_a_syntax_error_in_it_gives_no_zero_for_other_work_that_its_import_stopped(tmp_path):
+    cells = (
+        locked("setup", "import metrics\nsize = 3"),
+        graded("test_precision", "assert metrics.precision(1, 1) == 0.5"),
+        answer("twice", "### BEGIN SOLUTION\ntwice = 2 * size\n### END SOLUTION"),
+        graded("test_twice", "assert twice == 6"),
+    )
+    handed_in = {"metrics.py": "def precision(hits, alarms)\n    return 1"}
+    found = grade_one(tmp_path, *cells, files={"metrics.py": METRICS}, handed_in=handed_in)
+    assert found == ["failed", "review:submission"]

@@ -182,3 +182,23 @@ def test_periods_intervals_and_categories_reach_the_judge(tmp_path_factory):
         assert states(course.grade()) == ["passed"]
         (result,) = course.grade(table=dedent(table).replace("pd.Categorical", "list")).results
     assert "holds text in the column 'kind', but it should hold categories" in result.message
+
+
+def test_an_object_of_an_answers_class_arrives_as_one_of_the_students(tmp_path_factory):
+    node = "class Node:\n    def __init__(self, value):\n        self.value = value\ndef value_of(node):\n    return {}"
+    question = "node", node.format("node.value"), "check_function('value_of(Node(3))')", 1
+    with course_of(tmp_path_factory, question) as course:
+        assert states(course.grade(node=node.format("isinstance(node, Node) and node.value"))) == ["passed"]
+
+
+def test_an_import_inside_the_function_is_not_slowness(speed):
+    work = "def work(seed):\n    import scipy.stats\n    return 499999500000 + seed"
+    assert states(speed.grade(work=work)) == ["passed"]
+
+
+def test_a_reference_that_fails_its_own_check_is_told_the_likely_causes(tmp_path_factory):
+    question = "where", "import os\nwhere = lambda: os.getpid()", "check_expression('where()')", 1
+    cells = [answer(*question[:2]), graded("test", hidden(f"{IMPORT}\n{question[2]}"), sealed=True)]
+    with InMemoryCourse(tmp_path_factory.mktemp("course"), cells) as course:
+        (fault,) = course.grader.known.faults.values()
+    assert "gets only copies" in fault and "make the solution repeatable" in fault

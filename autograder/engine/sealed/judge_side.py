@@ -6,7 +6,7 @@ import pickle
 import random
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
@@ -38,12 +38,14 @@ class JudgeSide(Side):
         # The functions that given cells define, by id, each with its name. The notebook has its own copy of each.
         self.given_functions: dict[int, tuple[str, Any]] = {}
         self._handles: dict[int, Handle] = {}
+        self.repaired_classes: Collection[type] = ()  # The reference's, while they take the place of the student's.
 
     def begin_test(self, channel: Channel, seal: Seal | None) -> None:
         """Connect to the notebook for one test. `seal` is None for checks, which seed their own calls."""
         self.connect(channel)
         self._seal = seal
         self._holds_handles = False
+        self.repaired_classes = ()
         self.methods: set[str] = set()  # What the test has asked of the student's objects.
         self._generators = generator_states() if seal else None
         self.drew = False  # Whether the test itself has moved the random generators on.
@@ -170,8 +172,11 @@ class JudgeSide(Side):
             return None
         if is_handle(value):
             return "yours", value._number
-        if self.is_checking and (is_answer_code(value) or is_answer_code(kind)):
+        is_of_a_repair = any(value is repaired or kind is repaired for repaired in self.repaired_classes)
+        if is_of_a_repair or (kind is FunctionType and is_answer_code(value)):
             return "stand-in", (self.lend(value), stand_in_access.special_methods(value))
+        if isinstance(value, type) and value.__module__ != "__main__" and is_answer_code(value):
+            return "member", (value.__module__, value.__name__)  # The class of that name in the student's module.
         if id(value) in self.given_functions:
             return "named", self.given_functions[id(value)][0]
         if isinstance(value, type) and value.__module__ == "__main__" and value.__name__ in self._classes:

@@ -178,6 +178,8 @@ class NotebookSide(Side):
                 return self._as_test_began.get(name)  # The test may have replaced or deleted the name since.
             case "module", name:
                 return import_module(name)
+            case "member", (module, name):
+                return getattr(import_module(module), name)
             case "named tuple", (title, fields):
                 return named_tuple_class(self._as_test_began, title, fields)
         _, (number, methods) = reference  # The only kind that is left is "stand-in".

@@ -17,15 +17,15 @@ class RemoteNotebook:
 
     def calls(self, name: str, cases: Sequence[Call], repairs: Repairs) -> list[Observation]:
         """Have the notebook call one of its functions on each case."""
-        return self._observations(len(cases), _PickledTuple(("calls", name, cases, repairs)))
+        return self._observations(len(cases), repairs, _PickledTuple(("calls", name, cases, repairs)))
 
     def values(self, names: Sequence[str], repairs: Repairs, cells: Sequence[str]) -> list[Observation]:
         """Have the notebook copy some of its variables, after running these cells again."""
-        return self._observations(len(names), _PickledTuple(("values", names, repairs, cells)))
+        return self._observations(len(names), repairs, _PickledTuple(("values", names, repairs, cells)))
 
     def evaluate(self, text: str, cases: Sequence[Call], repairs: Repairs, watch: Watch) -> list[Observation]:
         """Have the notebook evaluate an expression on each case."""
-        return self._observations(len(cases), _PickledTuple(("evaluate", text, cases, repairs, watch)))
+        return self._observations(len(cases), repairs, _PickledTuple(("evaluate", text, cases, repairs, watch)))
 
     def sources(self) -> Sources:
         """The code as it was handed in. The notebook is not asked."""
@@ -39,8 +39,9 @@ class RemoteNotebook:
         """Fetch the code that the notebook has run, in order."""
         return [source for source in self._side.ask("observe", ("cells",)) if type(source) is str]
 
-    def _observations(self, count: int, request: object) -> list[Observation]:
+    def _observations(self, count: int, repairs: Repairs, request: object) -> list[Observation]:
         """Send a request, and read the reply as `count` observations. Any other reply ends the connection."""
+        self._side.repaired_classes = [value for value in repairs.values() if isinstance(value, type)]
         reply = self._side.ask("observe", request)
         try:
             observations = [
