@@ -60,8 +60,12 @@ class Opinions:
         plain, checked = self.ordinary(), self.checked()
         if judged := self.judged():
             plain = self._reconciled(plain, judged, baseline, stalled_as_ordinary=stalled_as_ordinary)
-        if checked is None or (plain.score == 0 and plain.state is not State.PASSED):
+        if checked is None:
             return plain
+        if plain.score == 0 and plain.state is not State.PASSED:
+            # Where both fail, a check that shows its example or names the mistake says more than an assertion.
+            says_more = bool(checked.diagnosis.called or checked.mistakes)
+            return checked if says_more and plain.state is checked.state is State.FAILED else plain
         if checked.state is State.PASSED:  # It may still have a score to tell.
             return checked if plain.state is State.PASSED else plain
         is_plain_worse = checked.state is State.PARTIAL and (plain.score or 0) < (checked.score or 0)

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from autograder.code.calls import bare_call, callee, calls_of, string_arguments
 from autograder.code.check_calls import CHECKS, EXPRESSION_CHECKS, tidied
 from autograder.code.statements import Statement, as_statement
-from autograder.code.syntax import DEFINITIONS, all_nodes, first_line, outside_functions, parse, text_of
+from autograder.code.syntax import DEFINITIONS, all_nodes, outside_functions, parse, text_of
 
 VARIANTS = ("mistake", "alternative")
 
@@ -204,29 +204,3 @@ def _variant(mark: ast.expr, replacements: dict[str, str]) -> DeclaredVariant:
     if not texts[0].strip():
         raise RegionFault("This mistake has no id.", 'Write @mistake("an-id", "An explanation.").')
     return DeclaredVariant(texts[0], " ".join(texts[1:]), replacements)
-
-
-def rewritten(reference: str, replacements: dict[str, str]) -> str:
-    """An answer cell with other statements in place of those that last set these names, or else after them."""
-    for name, statement in replacements.items():
-        reference = _with_replacement(reference, name, statement)
-    return reference
-
-
-def _with_replacement(cell: str, name: str, replacement: str) -> str:
-    """Put a statement in place of the last one that sets a name, or after it if that one is still needed."""
-    body = parse(cell).body
-    statements = [(node, as_statement(text_of(cell, node))) for node in body]
-    node, old = [(node, old) for node, old in statements if name in old.binds | old.alters][-1]
-    start, end = first_line(node) - 1, node.end_lineno or node.lineno
-    on_those_lines = [other for other in body if start < other.lineno <= end]
-    sets_nothing_else = old.replaces == {name} and len(on_those_lines) == 1
-    new = as_statement(replacement)
-    is_subclass = isinstance(new.node, ast.ClassDef) and name in map(ast.unparse, new.node.bases)
-    builds_on_old = is_subclass or (replacement.startswith(f"{name} =") and name in new.reads)
-    lines = cell.split("\n")
-    if sets_nothing_else and not builds_on_old:
-        lines[start:end] = [replacement]
-    else:
-        lines.insert(end, replacement)
-    return "\n".join(lines)

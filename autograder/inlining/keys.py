@@ -6,7 +6,6 @@ that have mistakes. So no key file exists, and the test binds none of the studen
 """
 
 import ast
-import builtins
 import dataclasses
 import re
 import textwrap
@@ -30,10 +29,12 @@ from autograder.course.model import Cell, Role, Template
 from autograder.course.notebook import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError, suggest
-from autograder.inlining.declarations import Declarations, DeclaredVariant, RegionFault, read_declarations, rewritten
+from autograder.inlining.declarations import Declarations, RegionFault, read_declarations
 from autograder.inlining.generated import InlinedTest, generated_call
+from autograder.inlining.regions import CheckedRegion, first_undefined
 from autograder.inlining.subjects import Subjects
 from autograder.inlining.test_parts import OPENING, parts_of
+from autograder.inlining.variants import as_variant
 
 _IMPORT = re.compile(r"(from|import) autograder(\.| import )checks")
 
@@ -56,19 +57,6 @@ class CellFault(InputError):
         self.fault = fault
 
 
-@dataclasses.dataclass
-class _CheckedRegion:
-    """A hidden region with checks, in its place in the notebook."""
-
-    cell: int  # The position of its cell.
-    lines: slice  # Of the cell, between the markers.
-    declared: Declarations
-    notebook: list[Statement]  # All the code above it that is not a test's.
-    helpers: list[Statement]  # Its own and those of earlier regions.
-    answers: dict[str, str]  # The answer cell that sets each name that it judges.
-    subjects: dict[str, Subject]  # By the text of each check of an expression or of source code.
-
-
 def inline_keys(
     cells: Sequence[Cell], markers: Markers, where: object, modules: Mapping[str, str] = {}
 ) -> tuple[Cell, ...]:
@@ -89,7 +77,7 @@ def inline_keys(
 
     notebook: list[Statement] = []
     helpers: list[Statement] = []
-    regions: list[_CheckedRegion] = []
+    regions: list[CheckedRegion] = []
     variants: list[Variant] = []
     modules = {path: _without_markers(text, markers) for path, text in modules.items()}
     dependencies = Dependencies(modules)
@@ -112,7 +100,7 @@ def inline_keys(
                 subjects = Subjects(notebook, helpers, dependencies, hidden)
                 regions.append(_read_region(position, lines, declared, notebook, helpers, subjects))
                 for variant in declared.variants:
-                    variants.append(_as_variant(variant, regions[-1], modules, variants))
+                    variants.append(as_variant(variant, regions[-1], modules, variants))
     tests = []
     for region in regions:
         with blame(region.cell):
@@ -197,7 +185,7 @@ def _read_region(
     notebook: list[Statement],
     helpers: list[Statement],
     subjects: Subjects,
-) -> _CheckedRegion:
+) -> CheckedRegion:
     """Find the answer that each of a region's checks judges."""
     answers = {name: subjects.answer_of(name) for name in declared.names}
     by_text: dict[str, Subject] = {}
@@ -209,59 +197,11 @@ def _read_region(
             mistakes=subject.mistakes or earlier.mistakes, given=subject.given or earlier.given
         )
         answers |= dict.fromkeys(subject.judged, answer)
-    return _CheckedRegion(position, lines, declared, list(notebook), list(helpers), answers, by_text)
-
-
-def _as_variant(
-    declared: DeclaredVariant, region: _CheckedRegion, modules: Mapping[str, str], earlier: Sequence[Variant]
-) -> Variant:
-    """Write a mistake or an alternative into its cell or module. A mistake may take its explanation from `earlier`."""
-    title = f"The mistake {declared.id}" if declared.id else "An alternative"
-    answer, *others = {_answer_to_replace(name, region, modules, title) for name in declared.replacements}
-    if others:
-        raise RegionFault(f"{title} sets names of several answer cells.", "Write one for each cell.")
-    path = answer.rpartition(":")[0]
-    reference = as_statement(modules[path]) if path else next(one for one in region.notebook if one.answer == answer)
-    source = rewritten(reference.source, declared.replacements)
-    changed = as_statement(source)
-    if unknown := _first_undefined(changed.reads - changed.binds - reference.reads, [] if path else region.notebook):
-        cause = f"{title} uses {unknown}, which a student's {'module' if path else 'answer cell'} would not have."
-        raise RegionFault(cause, "Define or import it inside the function.")
-    other_forms = (form for form in earlier if (form.answer, form.id) == (answer, declared.id))
-    explanation = declared.explanation or next((form.explanation for form in other_forms), "")
-    if declared.id and not explanation:
-        raise RegionFault(f"{title} has no explanation.", "Give one after the id, the first time that the id appears.")
-    return Variant(answer, declared.id, explanation, source)
-
-
-def _answer_to_replace(name: str, region: _CheckedRegion, modules: Mapping[str, str], title: str) -> str:
-    """The answer that defines a name: one that the region judges, or else the last cell or any module that does."""
-    in_cells = [statement.answer for statement in region.notebook if statement.answer and name in statement.binds]
-    in_modules = [f"{path}:{name}" for path, text in modules.items() if name in as_statement(text).binds]
-    judged = [answer for answer in in_modules if answer in region.answers.values()]
-    if candidates := judged or in_cells[::-1] or in_modules:
-        return candidates[0]
-    classes = [
-        node.name
-        for statement in region.notebook
-        for node in (parse(statement.source).body if statement.answer else ())
-        if isinstance(node, ast.ClassDef) and any(getattr(item, "name", "") == name for item in node.body)
-    ]
-    if classes:
-        fix = f"Decorate `class {classes[-1]}({classes[-1]}):` instead, with the wrong {name} inside it."
-        raise RegionFault(f"{title} defines {name}, which is a method of {classes[-1]}.", fix)
-    known = {name for statement in region.notebook if statement.answer for name in statement.binds}
-    raise RegionFault(f"No answer cell above this test sets {name}.", suggest(name, known))
-
-
-def _first_undefined(names: frozenset[str] | set[str], statements: Sequence[Statement]) -> str:
-    """One of these names that is no builtin and that no statement sets. Empty if there is none."""
-    known = set(dir(builtins)).union(*(statement.binds for statement in statements))
-    return "" if "*" in known else min(names - known, default="")
+    return CheckedRegion(position, lines, declared, list(notebook), list(helpers), answers, by_text)
 
 
 def _inlined(
-    region: _CheckedRegion, variants: Sequence[Variant], modules: Mapping[str, str], module_answers: Sequence[str]
+    region: CheckedRegion, variants: Sequence[Variant], modules: Mapping[str, str], module_answers: Sequence[str]
 ) -> InlinedTest:
     """Gather the helpers and the notebook's code that a region's checks need."""
     declared = region.declared
@@ -270,13 +210,13 @@ def _inlined(
     if stray := declared.forgiven - mistakes:
         cause = f"forgive= names {min(stray)}, which is no mistake of this answer."
         raise RegionFault(cause, suggest(min(stray), mistakes - {""}))
-    if private := _first_undefined(declared.example_reads, region.notebook):
+    if private := first_undefined(declared.example_reads, region.notebook):
         cause = f"An example uses {private}, which the notebook doesn't define, so a student couldn't run it."
         raise RegionFault(
             cause, "Set it in a read-only cell, write its value out in the example, or move it to a case in hidden=."
         )
     reads = {name for check in declared.checks for name in check.reads}
-    if unknown := _first_undefined(needed(region.helpers, reads)[1], [*region.notebook, *region.helpers]):
+    if unknown := first_undefined(needed(region.helpers, reads)[1], [*region.notebook, *region.helpers]):
         fix = f"Add `from autograder.checks import {unknown}`." if unknown in checks.__all__ else "Define or import it."
         raise RegionFault(f"This test uses {unknown}, which nothing above it defines.", fix)
     makers = [helper.node for helper in region.helpers if helper.node]

@@ -202,3 +202,11 @@ def test_a_reference_that_fails_its_own_check_is_told_the_likely_causes(tmp_path
     with InMemoryCourse(tmp_path_factory.mktemp("course"), cells) as course:
         (fault,) = course.grader.known.faults.values()
     assert "gets only copies" in fault and "make the solution repeatable" in fault
+
+
+def test_a_failed_visible_assertion_does_not_hide_the_named_mistake(tmp_path):
+    region = hidden(f"{IMPORT}\nmistake('half', 'Why.', size=1)\ncheck_values('size')")
+    with InMemoryCourse(tmp_path, [answer("size", "size = 2"), graded("test", f"assert size > 1\n{region}")]) as course:
+        named, unnamed = (course.grade(size=f"size = {size}").results[0] for size in (1, 0))
+    assert (named.score, named.mistakes) == (0, ("half",))
+    assert unnamed.message.startswith("A visible test failed.")
