@@ -59,7 +59,7 @@ class ExpressionCheck(FunctionCheck):
 
     def require_sound(self, expected: Sequence[CaseOutcome]) -> None:
         """Raise an error if a case leaves one of the expression's names without a value, or the reference fails."""
-        for case in self.sent([*(case for _, case in self.examples), *self.cases]):
+        for case in self.sent([*self.example_cases, *self.cases]):
             if unknown := self.inputs - case.keywords.keys():
                 name = min(unknown)
                 cause = f"`{self.text}` uses {name}, which neither the notebook nor every case sets."

@@ -34,9 +34,14 @@ class FunctionCheck(Check):
         if not self.examples and not self.cases:
             raise FaultyTest(f"The check of {self.names[0]} has no case.", "Give it an example, or hidden cases.")
 
+    @property
+    def example_cases(self) -> list[Call]:
+        """The arguments of each public example."""
+        return [case for _, case in self.examples]
+
     def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[CaseOutcome]:
         """Call the notebook's function on the public examples."""
-        return self._call_on(notebook, [case for _, case in self.examples], repairs)
+        return self._call_on(notebook, self.example_cases, repairs)
 
     def hidden(self, notebook: Notebook, repairs: Repairs) -> list[CaseOutcome]:
         """Call the notebook's function on the hidden cases."""
@@ -64,7 +69,7 @@ class FunctionCheck(Check):
     def learn_from(self, expected: Sequence[CaseOutcome]) -> None:
         """Note what the reference's results show. A single number hides its precision, so the first case counts too."""
         super().learn_from(expected)
-        first = self.sent([*(case for _, case in self.examples), *self.cases])[0]
+        first = self.sent([*self.example_cases, *self.cases])[0]
         arrays = [item for item in (*first.arguments, *first.keywords.values()) if hasattr(item, "dtype")]
         if has_single_precision(plain(arrays)):
             self.tolerance = self.tolerance.for_single_precision()

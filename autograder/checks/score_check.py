@@ -50,7 +50,7 @@ class ScoreCheck(ExpressionCheck):
 
     def _scored(self, outcomes: Sequence[CaseOutcome]) -> list[tuple[CaseOutcome, Any, Call]]:
         """The outcomes that count, each with the reference's value and its case."""
-        cases = [*(case for _, case in self.examples), *self.cases]
+        cases = [*self.example_cases, *self.cases]
         start = len(self.examples) if self.cases else 0
         return list(zip(outcomes, self._expected, cases, strict=True))[start:]
 

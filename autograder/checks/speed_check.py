@@ -43,15 +43,15 @@ class SpeedCheck(ExpressionCheck):
     def observe_reference(self, notebook: Notebook) -> list[CaseOutcome]:
         """Observe and time the reference, which is kept for timing again."""
         self._reference = notebook
-        outcomes = self._call_on(notebook, [*(case for _, case in self.examples)], {})
+        outcomes = self._call_on(notebook, self.example_cases, {})
         outcomes += self._call_on(notebook, self.cases, {})
         self.learn_from(outcomes)
-        self._timing = self._time_reference(self.cases or [case for _, case in self.examples])
+        self._timing = self._time_reference(self.cases or self.example_cases)
         return [*outcomes, CaseOutcome(judged="")]
 
     def public(self, notebook: Notebook, repairs: Repairs, cells: Sequence[str] = ()) -> list[CaseOutcome]:
         """Evaluate the examples, and time them if there are no hidden cases."""
-        examples = [case for _, case in self.examples]
+        examples = self.example_cases
         return self._call_on(notebook, examples, repairs) if self.cases else self._timed(notebook, examples, repairs)
 
     def hidden(self, notebook: Notebook, repairs: Repairs) -> list[CaseOutcome]:

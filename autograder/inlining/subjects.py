@@ -28,10 +28,11 @@ class Subjects:
     ) -> None:
         self._hidden = hidden
         self._notebook, self._helpers = notebook, helpers
-        self._dependencies = deepcopy(dependencies) if dependencies.module_answers else dependencies
-        self._own_imports = [one for one in helpers if one.is_import] if dependencies.module_answers else []
-        for statement in self._own_imports:
-            self._dependencies.follow(statement)
+        self._dependencies = dependencies
+        if dependencies.module_answers:  # A hidden region may import a module that the notebook does not.
+            self._dependencies = deepcopy(dependencies)
+            for statement in (helper for helper in helpers if helper.is_import):
+                self._dependencies.follow(statement)
         self._order = [*dependencies.module_answers, *(one.answer for one in notebook if one.answer)]
 
     def answer_of(self, name: str) -> str:
