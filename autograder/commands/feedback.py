@@ -96,18 +96,13 @@ def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str,
             questions=questions,
             comments=comments,
             earlier={grade_id for title, grade_id in result.earlier_comments if title == notebook},
-            extra_credit=_extra_credit(result),
+            extra_credit=result.extra_credit,
             not_run=_why_not_run(cells),
             readable=blocks is not None,
             by_id=by_id,
             flow=[block for block in blocks or () if block.role is not Role.TEST or block.grade_id in questions],
         )
     return pages
-
-
-def _extra_credit(result: StudentResult) -> float:
-    """The part of the total that is in no cell's score."""
-    return round((result.score or 0) + result.late_penalty - sum(cell.score or 0 for cell in result.cells), 6)
 
 
 def _why_not_run(cells: list[CellResult]) -> str:

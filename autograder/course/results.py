@@ -45,6 +45,12 @@ class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     failed_line: int = 0  # The number of the test's line that raised, if that is known.
     last_value: float | None = None  # A test's last expression, if it is a number that cannot be its score.
     absent: tuple[str, ...] = ()  # The libraries that the student imported in vain, if that is why a person decides.
+    not_run: bool = False  # Its notebook was absent, or could not be used. The diagnosis says which.
+    # The rest is filled in when the gradebook is read.
+    no_verdict: bool = False  # A test worth nothing that could not be decided. Its state is MISSING, not REVIEW.
+    set_by_grader: bool = False  # The score is a person's mark.
+    auto_score: float | None = None  # The score that this mark replaced, if there was one.
+    extra_credit: float = 0.0  # It is not part of `score`, and may be negative.
 
     @property
     def message(self) -> str:
@@ -134,11 +140,13 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     score: float | None
     max_score: float
     late_penalty: float = 0.0
+    extra_credit: float = 0.0  # Of all cells. `score` is their scores, plus this, less the late penalty.
     notes: tuple[str, ...] = ()
     out_of_date: bool = False  # The work or the tests have changed since it was graded, if it ever was.
     awaits_time: bool = False  # Late work costs points, and a person has to write down when this came.
     cells: tuple[CellResult, ...] = ()
     paths: dict[str, str] = field(default_factory=dict)  # The student's file, if any, for each graded notebook.
+    not_run: dict[str, str] = field(default_factory=dict)  # For each absent or unusable notebook: why, marked or not.
     comments: dict[tuple[str, str], str] = field(default_factory=dict)  # The grader's, by (notebook, grade_id).
     earlier_comments: dict[tuple[str, str], str] = field(default_factory=dict)  # On answers that have changed since.
     first_name: str = ""

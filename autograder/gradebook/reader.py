@@ -18,6 +18,7 @@ from autograder.gradebook.records import StoredResult, cell_key
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.gradebook.rows import AssignmentRows, CellName
 from autograder.gradebook.students import Person, enrolled_in
+from autograder.grading.messages import AWAITS, NOT_HANDED_IN
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
@@ -31,6 +32,7 @@ class _ScoredCells(NamedTuple):
     """The cells of one submission, with their manual marks."""
 
     cells: tuple[CellResult, ...]
+    extra_credit: float
     points: float  # With extra credit, and before any late penalty.
     out_of_date: bool  # Some test has changed since it was run, and no mark stands in for it.
 
@@ -64,7 +66,8 @@ class _ResultReader:
         was_graded = student in self._rows.graded_students
         if has_folder and (not was_graded or self._has_handed_in_again(student, stored)):
             detail = f"Handed in since the last run. Run `autograder grade {self._name}`."
-            cells = tuple(for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
+            ungraded = (for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
+            cells = tuple(map(self._released_if_worthless, ungraded))
             return replace(missing, status="review", score=0.0, cells=cells, notes=(UNGRADED,), out_of_date=True)
         return self._as_graded(missing, stored) if was_graded else missing
 
@@ -111,11 +114,13 @@ class _ResultReader:
             status="review" if is_open or awaits_time else "graded",
             score=round(scored.points - penalty, 9),
             late_penalty=penalty,
+            extra_credit=scored.extra_credit,
             notes=(OUT_OF_DATE, *notes) if scored.out_of_date else notes,
             out_of_date=scored.out_of_date,
             awaits_time=awaits_time,
             cells=scored.cells,
             paths={name: notebook.path for name, notebook in stored.notebooks.items()},
+            not_run=_why_not_run(stored),
             comments={key: text for key, text in comments.items() if key not in earlier},
             earlier_comments=earlier,
         )
@@ -124,24 +129,39 @@ class _ResultReader:
         """Each cell's result. A manual mark comes before the automatic score, unless new work has reopened it."""
         verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells}
         changed_notebooks = self._notebooks_with_new_tests(stored)
-        cells, extra_credit, out_of_date = [], [], False
+        cells, out_of_date = [], False
         for blank in self._blanks:
             key = blank.notebook, blank.grade_id
             row, verdict = grades.get(key), verdicts.get(key)
             is_stale = blank.notebook in changed_notebooks and self._rests_on_tests(blank, verdict)
             cell = self._stale(blank) if is_stale else self._automatic(blank, verdict, row)
-            if row and _is_reopened(stored, key, row):
+            cell = self._released_if_worthless(cell)
+            if row and _is_reopened(stored, key, row) and not self._is_worthless(blank, row):
                 cells.append(_reopened(cell, row))
                 continue
             if row and row.manual_score is not None:
-                cell = _with_score(cell, row.manual_score)
-            elif is_stale:
+                cell = replace(_with_score(cell, row.manual_score), set_by_grader=True, auto_score=cell.score)
+            elif is_stale and not self._is_worthless(blank):
                 out_of_date = True
             if row and row.extra_credit:
-                extra_credit.append(row.extra_credit)
+                cell = replace(cell, extra_credit=row.extra_credit)
             cells.append(cell)
+        extra_credit = [cell.extra_credit for cell in cells if cell.extra_credit]
         points = math.fsum([*(cell.score or 0.0 for cell in cells), *extra_credit])
-        return _ScoredCells(tuple(cells), points, out_of_date)
+        return _ScoredCells(tuple(cells), round(math.fsum(extra_credit), 9), points, out_of_date)
+
+    def _is_worthless(self, cell: CellResult, row: Any = None) -> bool:
+        """Whether the cell is a test worth nothing, on which no grader has entered points in this row of grades."""
+        if cell.max_score or not self._is_test(cell):
+            return False
+        return row is None or not (row.manual_score or row.extra_credit)
+
+    def _released_if_worthless(self, cell: CellResult) -> CellResult:
+        """The result, taken out of review if it is of a test worth nothing. No decision could change the grade."""
+        if cell.state is not State.REVIEW or not self._is_worthless(cell):
+            return cell
+        why = Diagnosis(cell.diagnosis.summary.removesuffix(AWAITS).rstrip())
+        return replace(cell, state=State.MISSING, score=0.0, review_reason=None, diagnosis=why, no_verdict=True)
 
     def _notebooks_with_new_tests(self, stored: StoredResult) -> set[str]:
         """The notebooks whose tests or support files have changed since this work was graded."""
@@ -172,6 +192,17 @@ class _ResultReader:
         return for_marking(blank)
 
 
+def _why_not_run(stored: StoredResult) -> dict[str, str]:
+    """For each notebook that was absent or could not be used, what its student was told."""
+    why = {cell.notebook: cell.message for cell in stored.cells if cell.not_run or cell.message == NOT_HANDED_IN}
+    # Older records lack the flag. There such a notebook has no file or no bases, and one note explains all its cells.
+    for name in (name for name, notebook in stored.notebooks.items() if not notebook.path or not notebook.bases):
+        messages = {cell.message for cell in stored.cells if cell.notebook == name}
+        if len(messages) == 1 and messages.issubset(stored.notes):
+            why[name] = messages.pop()
+    return why
+
+
 def _is_reopened(stored: StoredResult, key: CellName, row: Any) -> bool:
     mark = stored.reopened.get(cell_key(*key)) if stored.reopened else None
     return mark is not None and mark.is_still_in(row)
@@ -181,7 +212,8 @@ def _reopened(cell: CellResult, row: Any) -> CellResult:
     """The result of a cell whose mark or extra credit was given to earlier work."""
     mark = "the extra credit" if row.manual_score is None else f"the mark of {row.manual_score:g}"
     detail = f"The work is new, and {mark} was given to an earlier submission."
-    return for_review(cell, Reason.SUBMISSION, "A grader will look at the new submission.", detail)
+    message = "A grader will look at the new submission."
+    return for_review(replace(cell, no_verdict=False), Reason.SUBMISSION, message, detail)
 
 
 def _is_earlier(stored: StoredResult, key: CellName, comment: str) -> bool:
@@ -221,4 +253,4 @@ def _with_score(cell: CellResult, score: float) -> CellResult:
         state = State.PARTIAL if score > 0 else State.FAILED
     if state is State.PASSED or cell.state is State.REVIEW:
         cell = replace(cell, diagnosis=Diagnosis())
-    return replace(cell, state=state, score=score, review_reason=None)
+    return replace(cell, state=state, score=score, review_reason=None, no_verdict=False)

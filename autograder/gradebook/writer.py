@@ -44,7 +44,27 @@ def prepare_for_grades(gradebook: GradebookSettings, name: str, materials: str) 
         if build.materials != materials:
             row = db.encode(registered.id, "", replace(build, materials=materials))
             db.replace_row(connection, db.stored_build, row)
+        _release_worthless_tests(connection, registered)
         return digests_of_tests(connection, registered)
+
+
+def _worthless_tests(registered: Registered) -> set[str]:
+    """The ids of the tests that are worth nothing."""
+    return {
+        cell.id
+        for notebook in registered.notebooks.values()
+        for grade_id, cell in notebook.graded.items()
+        if not cell.points and grade_id not in notebook.commented
+    }
+
+
+def _release_worthless_tests(connection: sql.Connection, registered: Registered) -> None:
+    """Stop the formgrader asking for marks on tests worth nothing, also in work that will not be graded again."""
+    if tests := _worthless_tests(registered):
+        grade = db.grade.c
+        has_no_points = (sql.func.coalesce(column, 0) == 0 for column in (grade.manual_score, grade.extra_credit))
+        update = sql.update(db.grade).where(grade.cell_id.in_(tests), grade.needs_manual_grade, *has_no_points)
+        connection.execute(update.values(needs_manual_grade=False))
 
 
 def write_grades(gradebook: GradebookSettings, name: str, submissions: Sequence[NewGrades]) -> None:
@@ -56,6 +76,7 @@ def write_grades(gradebook: GradebookSettings, name: str, submissions: Sequence[
         for new in submissions:
             _SubmissionWriter(new, registered, existing, pending).put(waives_penalty=gradebook.late_rule.is_waived)
         pending.write(connection)
+        _release_worthless_tests(connection, registered)
 
 
 class _ExistingRows:

@@ -7,6 +7,7 @@ from autograder.engine.job import Denial, Denied, Failure
 from autograder.inlining.test_parts import parts_of
 
 AWAITS = "A grader will look at it."
+NOT_HANDED_IN = "This notebook was not handed in."
 
 
 def _allow_with(name: str) -> str:

@@ -10,7 +10,7 @@ from autograder.course.results import CellResult, GradedNotebook, RanCell, Reaso
 from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Denial, Denied, Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
-from autograder.grading.messages import AWAITS, denial_text
+from autograder.grading.messages import AWAITS, NOT_HANDED_IN, denial_text
 from autograder.grading.verdicts import STOPPED, Opinions, result_for
 from autograder.intake.model import Sheet
 
@@ -90,9 +90,10 @@ class SheetScorer:
     def _result(self, cell: Cell, outcomes: Outcomes | None) -> CellResult:
         name = self._sheet.name
         if self._sheet.missing:
-            return result_for(name, cell, State.MISSING, "This notebook was not handed in.")
+            return replace(result_for(name, cell, State.MISSING, NOT_HANDED_IN), not_run=True)
         if self._sheet.problem:
-            return for_review(result_for(name, cell, State.REVIEW), Reason.SUBMISSION, self._sheet.problem)
+            not_run = replace(result_for(name, cell, State.REVIEW), not_run=True)
+            return for_review(not_run, Reason.SUBMISSION, self._sheet.problem)
         if cell.role is Role.TEST and outcomes:
             return self._test_result(cell, outcomes)
         if cell.role is Role.WRITTEN and cell.source == cell.released:

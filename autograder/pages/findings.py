@@ -1,7 +1,6 @@
 """Adds up a class's results for the report: the hardest questions, the common mistakes and what awaits a person."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -9,7 +8,7 @@ from itertools import groupby
 from msgspec import Struct, field
 
 from autograder.course.results import CellResult, Reason, State, StudentResult
-from autograder.pages.questions import Outline, QuestionResult, questions_of
+from autograder.pages.questions import Outline, QuestionResult, failure_of, questions_of, symptoms_of
 
 Place = tuple[str, str]  # A notebook and a question.
 WRONG = (State.FAILED, State.PARTIAL, State.TIMED_OUT, State.CRASHED)
@@ -134,10 +133,9 @@ class Findings:
 
     def _add_unnamed_mistake(self, student: str, place: Place, wrong: list[CellResult]) -> None:
         """Group a student with those whose answers fail the same tests in the same way."""
-        symptoms = tuple((result.grade_id, result.diagnosis.behaviour or _failure(result)) for result in wrong)
-        if any(symptom for _, symptom in symptoms):
+        if symptoms := symptoms_of(wrong):
             group = self._alike.setdefault((place, symptoms), Group(name=wrong[0].grade_id, example=wrong[0]))
-            group.add(student, place, _failure(wrong[0]), sum(map(_lost, wrong)))
+            group.add(student, place, failure_of(wrong[0]), sum(map(_lost, wrong)))
 
     def _add_review(self, student: str, place: Place, result: CellResult) -> None:
         reason = result.review_reason or Reason.GRADER
@@ -162,8 +160,3 @@ def _largest_first(groups: Iterable[Group]) -> list[Group]:
 
 def _lost(result: CellResult) -> float:
     return max(0.0, result.max_score - (result.score or 0))
-
-
-def _failure(result: CellResult) -> str:
-    """How a test failed, less what differs from one run to the next."""
-    return re.sub(r"0x[0-9a-f]{6,}", "0x…", result.detail or result.message).strip()

@@ -58,6 +58,22 @@ class Pictures:
         return address if self._room >= 0 else ""
 
 
+def block_of(cell: JsonCell, outline: Outline, pictures: Pictures, *, is_plain: bool = False) -> Block:
+    """One cell as harmless HTML, with its whole source and all its outputs. For a student, use `blocks_of`.
+
+    With `is_plain` nothing is typeset, which is much quicker.
+    """
+    safe = defuse({"outputs": [], **cell})
+    is_code = cell["cell_type"] == "code"
+    body = _body(safe, outline, pictures, is_plain=is_plain)
+    block = Block(grade_id=grade_id_of(cell), role=_role(cell, outline), is_code=is_code, body=body)
+    if is_code:
+        outputs = list(map(_without_typeset_forms, safe["outputs"])) if is_plain else safe["outputs"]
+        block.outputs = [_output(output, outline) for output in _joined(outputs)]
+        block.only_comments = all(line.strip()[:1] in ("", "#") for line in cell["source"].split("\n"))
+    return block
+
+
 def blocks_of(markers: Markers, cells: list[JsonCell], outline: Outline, pictures: Pictures) -> Iterator[Block]:
     """The cells of a graded notebook as blocks for its student's page, with nothing hidden left in them."""
     may_print_hidden_text = False
@@ -65,8 +81,7 @@ def blocks_of(markers: Markers, cells: list[JsonCell], outline: Outline, picture
     for cell in cells:
         metadata, grade_id = cell["metadata"], grade_id_of(cell)
         ours = metadata.get("autograder", {})
-        # Stock nbgrader restores a cell's text by its id alone, and keeps whatever flags the student gave it.
-        role = outline.roles.get(grade_id) or role_of(metadata.get("nbgrader", {}))
+        role = _role(cell, outline)
         is_students_text = not grade_id or (role.is_answer and grade_id in outline.roles)
         source = cell["source"] if is_students_text else released(markers, cell["source"])
         has_hidden_text = source != cell["source"]
@@ -78,44 +93,38 @@ def blocks_of(markers: Markers, cells: list[JsonCell], outline: Outline, picture
         if role in (Role.TEST, Role.TASK):
             source = released(markers, ours.get("released", source))
 
+        outputs = cell.get("outputs", [])
         hides_outputs = has_hidden_text or role is Role.TEST
-        safe = defuse({**cell, "source": source, "outputs": [] if hides_outputs else cell.get("outputs", [])})
-        room -= _typeset_length(safe)
-        if room < 0:
-            safe = _as_plain(safe)
-        is_code = cell["cell_type"] == "code"
-        block = Block(grade_id=grade_id, role=role, is_code=is_code, body=_body(safe, outline, pictures))
-        if is_code:
-            shown = safe["outputs"]
-            if may_print_hidden_text:
-                shown = [output for output in shown if _picture_in(output.get("data", {}))]
-            block.outputs = [_output(output, outline) for output in _joined(shown)]
-            block.only_comments = all(line.strip()[:1] in ("", "#") for line in source.split("\n"))
-            block.withheld = len(shown) < len(cell.get("outputs", []))
+        visible = {**cell, "source": source, "outputs": [] if hides_outputs else outputs}
+        if may_print_hidden_text:
+            visible["outputs"] = [one for one in defuse(visible)["outputs"] if _picture_in(one.get("data", {}))]
+        room -= _typeset_length(visible)
+        block = block_of(visible, outline, pictures, is_plain=room < 0)
+        block.withheld = block.is_code and len(visible["outputs"]) < len(outputs)
         if grade_id or source.strip() or block.outputs:
             yield block
 
 
+def _role(cell: JsonCell, outline: Outline) -> Role:
+    # Stock nbgrader restores a cell's text by its id alone, and keeps whatever flags the student gave it.
+    return outline.roles.get(grade_id_of(cell)) or role_of(cell["metadata"].get("nbgrader", {}))
+
+
 def _typeset_length(cell: dict[str, Any]) -> int:
     """How many characters of a cell need typesetting, which is the slow part of a page."""
-    texts = [output.get("data", {}).get(kind, "") for output in cell["outputs"] for kind in _TYPESET]
+    texts = [text_of(output.get("data", {}).get(kind)) for output in cell["outputs"] for kind in _TYPESET]
     return sum(min(len(text), safe_html.MAX_MARKDOWN) for text in (cell["source"], *texts))
 
 
-def _as_plain(cell: dict[str, Any]) -> dict[str, Any]:
-    """The cell as raw text, with only the outputs that need no typesetting."""
-    outputs = [
-        {**output, "data": {kind: value for kind, value in output.get("data", {}).items() if kind not in _TYPESET}}
-        for output in cell["outputs"]
-    ]
-    return {**cell, "cell_type": "raw", "outputs": outputs}
+def _without_typeset_forms(output: dict[str, Any]) -> dict[str, Any]:
+    return {**output, "data": {kind: value for kind, value in output.get("data", {}).items() if kind not in _TYPESET}}
 
 
-def _body(cell: dict[str, Any], outline: Outline, pictures: Pictures) -> Markup:
+def _body(cell: dict[str, Any], outline: Outline, pictures: Pictures, *, is_plain: bool) -> Markup:
+    if is_plain or cell["cell_type"] == "raw":
+        return Markup('<span class="verbatim">{}</span>').format(safe_html.plain(cell["source"]))
     if cell["cell_type"] == "code":
         return safe_html.code(cell["source"])
-    if cell["cell_type"] == "raw":
-        return Markup('<span class="verbatim">{}</span>').format(safe_html.plain(cell["source"]))
     text = safe_html.markdown(cell["source"], outline.macros)
     return safe_html.with_pictures(text, lambda source: pictures.find(source, cell.get("attachments") or {}))
 

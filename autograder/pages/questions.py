@@ -1,7 +1,7 @@
 """Groups a student's results by question, using an outline of the source notebook."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, field
 
@@ -84,6 +84,20 @@ def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Q
             questions[name] = QuestionResult(name, [])
         questions[name].results.append(result)
     return questions
+
+
+def symptoms_of(wrong: Sequence[CellResult]) -> tuple[tuple[str, str], ...]:
+    """What is equal for answers that are wrong in the same way: each failed test, with its results or its error.
+
+    It is empty if nothing is known of how the tests failed, since such answers need not be alike.
+    """
+    symptoms = tuple((result.grade_id, result.diagnosis.behaviour or failure_of(result)) for result in wrong)
+    return symptoms if any(symptom for _, symptom in symptoms) else ()
+
+
+def failure_of(result: CellResult) -> str:
+    """How a test failed, less what differs from one run to the next. It may quote a hidden test."""
+    return re.sub(r"0x[0-9a-f]{6,}", "0x…", result.detail or result.message).strip()
 
 
 def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
