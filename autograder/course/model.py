@@ -47,11 +47,13 @@ class Cell(Struct, frozen=True, kw_only=True):
     attachments: dict[str, Any] = field(default_factory=dict)
 
 
-class RubricItem(Struct, frozen=True):
+class RubricItem(Struct, frozen=True, omit_defaults=True):
     """A line of a marking guide that starts with its points."""
 
     points: float
-    text: str
+    text: str  # A student sees this when the item applies to them.
+    note: str = ""  # For staff only.
+    id: str = ""
 
 
 class Question(Struct, frozen=True, kw_only=True):

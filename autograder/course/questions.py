@@ -12,16 +12,19 @@ from autograder.code.check_calls import CHECKS, subjects_of
 from autograder.code.names import dotted_names
 from autograder.code.statements import statements_of
 from autograder.course.dependencies import Dependencies
-from autograder.course.model import Cell, Question, Role, RubricItem
+from autograder.course.guides import USUAL_MARKERS, numbered, read_guide
+from autograder.course.model import Cell, Question, Role
+from autograder.course.setting_types import Markers
 
 # Words of an id that say nothing about its subject.
 _FILLER = {"answer", "ans", "solution", "sol", "code", "cell", "test", "tests", "try"}
 _RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
 _HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
-_RUBRIC_ITEM = re.compile(r"^\s*[-*+] +([+-]?\d+(?:\.\d+)?)(?: *(?:points?|pts?|marks?))? *[:,.–-]? +(\S.*)", re.M)
 
 
-def find_questions(cells: Sequence[Cell], modules: Mapping[str, str] = {}) -> tuple[Question, ...]:
+def find_questions(
+    cells: Sequence[Cell], modules: Mapping[str, str] = {}, markers: Markers = USUAL_MARKERS
+) -> tuple[Question, ...]:
     """The questions of a notebook as its instructor wrote it, in order.
 
     A test belongs to the answer whose names it uses. Where that leaves several or none, the test's id decides, and
@@ -34,12 +37,14 @@ def find_questions(cells: Sequence[Cell], modules: Mapping[str, str] = {}) -> tu
     heading = ""
     for cell in cells:
         if answer := of_modules.get(cell.grade_id):
-            question = _question(Cell(kind="code", source="", grade_id=answer), tests[answer], affected[answer], "")
+            in_module = Cell(kind="code", source="", grade_id=answer)
+            question = _question(in_module, tests[answer], affected[answer], "", markers)
             questions.append(replace(question, title=answer.partition(":")[2]))
         if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
             heading = headings[-1]
         if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
-            questions.append(_question(cell, tests.get(cell.grade_id, []), affected.get(cell.grade_id, []), heading))
+            own, dependents = tests.get(cell.grade_id, []), affected.get(cell.grade_id, [])
+            questions.append(_question(cell, own, dependents, heading, markers))
     return tuple(questions)
 
 
@@ -77,17 +82,18 @@ def _link_tests(
     return tests, next_test | dependents
 
 
-def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str) -> Question:
+def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str, markers: Markers) -> Question:
     """Make the question of an answer, a task, or a test that has no answer above it."""
     by_hand = [cell] if cell.role in (Role.WRITTEN, Role.TASK) else []
-    rubric = _RUBRIC_ITEM.findall(cell.source) if by_hand else []
+    parts = tests if cell.role is Role.TEST else [cell, *tests]
+    guides = (read_guide(part.source, is_released=not part.role.is_answer, markers=markers) for part in parts)
     return Question(
         id=cell.grade_id,
         title=_title(cell, heading),
         tests=tuple(test.grade_id for test in tests),
         affects=(*(marked.grade_id for marked in by_hand), *dependents),
         points=sum(scored.points for scored in by_hand + tests),
-        rubric=tuple(RubricItem(float(points), text.strip()) for points, text in rubric),
+        rubric=numbered(item for guide in guides for item in guide.items),
     )
 
 

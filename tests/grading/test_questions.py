@@ -58,7 +58,8 @@ def test_a_random_id_gives_way_to_a_function_or_a_heading():
 
 
 def test_the_rubric_is_the_guides_items_that_start_with_points():
-    (question,) = questions(task("draw", "Draw.\n- 1: names the tie\n* -0.5 points: no units\n- be kind", 2)).values()
+    text = "Draw.\n\nGrading:\n- 1: names the tie\n* -0.5 points: no units\n- be kind"
+    (question,) = questions(task("draw", text, 2)).values()
     assert [(item.points, item.text) for item in question.rubric] == [(1, "names the tie"), (-0.5, "no units")]
 
 
