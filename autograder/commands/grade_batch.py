@@ -17,7 +17,8 @@ from autograder.course.settings import Course
 from autograder.errors import InputError
 from autograder.gradebook import earlier_runs
 from autograder.gradebook.autograded.folders import AutogradedFolders
-from autograder.gradebook.marks import MarkedWork, read_marked_work
+from autograder.gradebook.autograded.marked_copies import keep_copies, remove_other_copies
+from autograder.gradebook.marks import MarkedWork, NeededCopies, read_marked_work
 from autograder.gradebook.migration import migrate
 from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.records import StoredNotebook, StoredResult
@@ -30,6 +31,7 @@ from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK, receipt_of
 from autograder.intake.timestamp import read_timestamp
 from autograder.lms.ledger import read_ledger, take_import_notes
+from autograder.words import printable
 
 # Grades are stored after this many seconds or this many students, so an interruption loses little.
 BATCH_SECONDS, BATCH_STUDENTS = 1.0, 200
@@ -176,15 +178,27 @@ class Batch:
         if not students:
             return
         try:
-            write_grades(self._course.gradebook, self._assignment.name, staged)
+            needed_copies = write_grades(self._course.gradebook, self._assignment.name, staged)
         except InputError:
             for student in students:
                 self._folders.discard(student)
             raise
+        for student, copies in needed_copies.items():
+            self._keep_marked_work(student, copies)
         for student in students:
             self._folders.publish(student)
         self._summary.graded += len(students)
         refresh_penalties(self._course.gradebook, self._assignment.name, students)
+
+    def _keep_marked_work(self, student: str, copies: NeededCopies) -> None:
+        """Keep the work that reopened marks were given to. The grades are stored by now, so a failure only warns."""
+        layout, assignment = self._course.layout, self._assignment
+        try:
+            keep_copies(layout, assignment, student, copies.new, self._course.autograded_file_mode)
+            remove_other_copies(layout, assignment.name, student, copies.all)
+        except OSError as error:
+            warning = f"warning: No copy was kept of the work by {student} that was marked before: {error}"
+            tqdm.write(printable(warning), file=sys.stderr)
 
 
 def _own_files(assignment: Assignment, graded: GradedSubmission, handed_in: list[str]) -> Files:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from autograder.course.layout import Layout
 from autograder.course.model import Assignment
 from autograder.course.notebook import cells_of
+from autograder.gradebook.autograded.marked_copies import MarkedCopy
 from autograder.gradebook.autograded.notebook import UNREADABLE, read_graded_cells
 from autograder.gradebook.records import EarlierComment, ReopenedMark, StoredResult, cell_key
 from autograder.grading.bases import bases_of
@@ -58,10 +59,17 @@ def is_same_hand_in(marked: MarkedWork, receipt: str, recorded: datetime | None,
     return recorded == time and not marked.bases
 
 
+class NeededCopies(Struct, frozen=True):
+    """The versions of one student's work that their reopened marks were given to."""
+
+    all: set[MarkedCopy]
+    new: set[MarkedCopy]  # Those that autograded/ still holds, as the marks have only now been reopened.
+
+
 class MarkReview:
     """Compares one submission with the work that people marked, and collects what no longer fits it.
 
-    `before` is our record of that work, if we have one. The attributes become fields of the next `StoredResult`.
+    `before` is our record of that work, if we have one. The public attributes become fields of the next `StoredResult`.
     """
 
     def __init__(
@@ -72,6 +80,12 @@ class MarkReview:
         self.removed = _removed_cells(before, now) if before else {}
         self.reopened: dict[str, ReopenedMark] = {}
         self.earlier_comments: dict[str, EarlierComment] = {}
+        self._copies = NeededCopies(set(), set())
+
+    @property
+    def needed_copies(self) -> NeededCopies | None:
+        """The marked work to keep, or None if no mark is reopened or was before."""
+        return self._copies if self.reopened or (self._before and self._before.reopened) else None
 
     def reopens_mark(self, notebook: str, grade_id: str, row: Any, score: float | None) -> bool:
         """Whether the mark in this row of grades needs another look, now that the automatic score is `score`."""
@@ -82,8 +96,18 @@ class MarkReview:
         has_new_score = self._before is not None and mark.auto_score != score
         if has_new_basis or has_new_score:
             self.reopened[cell_key(notebook, grade_id)] = mark
+            self._need_copy(notebook, grade_id, mark)
             return True
         return False
+
+    def _need_copy(self, notebook: str, grade_id: str, mark: ReopenedMark) -> None:
+        """Note the work that a reopened mark was given to, if that is known."""
+        if not mark.basis:
+            return
+        self._copies.all.add(MarkedCopy(notebook, mark.basis))
+        was_reopened = self._before is not None and self._before.reopened.get(cell_key(notebook, grade_id)) is mark
+        if not was_reopened:
+            self._copies.new.add(MarkedCopy(notebook, mark.basis))
 
     def note_comment(self, notebook: str, grade_id: str, comment: str) -> None:
         """Add this comment to `earlier_comments` if it was written for other work."""

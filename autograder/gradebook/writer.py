@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from autograder.course.setting_types import GradebookSettings
 from autograder.gradebook import database as db
-from autograder.gradebook.marks import MarkedWork, MarkReview, is_same_hand_in
+from autograder.gradebook.marks import MarkedWork, MarkReview, NeededCopies, is_same_hand_in
 from autograder.gradebook.records import StoredResult
 from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
 from autograder.gradebook.rows import CellName
@@ -67,16 +67,24 @@ def _release_worthless_tests(connection: sql.Connection, registered: Registered)
         connection.execute(update.values(needs_manual_grade=False))
 
 
-def write_grades(gradebook: GradebookSettings, name: str, submissions: Sequence[NewGrades]) -> None:
-    """Store these submissions in one transaction. Their late penalties are a step of their own: see `penalties`."""
+def write_grades(gradebook: GradebookSettings, name: str, submissions: Sequence[NewGrades]) -> dict[str, NeededCopies]:
+    """Store these submissions in one transaction. Their late penalties are a step of their own: see `penalties`.
+
+    Returns the marked work to keep, for each student who has or had a reopened mark.
+    """
+    needed = {}
     with db.transaction(gradebook, write=True) as connection:
         registered = read_registered(connection, name)
         existing = _ExistingRows(connection, registered, [new.student for new in submissions])
         pending = _PendingRows()
         for new in submissions:
-            _SubmissionWriter(new, registered, existing, pending).put(waives_penalty=gradebook.late_rule.is_waived)
+            writer = _SubmissionWriter(new, registered, existing, pending)
+            writer.put(waives_penalty=gradebook.late_rule.is_waived)
+            if copies := writer.review.needed_copies:
+                needed[new.student] = copies
         pending.write(connection)
         _release_worthless_tests(connection, registered)
+    return needed
 
 
 class _ExistingRows:
@@ -142,7 +150,7 @@ class _SubmissionWriter:
         self._old_row = existing.results.get(self._old_submission.id) if self._old_submission else None
         self._old_result: StoredResult | None = db.decode(self._old_row, StoredResult) if self._old_row else None
         self._scores = {(cell.notebook, cell.grade_id): cell.score for cell in new.result.cells}
-        self._review = MarkReview(self._old_result, new.result, new.marked_work, is_new_work=self._is_new_work())
+        self.review = MarkReview(self._old_result, new.result, new.marked_work, is_new_work=self._is_new_work())
 
     def put(self, *, waives_penalty: bool) -> None:
         """Add all of the submission's rows to the pending ones."""
@@ -169,7 +177,7 @@ class _SubmissionWriter:
             has_mark = old is not None and old.manual_score is not None
             needs_person = score is None and not has_mark
             if has_mark or (old is not None and old.extra_credit):
-                needs_person |= self._review.reopens_mark(notebook, grade_id, old, score)
+                needs_person |= self.review.reopens_mark(notebook, grade_id, old, score)
             keys = {"notebook_id": submitted_id, "cell_id": cell.id}
             self._pending.put(db.grade, old, keys, auto_score=score, needs_manual_grade=needs_person)
 
@@ -177,7 +185,7 @@ class _SubmissionWriter:
         for grade_id, cell_id in self._registered.notebooks[notebook].commented.items():
             old = self._existing.comments.get((submitted_id, cell_id))
             if old and old.manual_comment:
-                self._review.note_comment(notebook, grade_id, old.manual_comment)
+                self.review.note_comment(notebook, grade_id, old.manual_comment)
             automatic = "No response." if (notebook, grade_id) in self._new.unanswered else None
             self._pending.put(
                 db.comment, old, {"notebook_id": submitted_id, "cell_id": cell_id}, auto_comment=automatic
@@ -186,9 +194,9 @@ class _SubmissionWriter:
     def _put_result(self, submission_id: str) -> None:
         result = replace(
             self._new.result,
-            reopened=self._review.reopened,
-            earlier_comments=self._review.earlier_comments,
-            removed=self._review.removed,
+            reopened=self.review.reopened,
+            earlier_comments=self.review.earlier_comments,
+            removed=self.review.removed,
             has_unclear_time=self._new.result.has_unclear_time and not self._recorded_time_is_its_own(),
         )
         values = db.encode(submission_id, self._new.fingerprint, result)

@@ -22,7 +22,7 @@ class Sheet(Struct, frozen=True, kw_only=True):
 
     `cells` always holds each marked cell of the template once: locked cells, tasks and tests as the template has
     them, and answers with the student's text. What the student added is plain. With `missing` or `problem` set,
-    they are the template's own cells and nothing is run.
+    nothing is run, and they are the template's own cells or those salvaged from a damaged file.
     """
 
     name: str

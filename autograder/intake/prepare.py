@@ -26,7 +26,8 @@ def prepare(assignment: Assignment, submission: Submission, options: Options) ->
     notes = list(submission.notes)
     pile = Pile(assignment, options)
     pile.add(files)
-    _open_archives(pile, files)
+    if not all(any(version.work for version in versions) for versions in pile.versions.values()):
+        open_archives(pile, files)
     sheets, folders = [], []
     for template in assignment.notebooks:
         sheet, version = _choose_version(template, pile, files, submission, notes)
@@ -57,11 +58,11 @@ def _is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
-def _open_archives(pile: Pile, files: Files) -> None:
-    """Unpack the student's zips, each as a folder of its own name, if some notebook has not been found outside."""
+def open_archives(pile: Pile, files: Files) -> None:
+    """Unpack the student's zips, each as a folder of its own name, and add their notebooks to the pile."""
     archives = [path for path in files if path.lower().endswith(".zip") and path not in pile.assignment.files]
     archives += [path for path, cause in pile.rejected.items() if cause.startswith("is a zip")]
-    if not archives or all(any(version.work for version in versions) for versions in pile.versions.values()):
+    if not archives:
         return
     from autograder.intake.archive import unpack
 
@@ -96,6 +97,10 @@ def _choose_version(
         return unusable(submission.refusal)
     expected = f"{template.name}.ipynb"
     versions = pile.versions[template.name]
+    if salvaged := _best_salvaged(template, pile):
+        sheet, _ = unusable(f"{salvaged.path!r} {pile.rejected[salvaged.path]}.")
+        notes.append(_note_on_salvage(salvaged, template))
+        return replace(sheet, cells=salvaged.sheet.cells), None
     if not versions:
         return unusable(_why_not_found(template, pile, files, submission))
     rivals = _rivals(versions, expected)
@@ -122,6 +127,26 @@ def _choose_version(
     return replace(chosen.sheet, path=chosen.path, doubts=doubts | chosen.sheet.doubts), chosen
 
 
+def _best_salvaged(template: Template, pile: Pile) -> NotebookVersion | None:
+    """The damaged file in which the most of this notebook survives, unless a readable version has work in it.
+
+    Beside a readable blank it must hold an answer, since a given cell that was cut short also looks like work.
+    """
+    readable = pile.versions[template.name]
+    if not pile.damaged or any(version.work for version in readable):
+        return None
+    salvaged = (version for path in pile.damaged for version in pile.salvaged(path, template))
+    worked = (version for version in salvaged if version.answered or (version.work and not readable))
+    return max(worked, key=lambda version: (len(version.answered), len(version.work)), default=None)
+
+
+def _note_on_salvage(salvaged: NotebookVersion, template: Template) -> str:
+    """The note that tells a grader not to take a salvaged notebook for all of the work."""
+    note = f"Graders see the cells that survive in {salvaged.path!r}. They were not run, and may be incomplete."
+    lost = [cell.grade_id for cell in template.cells if cell.role.is_answer and cell.grade_id not in salvaged.answered]
+    return f"{note} No answer survives for {listing(lost)}." if lost else note
+
+
 def _rivals(versions: list[NotebookVersion], expected: str) -> list[NotebookVersion]:
     """The versions with an equal claim to be graded. Blanks and copies have none."""
     if len(versions) == 1:
@@ -138,7 +163,7 @@ def _rivals(versions: list[NotebookVersion], expected: str) -> list[NotebookVers
     return distinct
 
 
-def _unread(template: Template, pile: Pile, submission: Submission) -> dict[str, str]:
+def unread_files(template: Template, pile: Pile, submission: Submission) -> dict[str, str]:
     """A sentence on each file that was not read or not recognised, unless it is named like another notebook."""
     # Handed in alone, even a scratch notebook was most likely sent in place of the work.
     harmless = pile.scratch if any(pile.versions.values()) else set()
@@ -157,17 +182,28 @@ def _unread(template: Template, pile: Pile, submission: Submission) -> dict[str,
 def _strays(pile: Pile, files: Files) -> list[str]:
     """The student's own files that are no notebook."""
     known = {version.path for version in pile.all_versions()}.union(pile.rejected)
-    given = {basename(path) for path in pile.assignment.files}.union(NOT_WORK)
-    return [
-        path
-        for path in files
-        if path not in known and basename(path) not in given and not basename(path).startswith(_CLUTTER)
-    ]
+    given = {basename(path) for path in pile.assignment.files}
+    return [path for path in files if path not in known and basename(path) not in given and not _is_clutter(path)]
+
+
+def own_files(pile: Pile, files: Files) -> Files:
+    """The files that the student made or changed, less clutter and the readable versions of the notebooks."""
+    versions, given = {version.path for version in pile.all_versions()}, set(pile.assignment.files.values())
+    return {
+        path: data
+        for path, data in files.items()
+        if path not in versions and data not in given and not _is_clutter(path)
+    }
+
+
+def _is_clutter(path: str) -> bool:
+    """Whether a file is one that the exchange or the student's computer put among their work."""
+    return basename(path) in NOT_WORK or basename(path).startswith(_CLUTTER)
 
 
 def _why_not_found(template: Template, pile: Pile, files: Files, submission: Submission) -> str:
     """The reason to suspect that a missing notebook was handed in after all. Empty if it plainly was not."""
-    if unread := _unread(template, pile, submission):
+    if unread := unread_files(template, pile, submission):
         return " ".join(list(unread.values())[:3])
     strays = _strays(pile, files)
     if any(pile.versions.values()):  # Then other files are most likely the helpers of the notebooks that were found.
@@ -180,7 +216,7 @@ def _why_not_found(template: Template, pile: Pile, files: Files, submission: Sub
 def _unseen_work(template: Template, chosen: NotebookVersion, pile: Pile, files: Files, submission: Submission) -> str:
     """Why the version that is graded may not be all of the student's work. Empty if nothing suggests so."""
     expected = f"{template.name}.ipynb"
-    for path, cause in _unread(template, pile, submission).items():
+    for path, cause in unread_files(template, pile, submission).items():
         stem = splitext(basename(path))[0]
         has_the_name = path == expected or (chosen.path != expected and named_like(path, [template]) is not None)
         is_used = path in submission.skipped and any(stem in text for text in chosen.work)

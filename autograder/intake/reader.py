@@ -20,6 +20,10 @@ class Unreadable(Exception):
     """A student's file cannot be read. The text completes a sentence that begins with the file's name."""
 
 
+class Damaged(Unreadable):
+    """A notebook file within the limits is broken. Some of its cells may survive: see `salvage`."""
+
+
 class SavedCell(Struct, kw_only=True, eq=False):
     """One cell as the student saved it. Repairs change it in place."""
 
@@ -43,13 +47,13 @@ def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
         raise Unreadable(f"is larger than {options.max_notebook_mb} MB (c.Autograder.max_notebook_mb)")
     try:
         text = data.decode(json.detect_encoding(data), "surrogatepass")
-        if _has_too_many_containers(text):
+        if has_too_many_containers(text):
             raise Unreadable(f"holds more than {MAX_CONTAINERS:,} lists and objects")
         notebook = json.loads(text, strict=False)
     except RecursionError:
         raise Unreadable("is nested too deeply to be a notebook") from None
     except ValueError as error:
-        raise Unreadable(_why_not_json(data, error)) from None
+        raise Damaged(_why_not_json(data, error)) from None
     if isinstance(notebook, dict) and "cells" not in notebook:
         sheets = [typed(sheet, dict) for sheet in typed(notebook.get("worksheets"), list)]
         if sheets:
@@ -61,7 +65,7 @@ def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
     return notebook
 
 
-def _has_too_many_containers(text: str) -> bool:
+def has_too_many_containers(text: str) -> bool:
     """Whether JSON holds too many lists and objects to build. Brackets inside its strings are only text."""
     if len(text) <= MAX_CONTAINERS or text.count("[") + text.count("{") <= MAX_CONTAINERS:
         return False
@@ -132,7 +136,7 @@ def _cell(cell: Any, number: int) -> SavedCell:
             raise TypeError
         text = "" if source is None else _text(source)
     except (AttributeError, TypeError):
-        raise Unreadable(f"is damaged: cell {number} holds no text") from None
+        raise Damaged(f"is damaged: cell {number} holds no text") from None
     metadata = typed(cell.get("metadata"), dict)
     marks = typed(metadata.get("nbgrader"), dict)
     likeliest: Kind = "code" if "outputs" in cell else "raw"

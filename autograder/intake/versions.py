@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from posixpath import basename
 
@@ -12,7 +14,8 @@ from autograder.course.model import Assignment, Files, Role, Template
 from autograder.course.setting_types import Options
 from autograder.intake.cells import repair
 from autograder.intake.cells.draft import Draft
-from autograder.intake.reader import SavedCell, Unreadable, clean, load_notebook, saved_cells
+from autograder.intake.reader import Damaged, SavedCell, Unreadable, clean, load_notebook, saved_cells
+from autograder.intake.salvage import merged, salvage
 from autograder.intake.scratch import is_scratch
 
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"')
@@ -49,6 +52,8 @@ class Pile:
         self.versions: dict[str, list[NotebookVersion]] = {template.name: [] for template in assignment.notebooks}
         self.rejected: dict[str, str] = {}  # By path: the rest of a sentence that says why.
         self.scratch: set[str] = set()  # The rejected paths that were read, and cannot be anyone's answers.
+        self.damaged: dict[str, list[list[SavedCell]]] = {}  # By rejected path: what `salvage` found, if anything.
+        self.unrecognised: dict[str, list[SavedCell]] = {}  # By rejected path: cells that match no notebook.
 
     def all_versions(self) -> list[NotebookVersion]:
         """The versions of all the notebooks together."""
@@ -65,12 +70,25 @@ class Pile:
                     templates = self.assignment.notebooks
                     if not named_like(path, templates) and is_scratch(cells, templates):
                         self.scratch.add(path)
+                    self.unrecognised[path] = cells
                     raise Unreadable("holds none of the assignment's work")
                 self.versions[template.name].append(NotebookVersion(path, template, cells))
             except Unreadable as cause:
                 self.rejected[path] = str(cause)
+                if isinstance(cause, Damaged) and (sides := salvage(data, self.options)):
+                    self.damaged[path] = sides
             except Exception as error:  # A fault of ours with one notebook must not stop the class.
                 self.rejected[path] = f"met a fault in the grader while it was being repaired ({type(error).__name__})"
+
+    def salvaged(self, path: str, template: Template, *, sides_apart: bool = False) -> list[NotebookVersion]:
+        """What survives of a damaged file, if it may be this notebook. Only `sides_apart` gives more than one."""
+        sides = [[copy(cell) for cell in side] for side in self.damaged[path]]  # A repair changes its cells.
+        with suppress(Exception):  # A fault of ours must not stop the class, and the file is in review anyway.
+            whole = merged(sides)
+            meant = self._identify(path, whole) or named_like(path, self.assignment.notebooks)
+            if meant in (None, template):
+                return [NotebookVersion(path, template, cells) for cells in (sides if sides_apart else [whole])]
+        return []
 
     def _identify(self, path: str, cells: list[SavedCell]) -> Template | None:
         """The notebook of the assignment that a file is, if it is any."""

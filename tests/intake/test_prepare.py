@@ -154,7 +154,7 @@ def test_a_file_that_may_hold_better_work_casts_doubt(files):
 def test_an_unreadable_file_goes_to_a_person_with_the_cause(data, cause):
     prepared = hand_in({"hw1.ipynb": data})
     assert cause in prepared.sheets[0].problem
-    assert prepared.notes == (prepared.sheets[0].problem,)
+    assert [note for note in prepared.notes if "that survive" not in note] == [prepared.sheets[0].problem]
 
 
 def test_a_notebook_past_the_size_limit_is_refused_under_any_name():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +23,8 @@ _NOTES_ID = "autograder-notes"
 
 def notebook_json(template: Template, notebook: GradedNotebook, notes: tuple[str, ...]) -> bytes:
     """The file for a graded notebook. It starts with the notes on the submission, and nothing in it can run."""
-    results = {result.grade_id: result for result in notebook.results}
     cells = [_notes_cell(notes)] if notes else []
-    taken_ids = {_NOTES_ID}
-    execution_count = 0
-    for position, ran in enumerate(notebook.cells):
-        if ran.cell.kind == "code":
-            execution_count += 1
-        cell_id = _free_id(ran.cell.cell_id, position, taken_ids)
-        taken_ids.add(cell_id)
-        cells.append(_json_cell(ran, results.get(ran.cell.grade_id), execution_count) | {"id": cell_id})
+    cells += json_cells(notebook.cells, notebook.results)
     metadata: dict[str, Any] = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
     if template.kernelspec:
         metadata["kernelspec"] = template.kernelspec
@@ -40,9 +32,29 @@ def notebook_json(template: Template, notebook: GradedNotebook, notes: tuple[str
     return msgspec.json.format(msgspec.json.encode(whole), indent=1) + b"\n"
 
 
+def json_cells(ran_cells: Iterable[RanCell], results: Iterable[CellResult] = ()) -> list[JsonCell]:
+    """Cells in nbformat's form, defused, with the verdict on each test among its outputs."""
+    by_id = {result.grade_id: result for result in results}
+    cells = []
+    taken_ids = {_NOTES_ID}
+    execution_count = 0
+    for position, ran in enumerate(ran_cells):
+        if ran.cell.kind == "code":
+            execution_count += 1
+        cell_id = _free_id(ran.cell.cell_id, position, taken_ids)
+        taken_ids.add(cell_id)
+        cells.append(_json_cell(ran, by_id.get(ran.cell.grade_id), execution_count) | {"id": cell_id})
+    return cells
+
+
 def read_graded_cells(layout: Layout, assignment: str, student: str, notebook: str) -> list[JsonCell]:
     """The cells of a notebook that we or nbgrader graded, without our notes. Raises one of `UNREADABLE`."""
-    cells = json.loads(_path_of(layout, assignment, student, notebook).read_bytes())["cells"]
+    return cells_in_graded_file(_path_of(layout, assignment, student, notebook).read_bytes())
+
+
+def cells_in_graded_file(content: bytes) -> list[JsonCell]:
+    """As `read_graded_cells`, for a file that has been read."""
+    cells = json.loads(content)["cells"]
     return [{**cell, "source": text_of(cell["source"])} for cell in cells if not _holds_notes(cell)]
 
 

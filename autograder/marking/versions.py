@@ -1,0 +1,72 @@
+"""What a grader may need beside the graded notebook: its other versions, and the student's other files."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from autograder.course.layout import Layout
+from autograder.course.model import Assignment
+from autograder.course.results import RanCell
+from autograder.course.setting_types import Options
+from autograder.errors import InputError
+from autograder.gradebook.autograded.marked_copies import MarkedCopy, read_copy
+from autograder.gradebook.autograded.notebook import UNREADABLE, JsonCell, cells_in_graded_file, json_cells
+from autograder.intake.candidates import candidates_for, other_files
+from autograder.intake.folder import read_submission
+from autograder.intake.model import Submission
+from autograder.lms.ledger import read_ledger, take_import_notes
+
+
+class OtherVersion(Struct):
+    """A version of a notebook. Its cells hold the hidden tests, so it is for staff only."""
+
+    label: str
+    cells: list[JsonCell]  # Empty for a file in which nothing can be read.
+
+
+def handed_in_versions(
+    layout: Layout, options: Options, assignment: Assignment, student: str, notebook: str
+) -> list[OtherVersion]:
+    """Each distinct file under submitted/ that is or may be this notebook, repaired and without outputs."""
+    template = next((template for template in assignment.notebooks if template.name == notebook), None)
+    if template is None:
+        return []
+    submission = _submission_of(layout, options, assignment, student)
+    return [
+        OtherVersion(f"{one.path} {one.flaw}" if one.flaw else one.path, json_cells(map(RanCell, one.cells)))
+        for one in candidates_for(template, assignment, submission, options)
+    ]
+
+
+def marked_version(
+    layout: Layout, assignment_name: str, student: str, notebook: str, basis: str
+) -> OtherVersion | None:
+    """The graded notebook that a reopened mark with this basis was given to, if it was kept.
+
+    Each worked module follows as a code cell, with its path in `metadata.autograder.module`.
+    """
+    try:
+        files = read_copy(layout, assignment_name, student, MarkedCopy(notebook, basis))
+        cells = cells_in_graded_file(files.pop(f"{notebook}.ipynb"))
+    except UNREADABLE:
+        return None
+    modules = [_module_cell(path, content) for path, content in sorted(files.items())]
+    return OtherVersion("The version that was marked", cells + modules)
+
+
+def handed_in_files(layout: Layout, options: Options, assignment: Assignment, student: str) -> dict[str, bytes]:
+    """The student's own files by path, less the readable versions of the notebooks."""
+    submission = _submission_of(layout, options, assignment, student)
+    with suppress(InputError):  # With a damaged ledger, the notes of an import are offered too.
+        submission, _ = take_import_notes(submission, read_ledger(layout, assignment.name))
+    return other_files(assignment, submission, options)
+
+
+def _submission_of(layout: Layout, options: Options, assignment: Assignment, student: str) -> Submission:
+    folder = layout.folder("submitted", assignment.name, student)
+    return read_submission(folder, student, ignore=layout.ignore, options=options, given=assignment.files)
+
+
+def _module_cell(path: str, content: bytes) -> JsonCell:
+    source, metadata = content.decode("utf-8-sig", errors="replace"), {"autograder": {"module": path}}
+    return {"cell_type": "code", "metadata": metadata, "source": source, "outputs": [], "execution_count": None}
