@@ -5,10 +5,11 @@ from pathlib import Path
 from autograder.commands.current_results import class_results, is_graded
 from autograder.course.layout import shown
 from autograder.course.model import Role
-from autograder.course.results import CellResult, Reason, State, StudentResult
+from autograder.course.results import StudentResult
 from autograder.course.settings import Course
 from autograder.errors import InputError, suggest
 from autograder.gradebook.autograded.notebook import UNREADABLE, graded_notebooks, read_graded_cells
+from autograder.grading.messages import NOT_HANDED_IN
 from autograder.pages.delivery import address_pages
 from autograder.pages.notebook import Block, Pictures, blocks_of
 from autograder.pages.questions import Outline, questions_of, read_outlines
@@ -66,19 +67,14 @@ def _has_graded_copy(course: Course, name: str, result: StudentResult) -> bool:
 
 def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str, Outline]) -> dict[str, bytes]:
     """One student's pages, by the name of the notebook."""
-    folder = course.layout.folder("autograded", name, result.student)
     marked = {cell.notebook for cell in result.cells}
     notebooks = sorted(marked | (outlines.keys() & graded_notebooks(course.layout, name, result.student)))
     pages = {}
     for notebook in notebooks:
         outline = outlines.get(notebook) or Outline(title=notebook)
-        pictures = Pictures(course.layout.folder("release", name), folder)
-        blocks: list[Block] | None
-        try:
-            graded_cells = read_graded_cells(course.layout, name, result.student, notebook)
-            blocks = list(blocks_of(course.markers, graded_cells, outline, pictures))
-        except UNREADABLE:
-            blocks = None  # The marks and the diagnoses still stand.
+        not_run = result.not_run.get(notebook, "")
+        # Of a notebook that was not run, autograded/ holds the handout, which is not the student's work.
+        blocks = [] if not_run else _blocks(course, name, result.student, notebook, outline)
         cells = [cell for cell in result.cells if cell.notebook == notebook]
         questions = questions_of(cells, outline)
         all_comments = (result.comments | result.earlier_comments).items()
@@ -89,6 +85,7 @@ def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str,
             "feedback.html",
             course=course.course_id,
             assignment=name,
+            notebook=notebook,
             title=outline.title,
             outline=outline,
             student=result,
@@ -96,8 +93,8 @@ def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str,
             questions=questions,
             comments=comments,
             earlier={grade_id for title, grade_id in result.earlier_comments if title == notebook},
-            extra_credit=result.extra_credit,
-            not_run=_why_not_run(cells),
+            not_run=not_run,
+            was_handed_in=not_run != NOT_HANDED_IN,
             readable=blocks is not None,
             by_id=by_id,
             flow=[block for block in blocks or () if block.role is not Role.TEST or block.grade_id in questions],
@@ -105,7 +102,11 @@ def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str,
     return pages
 
 
-def _why_not_run(cells: list[CellResult]) -> str:
-    """Why a notebook was not run, if it was absent or unreadable. All of its cells then share one message."""
-    untouched = all(cell.state is State.MISSING or cell.review_reason is Reason.SUBMISSION for cell in cells)
-    return cells[0].message if untouched and len({cell.message for cell in cells}) == 1 else ""
+def _blocks(course: Course, name: str, student: str, notebook: str, outline: Outline) -> list[Block] | None:
+    """A graded notebook as its student may see it. None if it cannot be read: the marks and diagnoses still stand."""
+    pictures = Pictures(course.layout.folder("release", name), course.layout.folder("autograded", name, student))
+    try:
+        cells = read_graded_cells(course.layout, name, student, notebook)
+        return list(blocks_of(course.markers, cells, outline, pictures))
+    except UNREADABLE:
+        return None

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from autograder.code.lines import cached_words_in, indented_code_lines, words_in
+from autograder.code.names import names_of
 from autograder.course.model import Cell, Role, Template
 from autograder.course.results import CellResult, GradedNotebook, RanCell, Reason, State, for_marking, for_review
 from autograder.diagnosis import Diagnosis
@@ -13,6 +15,8 @@ from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.messages import AWAITS, NOT_HANDED_IN, denial_text
 from autograder.grading.verdicts import STOPPED, Opinions, result_for
 from autograder.intake.model import Sheet
+
+NOT_ANSWERED = Diagnosis("This is not answered: the cell holds no code of yours.", unanswered=True)
 
 
 def every_outcome(outcomes: Outcomes) -> Iterator[Outcome]:
@@ -112,7 +116,26 @@ class SheetScorer:
             if ending in STOPPED and result.state is State.FAILED and not result.mistakes:
                 state, what = STOPPED[ending]
                 result = replace(result, state=state, diagnosis=Diagnosis(f"The answer cell before this test {what}"))
-        return self._fair(result, baseline, is_blank=is_blank) if self._lenient else result
+        if not self._lenient:
+            return result
+        result = self._fair(result, baseline, is_blank=is_blank)
+        if result.state is State.FAILED and not result.diagnosis.unanswered and self._is_unanswered(test):
+            return replace(result, diagnosis=NOT_ANSWERED)  # A placeholder such as `slope = None` is no mistake.
+        return result
+
+    def _is_unanswered(self, test: Cell) -> bool:
+        """Whether the test's answer is untouched, and no other work of the student's can be what the test judged."""
+        question = self._template.question(test.grade_id)
+        if question.id not in self._answers or not _is_untouched(answer := self._answers[question.id][0]):
+            return False
+        names = names_of(self._template.reference.get(question.id, "")).binds
+        tested = names & cached_words_in(test.authored or test.source)
+        cells = self._sheet.cells
+        if not tested:  # The test may be about anything above it.
+            return all(_is_untouched(cell) for cell in cells[: cells.index(test)] if _is_editable_code(cell))
+        between = cells[cells.index(answer) : cells.index(test)]
+        own_code = (cell.source for cell in between if _is_editable_code(cell) and not _is_untouched(cell))
+        return all(tested.isdisjoint(words_in(source)) for source in own_code)
 
     def _fair(self, result: CellResult, baseline: Baseline, *, is_blank: bool) -> CellResult:
         """The result, sent to review if this machine, the sandbox or the test may have cost it points."""
@@ -136,6 +159,15 @@ class SheetScorer:
         message = f"This test failed after the notebook {denial_text(cause, own_code=own_code)}. {AWAITS}"
         result = for_review(result, Reason.LIMIT, message, f"The notebook {denial_text(cause)}.")
         return replace(result, absent=tuple(what.name for what in libraries))
+
+
+def _is_editable_code(cell: Cell) -> bool:
+    return cell.kind == "code" and (cell.role is Role.PLAIN or cell.role.is_answer)
+
+
+def _is_untouched(cell: Cell) -> bool:
+    """Whether a cell has no code but what was released in it. Comments don't count."""
+    return indented_code_lines(cell.source) in ([], indented_code_lines(cell.released))
 
 
 def _ran(cell: Cell, outcomes: Outcomes | None) -> RanCell:

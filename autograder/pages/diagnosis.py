@@ -7,6 +7,7 @@ from html import escape
 from markupsafe import Markup
 
 from autograder.diagnosis import Diagnosis, Picture
+from autograder.pages.direction import with_directions
 from autograder.pages.safe_html import plain
 
 
@@ -20,7 +21,7 @@ def as_html(diagnosis: Diagnosis) -> Markup:
         parts += ['<div class="plots">', *map(_figure, diagnosis.pictures), "</div>"]
     for label, sentence in diagnosis.advice:
         kind = "advice" if label == "Hint" else "remark"
-        parts.append(f'<p class="{kind}"><b>{escape(label)}:</b> {_sentence(plain(sentence))}</p>')
+        parts.append(with_directions(f'<p class="{kind}"><b>{escape(label)}:</b> {_sentence(plain(sentence))}</p>'))
     return Markup("".join(parts))
 
 
@@ -33,9 +34,8 @@ def _figure(picture: Picture) -> str:
 def paragraphs(text: str) -> Markup:
     """Plain text as HTML, with a paragraph for each line. Indented lines and words in backticks are set as code."""
     lines = (line for line in plain(text).split("\n") if line.strip())
-    return Markup(
-        "".join(f"<pre>{escape(line)}</pre>" if line[0] == " " else f"<p>{_sentence(line)}</p>" for line in lines)
-    )
+    parts = (f"<pre>{escape(line)}</pre>" if line[0] == " " else f"<p>{_sentence(line)}</p>" for line in lines)
+    return Markup(with_directions("".join(parts)))
 
 
 def _sentence(text: str) -> str:

@@ -110,9 +110,8 @@ class Findings:
         """Count one student's result for one question."""
         place = notebook, question.name
         wrong = [result for result in question.counted if result.state in WRONG]
-        is_blank = question.state is State.FAILED and all(result.diagnosis.unanswered for result in wrong)
         if question.max_score:
-            self._add_to_tally(notebook, question, is_blank=is_blank)
+            self._add_to_tally(notebook, question)
         for result in question.results:
             if result.state is State.REVIEW:
                 self._add_review(student, place, result)
@@ -120,16 +119,16 @@ class Findings:
             for name in result.mistakes:
                 group = self._mistakes.setdefault(name, Group(name=name))
                 group.add(student, place, result.diagnosis.gist(name), _lost(result))
-        if not is_blank and not any(result.mistakes for result in wrong):
-            self._add_unnamed_mistake(student, place, wrong)
+        if not any(result.mistakes for result in wrong):
+            self._add_unnamed_mistake(student, place, [result for result in wrong if not result.diagnosis.unanswered])
 
-    def _add_to_tally(self, notebook: str, question: QuestionResult, *, is_blank: bool) -> None:
+    def _add_to_tally(self, notebook: str, question: QuestionResult) -> None:
         tally = self.tallies[notebook].setdefault(question.name, Tally(question.max_score))
-        tally.add(State.MISSING if is_blank else question.state, question.score)
+        tally.add(State.MISSING if question.unanswered else question.state, question.score)
         if len(question.counted) > 1:
             for result in question.counted:
                 test = tally.tests.setdefault(result.grade_id, Tally(result.max_score))
-                test.add(State.MISSING if is_blank else result.state, result.score)
+                test.add(State.MISSING if question.unanswered else result.state, result.score)
 
     def _add_unnamed_mistake(self, student: str, place: Place, wrong: list[CellResult]) -> None:
         """Group a student with those whose answers fail the same tests in the same way."""

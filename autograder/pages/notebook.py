@@ -37,6 +37,11 @@ class Block(Struct, kw_only=True):
     only_comments: bool = False
     withheld: bool = False  # Some output is left out.
 
+    @property
+    def has_picture(self) -> bool:
+        """Whether any of its outputs shows a picture."""
+        return any("<img" in output for output in self.outputs)
+
 
 class Pictures:
     """Finds the pictures that a notebook's text names in some folders, at most MAX_PICTURE_BYTES in all."""

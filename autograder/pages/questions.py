@@ -26,6 +26,14 @@ class Outline(Struct, frozen=True, kw_only=True):
         """The question of this cell. A cell that the source lacks is a question by itself."""
         return self.questions.get(grade_id) or Question(id=grade_id, title=grade_id)
 
+    def label(self, grade_id: str) -> str:
+        """The title of this cell's question, with a number if other questions of the notebook have that title too."""
+        question = self.question(grade_id)
+        namesakes = list(dict.fromkeys(one.id for one in self.questions.values() if one.title == question.title))
+        if len(namesakes) < 2 or question.id not in namesakes:
+            return question.title
+        return f"{question.title} ({namesakes.index(question.id) + 1})"
+
 
 class QuestionResult(Struct, frozen=True):
     """One student's results for an answer and its tests, or for a marked cell that stands alone."""
@@ -59,6 +67,11 @@ class QuestionResult(Struct, frozen=True):
         return State.PARTIAL if self.score else State.FAILED
 
     @property
+    def unanswered(self) -> bool:
+        """Whether the question earned nothing because its answer is not written."""
+        return self.state is State.FAILED and all(result.diagnosis.unanswered for result in self.counted)
+
+    @property
     def mistakes(self) -> list[str]:
         """The ids of the named mistakes that cost points here."""
         lost = (result for result in self.results if result.state is not State.PASSED)
@@ -84,6 +97,13 @@ def questions_of(results: Iterable[CellResult], outline: Outline) -> dict[str, Q
             questions[name] = QuestionResult(name, [])
         questions[name].results.append(result)
     return questions
+
+
+def is_overruled(result: CellResult, outline: Outline) -> bool:
+    """Whether a grader's mark stands in place of the automatic grading, and is not simply the mark of an essay."""
+    if not result.set_by_grader or result.score == result.auto_score:
+        return False
+    return result.auto_score is not None or outline.roles.get(result.grade_id) is Role.TEST
 
 
 def symptoms_of(wrong: Sequence[CellResult]) -> tuple[tuple[str, str], ...]:

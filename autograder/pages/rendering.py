@@ -11,6 +11,7 @@ from autograder.course.results import StudentResult
 from autograder.course.sharing import make_folder, share
 from autograder.disk.replacing import write_whole
 from autograder.pages import diagnosis, safe_html
+from autograder.pages.questions import is_overruled
 from autograder.words import count
 
 
@@ -37,6 +38,7 @@ def _templates() -> Environment:
     environment.filters |= {"points": points, "counted": count, "full_name": full_name}
     environment.filters |= {"diagnosis": diagnosis.as_html, "message": diagnosis.paragraphs}
     environment.filters |= {"prose": safe_html.prose, "code": safe_html.code, "plain": safe_html.plain}
+    environment.tests["overruled"] = is_overruled
     return environment
 
 

@@ -13,6 +13,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from autograder.gradebook.autograded.markup import JOINER, TAGS, safe_attribute, safe_markdown
+from autograder.pages.direction import with_directions
 from autograder.pages.maths import mathml
 
 # Past these, which only a dump of data reaches, text is shown plain and cut short.
@@ -94,7 +95,7 @@ def html(text: str) -> str:
     """The HTML, balanced and without scripts, style sheets or positioning. Pass the result to `with_pictures`."""
     if text.count("<") > MAX_TAGS:  # An HTML parser's time grows with the square of the nesting.
         return f"<pre>{escape(plain(text))}</pre>"
-    return _CLEANER.clean(text.encode(errors="replace").decode()).replace(JOINER, "")
+    return with_directions(_CLEANER.clean(text.encode(errors="replace").decode()).replace(JOINER, ""))
 
 
 @lru_cache(maxsize=1024)

@@ -40,7 +40,12 @@ def results(root):
 
 
 def exported(root):
-    return json.loads(b"".join(as_json("hw", list(results(root).values()))))
+    """The export, less the keys that have been added since release 0.1."""
+
+    def as_in_0_1(entry):
+        return {key: value for key, value in entry.items() if key not in ("extra_credit", "set_by_grader")}
+
+    return json.loads(b"".join(as_json("hw", list(results(root).values()))), object_hook=as_in_0_1)
 
 
 def as_before():

@@ -1,7 +1,6 @@
 """Writes every student's results for `export --format json` and `export --format csv`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import msgspec
 
@@ -9,8 +8,11 @@ from autograder.course.results import StudentResult
 from autograder.lms.export.spreadsheet import Row, write_csv
 
 # Named one by one: the records also hold text that is for graders only.
-_STUDENT_KEYS = ("student", "status", "score", "max_score", "late_penalty", "notes")
-_CELL_KEYS = ("notebook", "grade_id", "state", "score", "max_score", "mistakes", "message", "review_reason")
+_STUDENT_KEYS = ("student", "status", "score", "max_score", "late_penalty", "extra_credit", "notes")
+_CELL_KEYS = (
+    *("notebook", "grade_id", "state", "score", "max_score", "mistakes", "message", "review_reason"),
+    *("set_by_grader", "extra_credit"),
+)
 
 
 def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes]:
@@ -24,11 +26,19 @@ def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes
 
 
 def as_csv(results: Sequence[StudentResult]) -> bytes:
-    """A table with a row for each student and a column for each test, written answer and task."""
+    """A table with a row for each student and a column for each test, written answer and task.
+
+    If anyone has extra credit, a last column holds it, so that the others keep their places.
+    """
     questions = list(dict.fromkeys((cell.notebook, cell.grade_id) for result in results for cell in result.cells))
     header: Row = ["student", "last_name", "first_name", "email", "status", "score", "max_score", "late_penalty"]
     header += [f"{notebook}/{grade_id}" for notebook, grade_id in questions]
-    return write_csv(chain([header], (_row(result, questions) for result in results)))
+    rows = [_row(result, questions) for result in results]
+    if any(result.extra_credit for result in results):
+        header.append("extra_credit")
+        for row, result in zip(rows, results, strict=True):
+            row.append(None if result.status == "missing" else result.extra_credit)
+    return write_csv([header, *rows])
 
 
 def _row(result: StudentResult, questions: list[tuple[str, str]]) -> Row:

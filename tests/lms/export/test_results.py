@@ -3,6 +3,7 @@ import io
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from autograder.course.results import CellResult, Reason, State, StudentResult
 from autograder.diagnosis import Diagnosis, Mistake
@@ -40,7 +41,7 @@ def table(data):
 
 def test_json_has_the_documented_keys_and_nothing_for_graders_only():
     document = json.loads(b"".join(as_json("hw1", CLASS)))
-    common = {"notebook": "hw", "max_score": 2.0}
+    common = {"notebook": "hw", "max_score": 2.0, "set_by_grader": False, "extra_credit": 0.0}
     wrong = {"grade_id": "q1", "state": "failed", "score": 0.0, "mistakes": ["sign"], "message": "Look."}
     essay = {"grade_id": "essay", "state": "review", "score": None, "mistakes": [], "message": ""}
     assert list(document) == ["assignment", "submissions"]
@@ -50,6 +51,7 @@ def test_json_has_the_documented_keys_and_nothing_for_graders_only():
         "score": 0.0,
         "max_score": 4.0,
         "late_penalty": 0.0,
+        "extra_credit": 0.0,
         "notes": [],
         "cells": [common | wrong | {"review_reason": None}, common | essay | {"review_reason": "written"}],
     }
@@ -67,6 +69,15 @@ def test_csv_writes_zero_only_where_it_was_earned():
         ["waiting", "review", "", "0", "review"],
         ["absent", "missing", "", "", ""],
     ]
+
+
+def test_extra_credit_has_a_last_column_so_that_each_row_adds_up():
+    done = CLASS[0]
+    credited = [replace(done, score=2.0, extra_credit=1.0, late_penalty=0.5), replace(done, score=1, extra_credit=-0.5)]
+    header, *rows, absent = table(as_csv([*credited, done, CLASS[3]]))
+    assert header == [*table(as_csv(CLASS))[0], "extra_credit"]
+    assert [row[-1] for row in (*rows, absent)] == ["1", "-0.5", "0", ""]
+    assert [sum(map(float, row[8:])) - float(row[7]) for row in rows] == [float(row[5]) for row in rows]
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+A1", "@SUM(A1)", " =A1", "\t=A1", "\r=A1", "＝A1", '"=A1"'])
