@@ -13,7 +13,20 @@ import click
 from autograder import __version__
 from autograder.errors import InputError
 
-COMMANDS = ("demo", "init", "build", "audit", "check", "import", "grade", "feedback", "report", "export", "bundle")
+COMMANDS = (
+    "demo",
+    "init",
+    "build",
+    "audit",
+    "check",
+    "import",
+    "grade",
+    "mark",
+    "feedback",
+    "report",
+    "export",
+    "bundle",
+)
 
 
 class Commands(click.Group):

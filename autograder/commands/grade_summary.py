@@ -116,7 +116,7 @@ def _absent_libraries(summary: Summary) -> list[str]:
 def _review_queue(summary: Summary) -> list[str]:
     if not summary.review:
         return []
-    lines = ["Needs review, in nbgrader's formgrader:"]
+    lines = [f"Needs review, with `autograder mark {summary.assignment}`:"]
     for reason, heading in HEADINGS.items():
         if students := summary.review.get(reason):
             lines.append(f"  {reason}, {heading}: {count(len(students), 'student')}")

@@ -1,4 +1,4 @@
-"""The lock on an assignment, which a command holds while it writes that assignment's submissions, grades or tests."""
+"""The locks on an assignment: one for writing its submissions, grades or tests, and one for serving its marking."""
 
 import os
 import sys
@@ -31,6 +31,18 @@ def assignment_lock(layout: Layout, name: str) -> Iterator[None]:
                 raise InputError(name, cause, "Try again when it has finished.")
             print(f"Waiting for another run on {name} to finish.", file=sys.stderr)
             lock_descriptor(file.fileno())
+        yield
+
+
+@contextmanager
+def marking_lock(layout: Layout, name: str) -> Iterator[None]:
+    """Be the only marking site of an assignment, since only one can know which answers are handed out."""
+    path = layout.root / ".autograder" / "marking" / name / "site.lock"
+    with _open(path) as file:
+        share(layout, path)
+        if not lock_descriptor(file.fileno(), blocking=False):
+            fix = "Use the links that it printed. To add a grader, stop it and name everyone with --grader."
+            raise InputError(name, "`autograder mark` is already running for this assignment.", fix)
         yield
 
 

@@ -117,5 +117,5 @@ def make_template(
     )
     reference = {cell.grade_id: cell.source for cell in source if cell.role.is_answer}
     written = {cell.grade_id: cell for cell in source if cell.grade_id}  # Lacks a header's and a footer's cells.
-    questions = find_questions([written.get(cell.grade_id, cell) for cell in registered], modules or {})
+    questions = find_questions([written.get(cell.grade_id, cell) for cell in registered], modules or {}, markers)
     return Template(name=name, cells=cells, reference=reference, questions=questions, kernelspec=kernelspec)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from autograder.course.marks import AppliedRubric
 from autograder.course.model import Cell, Files
 from autograder.diagnosis import Diagnosis
 
@@ -149,6 +150,7 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     not_run: dict[str, str] = field(default_factory=dict)  # For each absent or unusable notebook: why, marked or not.
     comments: dict[tuple[str, str], str] = field(default_factory=dict)  # The grader's, by (notebook, grade_id).
     earlier_comments: dict[tuple[str, str], str] = field(default_factory=dict)  # On answers that have changed since.
+    rubrics: dict[tuple[str, str], AppliedRubric] = field(default_factory=dict)  # By notebook and question.
     first_name: str = ""
     last_name: str = ""
     email: str = ""

@@ -10,7 +10,15 @@ from autograder.course.modules import module_of
 from autograder.course.setting_types import Markers
 from autograder.inlining.keys import NamedMistake, named_mistakes
 
-_ESSAY = "This is a simulated student's answer. A person would read and mark it in the formgrader."
+# From the strongest student's to the weakest's.
+_ESSAYS = (
+    "This simulated student makes every point, gives the reason for each, and says where the claim stops.",
+    "This simulated student makes every point, and gives the reason for each.",
+    "This simulated student makes the first two points, and gives the reason for each.",
+    "This simulated student makes the first two points, but gives no reason.",
+    "This simulated student makes only the first point.",
+    "This simulated student repeats the question in other words.",
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,8 @@ class Paper:
         answers = {}
         for question in attempted:
             if question.cell.role is Role.WRITTEN and question.cell.kind != "code":
-                text = _ESSAY if rng.random() > student.weakness / 2 else None
+                essay = _ESSAYS[int(student.weakness**0.5 * len(_ESSAYS)) % len(_ESSAYS)]
+                text = essay if rng.random() > student.weakness / 2 else None
             else:
                 text = _code_answer(question, student, rng)
             if text is not None:

@@ -50,8 +50,10 @@ def run_demo(folder: Path) -> Iterator[str]:
         f"\nWrote {len(pages)} feedback pages and the class report. Open these in a browser:\n"
         f"  {shown(report)}\n      what the class got wrong, and what to teach again\n"
         f"  {shown(_page_with_most_mistakes(course, pages))}\n      what one student is told\n"
-        f"Then do the assignment yourself, or mark the written answers (Nbgrader > Formgrader):\n"
-        f"  cd {shlex.quote(str(folder))} && {_command_to_type('jupyter')} lab"
+        f"Then do the assignment yourself:\n"
+        f"  cd {shlex.quote(str(folder))} && {_command_to_type('jupyter')} lab\n"
+        f"Or mark the written answers, and give partial credit to whole groups of wrong code:\n"
+        f"  cd {shlex.quote(str(folder))} && {_command_to_type('autograder')} mark {ASSIGNMENT}"
     )
 
 

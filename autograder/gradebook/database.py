@@ -63,6 +63,39 @@ shelved_mark = sql.Table(
     Column("value", Text),
 )
 
+stored_mark, stored_rubric = (
+    sql.Table(
+        name,
+        our_tables,
+        *keys,
+        Column("format", Integer, nullable=False),
+        Column("content", Text, nullable=False),
+    )
+    for name, keys in {
+        "autograder_mark": (
+            Column("id", String(32), primary_key=True),  # Of the submission.
+            Column("notebook", String(128), primary_key=True),
+            Column("question", String(256), primary_key=True),
+        ),
+        "autograder_rubric": (
+            Column("assignment_id", String(32), primary_key=True),
+            Column("question", String(400), primary_key=True),  # See `records.cell_key`.
+        ),
+    }.items()
+)
+stored_change = sql.Table(
+    "autograder_change",
+    our_tables,
+    Column("number", Integer, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("assignment_id", String(32), nullable=False),
+    Column("question", String(400), nullable=False),
+    Column("grader", String(128), nullable=False),
+    Column("undoes", String(32), unique=True),  # The id of the change that this one takes back.
+    Column("format", Integer, nullable=False),
+    Column("content", Text, nullable=False),
+)
+
 
 def has_table(connection: sql.Connection, table: sql.TableClause) -> bool:
     """Whether the database has this table yet."""
@@ -83,8 +116,12 @@ def decode(row: sql.Row[Any], kind: Any) -> Any:
 
 def encode(identifier: str, fingerprint: str, content: object) -> dict[str, Any]:
     """A row for one of our tables, with a record as its content."""
-    text = msgspec.json.encode(content, order="deterministic").decode()
-    return {"id": identifier, "format": FORMAT, "fingerprint": fingerprint, "content": text}
+    return {"id": identifier, "fingerprint": fingerprint} | content_of(content)
+
+
+def content_of(record: object) -> dict[str, Any]:
+    """The columns in which one of our tables holds a record."""
+    return {"format": FORMAT, "content": msgspec.json.encode(record, order="deterministic").decode()}
 
 
 def replace_row(connection: sql.Connection, table: sql.Table, row: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Reads each student's result as it stands: our verdicts, overridden by the marks that people have given."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -8,24 +9,22 @@ from msgspec.structs import asdict, replace
 
 from autograder.course.layout import Layout
 from autograder.course.notebook import read_notebook
-from autograder.course.results import CellResult, Reason, State, StudentResult, for_marking, for_review
+from autograder.course.results import CellResult, Reason, State, StudentResult, for_review
 from autograder.course.setting_types import GradebookSettings
 from autograder.diagnosis import Diagnosis
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import migration
-from autograder.gradebook.records import StoredResult, cell_key
-from autograder.gradebook.registered import Registered, digests_of_tests, read_build, read_registered
+from autograder.gradebook.automatic import NO_RECORD, OUT_OF_DATE, UNGRADED, AutomaticResults, blank_result, with_score
+from autograder.gradebook.records import StoredMark, StoredResult
+from autograder.gradebook.registered import Registered, read_registered
 from autograder.gradebook.rows import AssignmentRows, CellName
 from autograder.gradebook.students import Person, enrolled_in
 from autograder.grading.messages import AWAITS, NOT_HANDED_IN
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
-UNGRADED = "This has not been graded yet."
-OUT_OF_DATE = "This grade is out of date: the tests have changed since."
 UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
-_NO_RECORD = StoredResult(work="", receipt="")  # Of work that nbgrader graded.
 
 
 class _ScoredCells(NamedTuple):
@@ -54,8 +53,7 @@ class _ResultReader:
         with db.transaction(gradebook) as connection:
             self._registered = read_registered(connection, name)
             self._rows = AssignmentRows(connection, self._registered)
-            self._tests = digests_of_tests(connection, self._registered)
-            self._materials = read_build(connection, self._registered.id).materials
+            self._automatic = AutomaticResults(connection, self._registered, name)
             self.enrolled = {person.id: person for person in enrolled_in(connection)}
         self._blanks = _blanks(gradebook.layout, name, self._registered)
         self._time_matters = gradebook.late_rule.has_penalty and self._registered.duedate is not None
@@ -86,13 +84,13 @@ class _ResultReader:
     def _take_stored(self, student: str) -> StoredResult:
         row = self._rows.results.pop(student, None)
         if row is None:
-            return _NO_RECORD
+            return NO_RECORD
         stored: StoredResult = self._converted[row.id] if row.format == 1 else db.decode(row, StoredResult)
         return stored
 
     def _has_handed_in_again(self, student: str, stored: StoredResult) -> bool:
         folder = self._layout.folder("submitted", self._name, student)
-        return stored is not _NO_RECORD and stored.receipt != receipt_of(folder)
+        return stored is not NO_RECORD and stored.receipt != receipt_of(folder)
 
     def _as_graded(self, missing: StudentResult, stored: StoredResult) -> StudentResult:
         """The result of a student whose latest work is graded."""
@@ -106,7 +104,14 @@ class _ResultReader:
         if is_open:  # The penalty may have been worked out on points that do not count for now.
             penalty = min(penalty, max(scored.points, 0.0))
         comments = self._rows.comments[missing.student]
-        earlier = {key: text for key, text in comments.items() if _is_earlier(stored, key, text)}
+        earlier = {key: text for key, text in comments.items() if stored.earlier_comment(*key, text)}
+        records: dict[CellName, StoredMark] = {
+            key: db.decode(row, StoredMark) for key, row in self._rows.marks.pop(missing.student, {}).items()
+        }
+        for key, record in records.items():
+            if record.holds_comment and record.mark.comment:
+                is_current = record.is_about(stored.bases_of(key[0], record.bases))
+                (comments if is_current else earlier)[key] = record.mark.comment
         awaits_time = stored.has_unclear_time and self._time_matters
         notes = (UNCLEAR_TIME, *stored.notes) if awaits_time else stored.notes
         return replace(
@@ -123,25 +128,21 @@ class _ResultReader:
             not_run=_why_not_run(stored),
             comments={key: text for key, text in comments.items() if key not in earlier},
             earlier_comments=earlier,
+            rubrics={key: one.applied for key, one in records.items() if _explains(one, key[0], stored, scored.cells)},
         )
 
     def _score_cells(self, stored: StoredResult, grades: dict[CellName, Any]) -> _ScoredCells:
         """Each cell's result. A manual mark comes before the automatic score, unless new work has reopened it."""
-        verdicts = {(cell.notebook, cell.grade_id): cell for cell in stored.cells}
-        changed_notebooks = self._notebooks_with_new_tests(stored)
         cells, out_of_date = [], False
-        for blank in self._blanks:
-            key = blank.notebook, blank.grade_id
-            row, verdict = grades.get(key), verdicts.get(key)
-            is_stale = blank.notebook in changed_notebooks and self._rests_on_tests(blank, verdict)
-            cell = self._stale(blank) if is_stale else self._automatic(blank, verdict, row)
-            cell = self._released_if_worthless(cell)
-            if row and _is_reopened(stored, key, row) and not self._is_worthless(blank, row):
+        for automatic, is_stale in self._automatic.of(self._blanks, stored, grades):
+            key = automatic.notebook, automatic.grade_id
+            row, cell = grades.get(key), self._released_if_worthless(automatic)
+            if row and stored.reopened_mark(*key, row) and not self._is_worthless(cell, row):
                 cells.append(_reopened(cell, row))
                 continue
             if row and row.manual_score is not None:
-                cell = replace(_with_score(cell, row.manual_score), set_by_grader=True, auto_score=cell.score)
-            elif is_stale and not self._is_worthless(blank):
+                cell = replace(with_score(cell, row.manual_score), set_by_grader=True, auto_score=cell.score)
+            elif is_stale and not self._is_worthless(cell):
                 out_of_date = True
             if row and row.extra_credit:
                 cell = replace(cell, extra_credit=row.extra_credit)
@@ -152,7 +153,7 @@ class _ResultReader:
 
     def _is_worthless(self, cell: CellResult, row: Any = None) -> bool:
         """Whether the cell is a test worth nothing, on which no grader has entered points in this row of grades."""
-        if cell.max_score or not self._is_test(cell):
+        if cell.max_score or not self._automatic.is_test(cell):
             return False
         return row is None or not (row.manual_score or row.extra_credit)
 
@@ -163,33 +164,15 @@ class _ResultReader:
         why = Diagnosis(cell.diagnosis.summary.removesuffix(AWAITS).rstrip())
         return replace(cell, state=State.MISSING, score=0.0, review_reason=None, diagnosis=why, no_verdict=True)
 
-    def _notebooks_with_new_tests(self, stored: StoredResult) -> set[str]:
-        """The notebooks whose tests or support files have changed since this work was graded."""
-        if self._materials and stored.materials != self._materials:
-            return set(stored.notebooks)
-        return {name for name, notebook in stored.notebooks.items() if notebook.tests != self._tests.get(name)}
 
-    def _is_test(self, cell: CellResult) -> bool:
-        return cell.grade_id not in self._registered.notebooks[cell.notebook].commented
-
-    def _rests_on_tests(self, blank: CellResult, verdict: CellResult | None) -> bool:
-        """Whether other tests could change this cell's result: it is a test, in a notebook that was handed in."""
-        return self._is_test(blank) and (verdict is None or verdict.state is not State.MISSING)
-
-    def _stale(self, blank: CellResult) -> CellResult:
-        detail = f"The tests have changed since the last run. Run `autograder grade {self._name}`."
-        return for_review(blank, Reason.GRADER, OUT_OF_DATE, detail)
-
-    def _automatic(self, blank: CellResult, verdict: CellResult | None, row: Any) -> CellResult:
-        """A cell's result before any manual mark: our verdict, so long as the gradebook still has its score."""
-        score = row.auto_score if row else None
-        if verdict and verdict.score == score:
-            return verdict if verdict.max_score == blank.max_score else replace(verdict, max_score=blank.max_score)
-        if score is not None:  # nbgrader has graded it since.
-            return _with_score(replace(blank, diagnosis=Diagnosis()), score)
-        if self._is_test(blank):
-            return for_review(blank, Reason.GRADER, UNGRADED)
-        return for_marking(blank)
+def _explains(record: StoredMark, notebook: str, stored: StoredResult, cells: Sequence[CellResult]) -> bool:
+    """Whether this mark has rubric items to show, and they are what gave its question the present score."""
+    if not record.applied.items:
+        return False
+    own = [cell for cell in cells if cell.notebook == notebook and cell.grade_id in record.cells]
+    manual = {cell.grade_id: cell.score or 0.0 for cell in own if cell.set_by_grader}
+    is_decided = all(cell.state is not State.REVIEW for cell in own)
+    return is_decided and record.describes(manual, stored.bases_of(notebook, record.bases))
 
 
 def _why_not_run(stored: StoredResult) -> dict[str, str]:
@@ -203,22 +186,12 @@ def _why_not_run(stored: StoredResult) -> dict[str, str]:
     return why
 
 
-def _is_reopened(stored: StoredResult, key: CellName, row: Any) -> bool:
-    mark = stored.reopened.get(cell_key(*key)) if stored.reopened else None
-    return mark is not None and mark.is_still_in(row)
-
-
 def _reopened(cell: CellResult, row: Any) -> CellResult:
     """The result of a cell whose mark or extra credit was given to earlier work."""
     mark = "the extra credit" if row.manual_score is None else f"the mark of {row.manual_score:g}"
     detail = f"The work is new, and {mark} was given to an earlier submission."
     message = "A grader will look at the new submission."
     return for_review(replace(cell, no_verdict=False), Reason.SUBMISSION, message, detail)
-
-
-def _is_earlier(stored: StoredResult, key: CellName, comment: str) -> bool:
-    earlier = stored.earlier_comments.get(cell_key(*key))
-    return earlier is not None and earlier.value == comment
 
 
 def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResult, ...]:
@@ -230,27 +203,7 @@ def _blanks(layout: Layout, name: str, registered: Registered) -> tuple[CellResu
             cells = read_notebook(layout.folder("source", name) / f"{title}.ipynb")[0]
             order = {cell.grade_id: position for position, cell in enumerate(cells)}
         blanks += [
-            CellResult(
-                notebook=title,
-                grade_id=grade_id,
-                state=State.MISSING,
-                score=0.0,
-                max_score=notebook.graded[grade_id].points,
-                diagnosis=Diagnosis("Nothing was handed in."),
-            )
+            blank_result(title, grade_id, notebook.graded[grade_id].points)
             for grade_id in sorted(notebook.graded, key=lambda grade_id: (order.get(grade_id, -1), grade_id))
         ]
     return tuple(blanks)
-
-
-def _with_score(cell: CellResult, score: float) -> CellResult:
-    """The result with a score that a person or nbgrader gave. Its diagnosis stays only where it explains a loss."""
-    if score == cell.score and cell.message:
-        return cell
-    if score >= cell.max_score:
-        state = State.PASSED
-    else:
-        state = State.PARTIAL if score > 0 else State.FAILED
-    if state is State.PASSED or cell.state is State.REVIEW:
-        cell = replace(cell, diagnosis=Diagnosis())
-    return replace(cell, state=state, score=score, review_reason=None, no_verdict=False)

@@ -1,9 +1,12 @@
 """The records that our own tables hold as JSON. Changing a field changes the stored format, `database.FORMAT`."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from autograder.course.marks import AppliedRubric, Mark, Rubric
 from autograder.course.results import CellResult
 
 
@@ -52,6 +55,72 @@ class StoredResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reopened: dict[str, ReopenedMark] = {}  # By `cell_key`.
     earlier_comments: dict[str, EarlierComment] = {}  # By `cell_key`.
     removed: dict[str, str] = {}  # By the `cell_key` of each cell that a build removed: the `work` that it last had.
+
+    def reopened_mark(self, notebook: str, grade_id: str, row: Any) -> ReopenedMark | None:
+        """The reopened mark that this row of grades still holds, if it holds one."""
+        mark = self.reopened.get(cell_key(notebook, grade_id)) if self.reopened else None
+        return mark if mark and mark.is_still_in(row) else None
+
+    def earlier_comment(self, notebook: str, grade_id: str, comment: str) -> EarlierComment | None:
+        """The record of this comment, if it was written for earlier work."""
+        earlier = self.earlier_comments.get(cell_key(notebook, grade_id))
+        return earlier if earlier and earlier.value == comment else None
+
+    def bases_of(self, notebook: str, grade_ids: Iterable[str]) -> dict[str, str]:
+        """The bases of those of these cells that have one."""
+        known = self.notebooks[notebook].bases if notebook in self.notebooks else {}
+        return {grade_id: known[grade_id] for grade_id in grade_ids if grade_id in known}
+
+
+class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What we know of a mark that was given in `autograder mark`, beyond nbgrader's scores and comment."""
+
+    mark: Mark
+    applied: AppliedRubric
+    cells: tuple[str, ...]  # Those that take the question's score.
+    scores: dict[str, float]  # The manual scores that it gave them.
+    bases: dict[str, str]  # Of the work that it was given to.
+    holds_comment: bool = False  # nbgrader has no row for it, as the question has no answer cell.
+    is_apart: bool = False  # The answer was taken out of its group.
+    grader: str
+    time: datetime
+    change: str  # The id of the change that made it.
+
+    def is_about(self, bases: Mapping[str, str]) -> bool:
+        """Whether the work with these bases is the work that was marked, as far as is known."""
+        return all(bases.get(grade_id, basis) == basis for grade_id, basis in self.bases.items())
+
+    def describes(self, scores: Mapping[str, float], bases: Mapping[str, str]) -> bool:
+        """Whether these manual scores are still this mark's. New work reopens any, so bases matter only with none."""
+        return scores == self.scores and (bool(scores) or self.is_about(bases))
+
+    def earlier_comment(self, bases: Mapping[str, str]) -> EarlierComment | None:
+        """The comment that this record holds, if it was written for other work than that with these bases."""
+        return EarlierComment(self.mark.comment) if self.mark.comment and not self.is_about(bases) else None
+
+
+class Entered(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """All that people have entered for one student's question."""
+
+    scores: dict[str, float] = {}  # The manual scores, by grade_id.
+    comment: str = ""
+    record: StoredMark | None = None
+    reopened: dict[str, ReopenedMark] = {}  # By grade_id.
+    earlier_comment: EarlierComment | None = None  # Set if the comment was written for earlier work.
+
+
+class StoredChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One change that a grader made to a question, with what is needed to take it back."""
+
+    kind: Literal["mark", "apart", "together", "rubric", "undo"]
+    time: datetime | None = None
+    mark: Mark | None = None
+    score: float | None = None  # Of the first answer that it changed.
+    before: dict[str, Entered] = {}  # By student.
+    versions: dict[str, str] = {}  # By student: the version of their standing that it left.
+    rubrics: tuple[Rubric, Rubric] | None = None  # Before and after.
+    rescored: int = 0  # Answers to which the new rubric gave another score.
+    skipped: int = 0  # Answers that had changed since, so that their change was not taken back.
 
 
 class StoredBuild(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """Reads an assignment back from the gradebook. As in nbgrader, the text of its tests comes from there."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -53,6 +53,19 @@ class Registered(Struct):
     def graded_ids(self) -> list[str]:
         """The id of the row of each cell that takes a grade."""
         return [cell.id for notebook in self.notebooks.values() for cell in notebook.graded.values()]
+
+    def only(self, cells: Collection[tuple[str, str]]) -> "Registered":
+        """These rows with only some cells, each named by its notebook and grade_id."""
+        notebooks = {
+            title: replace(
+                notebook,
+                graded={name: cell for name, cell in notebook.graded.items() if (title, name) in cells},
+                commented={name: cell for name, cell in notebook.commented.items() if (title, name) in cells},
+            )
+            for title, notebook in self.notebooks.items()
+            if any(title == wanted for wanted, _ in cells)
+        }
+        return replace(self, notebooks=notebooks)
 
 
 def read_registered(connection: sql.Connection, name: str) -> Registered:

@@ -41,6 +41,18 @@ def bases_of(template: Template, cells: Sequence[Cell], files: Files) -> dict[st
     return {grade_id: part[:12] for grade_id, part in parts.items()}
 
 
+def cells_of_answer(template: Template, cells: Sequence[Cell], grade_id: str) -> list[int]:
+    """The positions of the cells that a grader reads as the work on an answer or a task."""
+    work = _StudentNotebook(template, cells, {})
+    # Of several cells with one id, nbgrader grades the last.
+    position = max((at for at, cell in enumerate(work.cells) if cell.grade_id == grade_id), default=None)
+    if position is None or work.cells[position].role is Role.TEST:
+        return []
+    own = work.for_task(position) if work.cells[position].role is Role.TASK else work.around(position)
+    identities = set(map(id, own))
+    return [at for at, cell in enumerate(cells) if id(cell) in identities]
+
+
 class _StudentNotebook:
     """One notebook of a student's, with their files."""
 

@@ -22,6 +22,7 @@ class OtherVersion(Struct):
 
     label: str
     cells: list[JsonCell]  # Empty for a file in which nothing can be read.
+    modules: dict[str, str] = {}  # The text of the worked modules that were kept with it, by path.
 
 
 def handed_in_versions(
@@ -41,17 +42,14 @@ def handed_in_versions(
 def marked_version(
     layout: Layout, assignment_name: str, student: str, notebook: str, basis: str
 ) -> OtherVersion | None:
-    """The graded notebook that a reopened mark with this basis was given to, if it was kept.
-
-    Each worked module follows as a code cell, with its path in `metadata.autograder.module`.
-    """
+    """The graded notebook that a reopened mark with this basis was given to, if it was kept."""
     try:
         files = read_copy(layout, assignment_name, student, MarkedCopy(notebook, basis))
         cells = cells_in_graded_file(files.pop(f"{notebook}.ipynb"))
     except UNREADABLE:
         return None
-    modules = [_module_cell(path, content) for path, content in sorted(files.items())]
-    return OtherVersion("The version that was marked", cells + modules)
+    modules = {path: content.decode("utf-8-sig", errors="replace") for path, content in files.items()}
+    return OtherVersion("The version that was marked", cells, modules)
 
 
 def handed_in_files(layout: Layout, options: Options, assignment: Assignment, student: str) -> dict[str, bytes]:
@@ -65,8 +63,3 @@ def handed_in_files(layout: Layout, options: Options, assignment: Assignment, st
 def _submission_of(layout: Layout, options: Options, assignment: Assignment, student: str) -> Submission:
     folder = layout.folder("submitted", assignment.name, student)
     return read_submission(folder, student, ignore=layout.ignore, options=options, given=assignment.files)
-
-
-def _module_cell(path: str, content: bytes) -> JsonCell:
-    source, metadata = content.decode("utf-8-sig", errors="replace"), {"autograder": {"module": path}}
-    return {"cell_type": "code", "metadata": metadata, "source": source, "outputs": [], "execution_count": None}

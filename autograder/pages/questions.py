@@ -131,7 +131,9 @@ def read_outlines(sources: SourceSettings, name: str) -> dict[str, Outline]:
         outlines[path.stem] = Outline(
             title=re.sub(r"[`*]", "", title[1]).strip() if title else path.stem,
             roles={cell.grade_id: cell.role for cell in cells if cell.grade_id},
-            questions={cell: one for one in find_questions(cells, modules) for cell in (one.id, *one.tests)},
+            questions={
+                cell: one for one in find_questions(cells, modules, sources.markers) for cell in (one.id, *one.tests)
+            },
             macros=macros_in(text),
         )
     return outlines

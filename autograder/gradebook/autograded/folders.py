@@ -22,6 +22,17 @@ class _StudentPaths(NamedTuple):
     old: Path
 
 
+def _paths_of(layout: Layout, assignment: str, student: str) -> _StudentPaths:
+    final = layout.folder("autograded", assignment, student)
+    return _StudentPaths(final, final.with_name(f".{final.name}.new"), final.with_name(f".{final.name}.old"))
+
+
+def newest_folders(layout: Layout, assignment: str, student: str) -> tuple[Path, Path]:
+    """The folders to try, in order, for work that is no older than the student's grades, even while `grade` runs."""
+    final, staged, _ = _paths_of(layout, assignment, student)
+    return staged, final
+
+
 class AutogradedFolders:
     """The students' folders for one assignment. Call `stage` for a student, and then `publish` or `discard`."""
 
@@ -61,8 +72,7 @@ class AutogradedFolders:
         remove(self._paths(student).staged)
 
     def _paths(self, student: str) -> _StudentPaths:
-        final = self._layout.folder("autograded", self._assignment.name, student)
-        return _StudentPaths(final, final.with_name(f".{final.name}.new"), final.with_name(f".{final.name}.old"))
+        return _paths_of(self._layout, self._assignment.name, student)
 
     def _files_of(self, graded: GradedSubmission) -> Files:
         """The graded notebooks, and every file of the submission that nbgrader would not take for a notebook."""

@@ -120,7 +120,8 @@ def _nbgrader_metadata(cell: Cell) -> dict[str, Any]:
 
 def _verdict_outputs(result: CellResult) -> list[dict[str, Any]]:
     """The verdict on a test that has anything to say, as outputs, which is where the formgrader can show it."""
-    if result.state is State.PASSED and not result.message:
+    awaits_nobody = result.state is State.REVIEW and not result.max_score
+    if awaits_nobody or (result.state is State.PASSED and not result.message):
         return []
     mistakes = f" [{', '.join(result.mistakes)}]" if result.mistakes else ""
     reason = f" ({result.review_reason})" if result.review_reason else ""

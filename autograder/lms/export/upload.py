@@ -170,7 +170,7 @@ def _account(
     for reason, students in left_out.items():
         lines += section(f"Left out. {reason}", students)
     if _UNDER_REVIEW in left_out:
-        lines.append("Mark the work under review in nbgrader's formgrader, then export again.")
+        lines.append("Mark the work under review with `autograder mark`, then export again.")
     return lines
 
 

@@ -1,0 +1,245 @@
+// The marking page. It shows what the server sends, and moves on only once the server has stored a mark.
+
+import { openBank } from "./bank.js";
+import { byId, showLocalTimes, tell } from "./elements.js";
+import { MarkForm } from "./form.js";
+import { listen } from "./keys.js";
+import { newId, send, sendUntilAnswered } from "./requests.js";
+import { editRubric, forgetEdits, hasUnsavedRubric, readRubric, removeItem, rubricAsSeen } from "./rubric.js";
+
+const RENEW_HOLD_MS = 20_000;
+const NO_POINTS = { is_scored: false, items: [], adjustment: "" };
+
+let screen = Object.fromEntries(new URLSearchParams(location.search));
+let form = null; // None on the last screen, where nothing is left.
+let showsNames = false;
+let isWaiting = false; // For the server. No key counts meanwhile, as it would land on an answer that nobody has seen.
+let lastMark = null;
+let refusedMark = null;
+let previews = 0;
+
+function place() {
+  const { question = "", answer = "", cause = "", brief = "" } = screen;
+  return { question, answer, cause, shows_names: showsNames, has_brief: brief };
+}
+
+function alertOf(sentence, mark = null) {
+  refusedMark = mark;
+  byId("alert").hidden = !sentence;
+  byId("alert").querySelector("span").textContent = sentence;
+  byId("alert").querySelector("button").hidden = !mark;
+}
+
+function showHolder(holder) {
+  tell(byId("held"), holder ? `${holder} has this answer open. Whoever saves second will be asked first.` : "");
+}
+
+function show(next) {
+  const isSameAnswer = next.answer === screen.answer && next.question === screen.question;
+  const scrolled = byId("answer").scrollTop;
+  screen = next;
+  byId("screen").hidden = !screen.answer;
+  byId("end").hidden = Boolean(screen.answer);
+  if (!screen.answer) byId("place").replaceChildren();
+  for (const [id, html] of Object.entries(screen.parts)) byId(id).innerHTML = html;
+  const address = Object.entries(place()).filter(([key, value]) => value && ["question", "answer", "cause"].includes(key));
+  history.replaceState(null, "", `?${new URLSearchParams(address)}`);
+  document.title = `${screen.title} · ${document.body.dataset.assignment}`;
+  showHolder(screen.holder);
+  form = screen.answer ? new MarkForm(screen, onEdit) : null;
+  if (!form) return byId("end").querySelector("a").focus();
+  showLocalTimes(byId("panel"));
+  if (screen.parts.brief) byId("question").scrollTop = byId("question").scrollHeight; // The question itself comes last.
+  byId("answer").scrollTop = isSameAnswer ? scrolled : 0;
+  byId("answer").focus({ preventScroll: true });
+  showNextButton();
+  if (form.draft.comment) preview();
+}
+
+function restoreTyping() {
+  const unsaved = form?.unsaved();
+  if (unsaved?.isCurrent) {
+    form.enter(unsaved.draft);
+  } else if (unsaved) {
+    alertOf("A mark that you entered here was never saved, and the answer or its mark has changed since.", unsaved.draft);
+  }
+  if (form && hasUnsavedRubric(screen.question)) editRubric(screen.question, screen.rubric);
+}
+
+function showNextButton() {
+  const isSkip = !form.isChanged && !form.draft.is_scored;
+  byId("next").querySelector("span").textContent = form.isChanged ? "Save and go on" : isSkip ? "Skip" : "Go on";
+}
+
+function onEdit() {
+  byId("status").textContent = form.isChanged ? "Not saved yet" : "";
+  showNextButton();
+  preview();
+}
+
+async function preview() {
+  const [number, asked] = [++previews, form];
+  const reply = await send("preview", { ...place(), draft: form.draft });
+  if (number !== previews || asked !== form) return;
+  const { score = "", problem = "", comment = "" } = reply.outcome === "done" ? reply.body : {};
+  byId("score").value = score || "?";
+  byId("problem").textContent = problem;
+  byId("preview").innerHTML = comment;
+  byId("preview").hidden = !/[$*_`#[\\|<]/.test(form.draft.comment); // Plain words need no preview.
+}
+
+// Sends a request until it is answered, and keeps the page still meanwhile.
+async function ask(action, values) {
+  const failure = values.change ? "Not saved yet." : "";
+  isWaiting = true;
+  document.body.ariaBusy = "true";
+  const slow = setTimeout(() => (byId("status").textContent = values.change ? "Saving…" : "Loading…"), 300);
+  const reply = await sendUntilAnswered(action, { ...place(), ...values }, (why) => {
+    alertOf(`${failure} ${why} Trying again until it answers.`);
+  });
+  clearTimeout(slow);
+  isWaiting = false;
+  document.body.ariaBusy = "false";
+  alertOf("");
+  byId("status").textContent = reply.outcome === "done" ? (reply.body.said ?? "") : "";
+  return reply;
+}
+
+// Asks for something that ends in a new screen, and shows that or the refusal.
+async function act(action, values = {}) {
+  const reply = await ask(action, values);
+  if (reply.body) {
+    show(reply.body);
+    restoreTyping();
+  }
+  if (reply.outcome !== "done") alertOf(reply.why ?? `Nothing was changed. ${reply.body.said}`);
+}
+
+// Saves the form if it has changed, and moves. Returns whether nothing stood in the way.
+async function saveAndMove(move) {
+  if (refusedMark) form?.forget();
+  if (!form?.isChanged) {
+    if (move !== "stay") await act("open", { move });
+    return true;
+  }
+  const saving = form;
+  const draft = form.draft;
+  const reply = await ask("save", { move, draft, seen: screen.seen, change: newId() });
+  if (reply.outcome === "refused") {
+    alertOf(`Not saved. ${reply.why}`);
+    byId("adjustment").focus();
+    return false;
+  }
+  if (reply.outcome === "done") {
+    saving.forget();
+    if (draft.is_scored) lastMark = { question: screen.question, ...draft };
+  }
+  show(reply.body);
+  if (reply.outcome === "stale") alertOf(`Your mark was not saved. ${reply.body.said} This is how it stands now.`, draft);
+  else restoreTyping();
+  return reply.outcome === "done";
+}
+
+async function go(address) {
+  if (await saveAndMove("stay")) location.assign(address);
+}
+
+async function saveRubric() {
+  const reply = await ask("rubric", { rubric: readRubric(), seen: rubricAsSeen(), change: newId() });
+  if (reply.outcome === "refused") return tell(byId("rubric-problem"), reply.why);
+  const typed = readRubric().items.map(({ points, text }) => `${points}: ${text}`);
+  forgetEdits();
+  byId("rubric").close();
+  show(reply.body);
+  restoreTyping();
+  if (reply.outcome === "stale" && form) {
+    const why = `Not saved. ${reply.body.said} Theirs is shown above. Yours was:\n${typed.join("\n")}`;
+    editRubric(screen.question, screen.rubric, why);
+  }
+}
+
+function setApart(answers, is_apart) {
+  const seen = Object.fromEntries(answers.map((answer) => [answer, screen.seen[answer]]));
+  const staying = Object.keys(screen.seen).find((answer) => !answers.includes(answer));
+  const answer = answers.includes(screen.answer) ? (staying ?? screen.answer) : screen.answer;
+  return act("apart", { seen, is_apart, answer, change: newId() });
+}
+
+function focusOn(id, typed) {
+  if (typeof typed === "string") form.enter({ adjustment: typed, is_scored: true });
+  byId(id).focus();
+  if (typeof typed !== "string" && id === "adjustment") byId(id).select();
+}
+
+const anywhere = {
+  undo: () => form?.undo() || act("undo", { change: newId() }),
+  go,
+  home: () => go("./"),
+  list: () => screen.question && go(`answers?question=${screen.question}`),
+  help: () => byId("help").showModal(),
+  close: () => document.querySelector("dialog[open]").close(),
+};
+const onAnAnswer = {
+  next: () => saveAndMove("next"),
+  forward: () => saveAndMove("forward"),
+  back: () => saveAndMove("back"),
+  leaveField: () => byId("answer").focus({ preventScroll: true }),
+  members: () => byId("members")?.querySelector("button").focus(),
+  rubric: () => editRubric(screen.question, screen.rubric),
+  saveRubric,
+  removeItem,
+  names() {
+    showsNames = !showsNames;
+    byId("names").ariaPressed = String(showsNames);
+    return act("open");
+  },
+  async notebook() {
+    const reply = await ask("notebook", {});
+    if (reply.outcome !== "done") return;
+    byId("notebook-cells").innerHTML = reply.body.html;
+    byId("notebook").showModal();
+    byId("notebook").querySelector(".is-here")?.scrollIntoView({ block: "center" });
+  },
+};
+const onAMark = {
+  digit(number) {
+    if (!form.hasItems) focusOn("adjustment", String(number));
+    else if (number === 0) onAMark.none();
+    else form.toggle(number - 1);
+  },
+  none: () => form.enter({ ...NO_POINTS, is_scored: true }),
+  clear: () => form.enter(NO_POINTS),
+  full: () => form.enterPointsOf(screen.full),
+  same: () => lastMark?.question === screen.question && form.enterPointsOf(lastMark),
+  keep: () => screen.earlier && form.enter({ ...screen.earlier, note: form.draft.note }),
+  mine() {
+    if (refusedMark) form.enter(refusedMark);
+    alertOf("");
+  },
+  adjustment: (typed) => focusOn("adjustment", typed),
+  comment: () => focusOn("comment"),
+  note: () => focusOn("note"),
+  bank: openBank,
+  useComment(button) {
+    byId("bank").close();
+    form.enter({ comment: [form.draft.comment.trim(), button.dataset.comment].filter(Boolean).join("\n\n") });
+    onAnAnswer.leaveField();
+  },
+  takeOut: (button) => setApart(button.dataset.answers.split(" "), true),
+  putBack: () => setApart([screen.answer], false),
+};
+
+listen((name, argument) => {
+  if (isWaiting) return name === "go" && !form?.isChanged && location.assign(argument);
+  const commands = { ...anywhere, ...(form && onAnAnswer), ...(screen.can_mark && onAMark) };
+  commands[name]?.(argument);
+});
+setInterval(async () => {
+  const asked = screen;
+  const reply = form && !isWaiting && (await send("hold", { ...place(), seen: screen.seen }));
+  if (reply?.outcome === "done" && asked === screen) showHolder(reply.body.holder);
+}, RENEW_HOLD_MS);
+addEventListener("beforeunload", (event) => isWaiting && form?.isChanged && event.preventDefault());
+addEventListener("pagehide", () => send("hold", { is_leaving: true }, { keepalive: true }));
+addEventListener("pageshow", ({ persisted }) => persisted && act("open"));
+act("open");
