@@ -24,6 +24,7 @@ from autograder.grading.messages import AWAITS, NOT_HANDED_IN
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
+OVERTAKEN = "This test now gives more than a grader did before it changed, so they will look again."
 UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
 
 
@@ -95,7 +96,10 @@ class _ResultReader:
     def _as_graded(self, missing: StudentResult, stored: StoredResult) -> StudentResult:
         """The result of a student whose latest work is graded."""
         grades = self._rows.grades.pop(missing.student, {})
-        scored = self._score_cells(stored, grades)
+        records: dict[CellName, StoredMark] = {
+            key: db.decode(row, StoredMark) for key, row in self._rows.marks.pop(missing.student, {}).items()
+        }
+        scored = self._score_cells(stored, grades, records)
         has_marks = any(row.manual_score is not None for row in grades.values())
         if stored.empty and not scored.points and not has_marks:
             return replace(missing, notes=stored.notes)
@@ -105,9 +109,6 @@ class _ResultReader:
             penalty = min(penalty, max(scored.points, 0.0))
         comments = self._rows.comments[missing.student]
         earlier = {key: text for key, text in comments.items() if stored.earlier_comment(*key, text)}
-        records: dict[CellName, StoredMark] = {
-            key: db.decode(row, StoredMark) for key, row in self._rows.marks.pop(missing.student, {}).items()
-        }
         for key, record in records.items():
             if record.holds_comment and record.mark.comment:
                 is_current = record.is_about(stored.bases_of(key[0], record.bases))
@@ -131,14 +132,20 @@ class _ResultReader:
             rubrics={key: one.applied for key, one in records.items() if _explains(one, key[0], stored, scored.cells)},
         )
 
-    def _score_cells(self, stored: StoredResult, grades: dict[CellName, Any]) -> _ScoredCells:
+    def _score_cells(
+        self, stored: StoredResult, grades: dict[CellName, Any], records: dict[CellName, StoredMark]
+    ) -> _ScoredCells:
         """Each cell's result. A manual mark comes before the automatic score, unless new work has reopened it."""
+        record_of = {(notebook, cell): one for (notebook, _), one in records.items() for cell in one.scores}
         cells, out_of_date = [], False
         for automatic, is_stale in self._automatic.of(self._blanks, stored, grades):
             key = automatic.notebook, automatic.grade_id
             row, cell = grades.get(key), self._released_if_worthless(automatic)
             if row and stored.reopened_mark(*key, row) and not self._is_worthless(cell, row):
                 cells.append(_reopened(cell, row))
+                continue
+            if key in record_of and _is_overtaken(record_of[key], cell, grades):
+                cells.append(for_review(cell, Reason.GRADER, OVERTAKEN))
                 continue
             if row and row.manual_score is not None:
                 cell = replace(with_score(cell, row.manual_score), set_by_grader=True, auto_score=cell.score)
@@ -163,6 +170,13 @@ class _ResultReader:
             return cell
         why = Diagnosis(cell.diagnosis.summary.removesuffix(AWAITS).rstrip())
         return replace(cell, state=State.MISSING, score=0.0, review_reason=None, diagnosis=why, no_verdict=True)
+
+
+def _is_overtaken(record: StoredMark, cell: CellResult, grades: dict[CellName, Any]) -> bool:
+    """Whether the gradebook still holds the record's partial credit, on a test that now gives more."""
+    rows = {grade_id: grades.get((cell.notebook, grade_id)) for grade_id in record.cells}
+    manual = {grade_id: row.manual_score for grade_id, row in rows.items() if row and row.manual_score is not None}
+    return manual == record.scores and record.is_overtaken(cell.grade_id, cell.score)
 
 
 def _explains(record: StoredMark, notebook: str, stored: StoredResult, cells: Sequence[CellResult]) -> bool:

@@ -79,6 +79,7 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     applied: AppliedRubric
     cells: tuple[str, ...]  # Those that take the question's score.
     scores: dict[str, float]  # The manual scores that it gave them.
+    automatic: dict[str, float] = {}  # The automatic scores that they had then.
     bases: dict[str, str]  # Of the work that it was given to.
     holds_comment: bool = False  # nbgrader has no row for it, as the question has no answer cell.
     is_apart: bool = False  # The answer was taken out of its group.
@@ -93,6 +94,11 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def describes(self, scores: Mapping[str, float], bases: Mapping[str, str]) -> bool:
         """Whether these manual scores are still this mark's. New work reopens any, so bases matter only with none."""
         return scores == self.scores and (bool(scores) or self.is_about(bases))
+
+    def is_overtaken(self, grade_id: str, automatic: float | None) -> bool:
+        """Whether the mark gave credit on this test, and the test has since come to give more by itself."""
+        given = self.scores.get(grade_id)
+        return given is not None and self.automatic.get(grade_id, 0.0) <= given < (automatic or 0.0)
 
     def earlier_comment(self, bases: Mapping[str, str]) -> EarlierComment | None:
         """The comment that this record holds, if it was written for other work than that with these bases."""

@@ -15,7 +15,7 @@ from autograder.marking.work import ClassWork, Gist
 from autograder.pages.questions import symptoms_of
 
 
-class Need(StrEnum):
+class Attention(StrEnum):
     """What an answer needs from a person."""
 
     OPEN = "open"  # A mark.
@@ -46,7 +46,7 @@ class Answer(Struct, frozen=True):
 
     standing: Standing
     mark: Mark
-    need: Need
+    need: Attention
     cause: Cause | None  # None unless it is open for some other reason than that people mark this question.
 
     @property
@@ -144,17 +144,17 @@ def _is_blank(result: CellResult) -> bool:
 def _answer(standing: Standing, rubric: Rubric) -> Answer:
     mark = standing.mark(rubric)
     if standing.awaits_grading:
-        return Answer(standing, mark, Need.UNGRADED, None)
+        return Answer(standing, mark, Attention.UNGRADED, None)
     if standing.entered.reopened:
-        return Answer(standing, mark, Need.OPEN, CHANGED_ANSWER)
+        return Answer(standing, mark, Attention.OPEN, CHANGED_ANSWER)
     if standing.is_outdated(rubric):
-        return Answer(standing, mark, Need.OPEN, CHANGED_TESTS)
+        return Answer(standing, mark, Attention.OPEN, CHANGED_TESTS)
     if standing.score is None:
-        return Answer(standing, mark, Need.OPEN, cause_of_review(standing))
+        return Answer(standing, mark, Attention.OPEN, cause_of_review(standing))
     if mark.is_scored or mark.comment:
-        return Answer(standing, mark, Need.MARKED, None)
+        return Answer(standing, mark, Attention.MARKED, None)
     is_wrong = not all(map(_is_blank, _wrong(standing)))
-    return Answer(standing, mark, Need.WRONG if is_wrong else Need.SETTLED, None)
+    return Answer(standing, mark, Attention.WRONG if is_wrong else Attention.SETTLED, None)
 
 
 def cause_of_review(standing: Standing) -> Cause | None:

@@ -11,7 +11,7 @@ from autograder.gradebook.marking.history import Author, PastChange
 from autograder.marking import messages
 from autograder.marking.answers import Answer, Board
 from autograder.marking.holds import LEAVING_SECONDS, Holds
-from autograder.marking.messages import Request
+from autograder.marking.messages import TabRequest
 from autograder.marking.overview import describe_change
 from autograder.marking.screens import Screen, Screens
 from autograder.marking.state import MarkingState
@@ -26,7 +26,7 @@ class Desk:
     def __init__(self, state: MarkingState, holds: Holds, screens: Screens) -> None:
         self._state, self._holds, self._screens = state, holds, screens
 
-    def open(self, grader: str, request: Request) -> Screen:
+    def open(self, grader: str, request: TabRequest) -> Screen:
         """Move as the request says, and hold the answers there for this tab."""
         walk = Walk(self._state, self._holds, grader, request)
         group = walk.step()
@@ -97,7 +97,7 @@ class Desk:
             self._holds.take(request.tab, grader, request.question, request.seen)
         return {"holder": holder}
 
-    def notebook(self, grader: str, request: Request) -> dict[str, Any]:
+    def notebook(self, grader: str, request: TabRequest) -> dict[str, Any]:
         """The whole notebook of the answer that the tab has open."""
         board = self._board(request)
         return {"html": self._screens.whole_notebook(board.brief, self._answer(board, request.answer), request)}
@@ -111,7 +111,7 @@ class Desk:
         assert made is not None
         return describe_change(made, board.brief)
 
-    def _place_of(self, change: PastChange, board: Board, request: Request) -> Request:
+    def _place_of(self, change: PastChange, board: Board, request: TabRequest) -> TabRequest:
         """Where a tab goes to see what has become of a change."""
         answers = [key for key, answer in board.answers.items() if answer.standing.student in change.content.before]
         if not answers and board.brief.id == request.question:
@@ -120,7 +120,7 @@ class Desk:
         cause = request.cause if is_on_the_way else ""
         return replace(request, question=board.brief.id, answer=next(iter(answers), ""), cause=cause)
 
-    def _board(self, request: Request) -> Board:
+    def _board(self, request: TabRequest) -> Board:
         if request.question not in self._state.boards:
             raise StaleView("This question is no longer part of the assignment.")
         return self._state.boards[request.question]
@@ -130,7 +130,7 @@ class Desk:
             raise StaleView("This submission is no longer in the gradebook.")
         return board.answers[answer]
 
-    def _by_student(self, request: Request, seen: Mapping[str, str]) -> dict[str, str]:
+    def _by_student(self, request: TabRequest, seen: Mapping[str, str]) -> dict[str, str]:
         if not seen:
             raise BadMark("No answer is open.")
         board = self._board(request)

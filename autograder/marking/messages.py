@@ -76,7 +76,7 @@ class DraftRubric(Struct, frozen=True, kw_only=True):
         return Rubric(tuple(items.values()), from_full=self.from_full)
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class TabRequest(Struct, frozen=True, kw_only=True):
     """Where a tab is. With a `cause`, it goes through that part of the review queue, and else through one question."""
 
     tab: NewId
@@ -88,7 +88,7 @@ class Request(Struct, frozen=True, kw_only=True):
     has_brief: Id = ""  # The digest of the question's text that the tab already shows.
 
 
-class PreviewRequest(Request, frozen=True, kw_only=True):
+class PreviewRequest(TabRequest, frozen=True, kw_only=True):
     """A mark whose score and comment are to be shown."""
 
     draft: DraftMark
@@ -101,7 +101,7 @@ class MarkRequest(PreviewRequest, frozen=True, kw_only=True):
     seen: dict[Id, Id]  # For each answer that takes the mark, what the page was given as its view.
 
 
-class ApartRequest(Request, frozen=True, kw_only=True):
+class ApartRequest(TabRequest, frozen=True, kw_only=True):
     """Answers to take out of their group, or to put back."""
 
     change: NewId
@@ -109,7 +109,7 @@ class ApartRequest(Request, frozen=True, kw_only=True):
     is_apart: bool
 
 
-class RubricRequest(Request, frozen=True, kw_only=True):
+class RubricRequest(TabRequest, frozen=True, kw_only=True):
     """A new rubric."""
 
     change: NewId
@@ -117,14 +117,14 @@ class RubricRequest(Request, frozen=True, kw_only=True):
     seen: Rubric
 
 
-class UndoRequest(Request, frozen=True, kw_only=True):
+class UndoRequest(TabRequest, frozen=True, kw_only=True):
     """A change to take back: the one that is named, or else the grader's last."""
 
     change: NewId
     undoes: Id = ""
 
 
-class HoldRequest(Request, frozen=True, kw_only=True):
+class HoldRequest(TabRequest, frozen=True, kw_only=True):
     """A sign that a tab is still open, or is closing."""
 
     seen: dict[Id, Id] = {}

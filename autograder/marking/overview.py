@@ -9,7 +9,7 @@ from autograder.course.results import Reason
 from autograder.gradebook.marking.history import PastChange
 from autograder.gradebook.students import Person
 from autograder.marking.anonymity import NameMask
-from autograder.marking.answers import Board, Cause, Need
+from autograder.marking.answers import Attention, Board, Cause
 from autograder.marking.briefs import Brief
 from autograder.marking.state import MarkingState
 from autograder.pages.rendering import points
@@ -22,7 +22,7 @@ class Progress(Struct, frozen=True):
     """How far the marking of one question has come, in answers."""
 
     brief: Brief
-    needs: Counter[Need]
+    needs: Counter[Attention]
     by_grader: Counter[str]
 
 
@@ -38,7 +38,7 @@ class QueuedCause(Struct):
 def progress_of(board: Board) -> Progress:
     """Count a question's answers by their need, and its marks by their grader."""
     answers = board.answers.values()
-    records = (answer.standing.record for answer in answers if answer.need is Need.MARKED)
+    records = (answer.standing.record for answer in answers if answer.need is Attention.MARKED)
     by_grader = Counter(record.grader if record else FORMGRADER for record in records)
     return Progress(board.brief, Counter(answer.need for answer in answers), by_grader)
 
@@ -73,7 +73,7 @@ def ungraded_students(state: MarkingState) -> set[str]:
     answers = [answer for board in state.boards.values() for answer in board.answers.values()]
     handed_in = set(state.layout.students("submitted", state.name)) - state.layout.excluded_students
     never_graded = handed_in - {answer.standing.student for answer in answers}
-    return never_graded | {answer.standing.student for answer in answers if answer.need is Need.UNGRADED}
+    return never_graded | {answer.standing.student for answer in answers if answer.need is Attention.UNGRADED}
 
 
 def describe_change(change: PastChange, brief: Brief | None) -> str:

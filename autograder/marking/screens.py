@@ -13,10 +13,10 @@ from autograder.gradebook.marking.changes import view_of
 from autograder.gradebook.students import Person
 from autograder.grading.fingerprints import digest
 from autograder.marking.anonymity import NameMask
-from autograder.marking.answers import Answer, AnswerGroup, Board, Need, cause_of_review
+from autograder.marking.answers import Answer, AnswerGroup, Attention, Board, cause_of_review
 from autograder.marking.briefs import Brief
 from autograder.marking.evidence import ReviewEvidence
-from autograder.marking.messages import DraftMark, Request, typed
+from autograder.marking.messages import DraftMark, TabRequest
 from autograder.marking.overview import comment_bank, progress_of
 from autograder.marking.state import MarkingState
 from autograder.marking.walk import Walk
@@ -49,7 +49,7 @@ class Screen(Struct, frozen=True, kw_only=True):
 
 def render_part(template: str, **values: Any) -> str:
     """HTML from one of the site's templates."""
-    return templates(__package__).get_template(template).render(values, typed=typed, Need=Need)
+    return templates(__package__).get_template(template).render(values)
 
 
 class _Painter:
@@ -77,13 +77,13 @@ class Screens:
     def __init__(self, state: MarkingState, evidence: ReviewEvidence) -> None:
         self._state, self._evidence = state, evidence
 
-    def of_group(self, group: AnswerGroup, walk: Walk, request: Request, *, holder: str) -> Screen:
+    def of_group(self, group: AnswerGroup, walk: Walk, request: TabRequest, *, holder: str) -> Screen:
         """The screen for a group. It shows the member that the request names, or else the first."""
         brief, board = group.brief, self._state.boards[group.brief.id]
         answer = next((one for one in group.members if one.id == request.answer), group.first)
         standing, rubric = answer.standing, board.rubric
         painter = _Painter(self._state, brief, standing.student, shows_names=request.shows_names)
-        left = [one for one in walk.groups() if one.first.need in (Need.OPEN, Need.WRONG)]
+        left = [one for one in walk.groups() if one.first.need in (Attention.OPEN, Attention.WRONG)]
         common = {"brief": brief, "answer": answer, "group": group, "painter": painter, "request": request}
         earlier, scoring = standing.earlier_mark(rubric), standing.scoring(rubric)
         parts = {
@@ -108,21 +108,21 @@ class Screens:
             saved=DraftMark.of(answer.mark),
             full=DraftMark.of(scoring.full_marks()),
             earlier=DraftMark.of(earlier) if earlier else None,
-            can_mark=answer.need is not Need.UNGRADED,
+            can_mark=answer.need is not Attention.UNGRADED,
         )
 
-    def end_of(self, walk: Walk, request: Request) -> Screen:
+    def end_of(self, walk: Walk, request: TabRequest) -> Screen:
         """The screen for when nothing on a grader's way is left for them."""
         groups = walk.groups()
-        holders = {walk.holder_of(group) for group in groups if group.first.need is Need.OPEN}
+        holders = {walk.holder_of(group) for group in groups if group.first.need is Attention.OPEN}
         others = [board for board in self._state.boards.values() if board not in walk.boards()]
-        upcoming = next((board.brief for board in others if progress_of(board).needs[Need.OPEN]), None)
+        upcoming = next((board.brief for board in others if progress_of(board).needs[Attention.OPEN]), None)
         board = None if request.cause else self._state.boards.get(request.question)
         brief = board.brief if board else None
         html = render_part("end.html", brief=brief, holders=sorted(holders - {""}), upcoming=upcoming)
         return Screen(parts={"end": html}, question=request.question, cause=request.cause, title="Done")
 
-    def whole_notebook(self, brief: Brief, answer: Answer, request: Request) -> str:
+    def whole_notebook(self, brief: Brief, answer: Answer, request: TabRequest) -> str:
         """Every version of the answer's notebook, whole."""
         student = answer.standing.student
         painter = _Painter(self._state, brief, student, shows_names=request.shows_names)

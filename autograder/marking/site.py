@@ -7,7 +7,7 @@ from posixpath import basename, splitext
 from typing import Any
 
 from autograder.course.setting_types import Options
-from autograder.marking.answers import Need
+from autograder.marking.answers import Attention
 from autograder.marking.desk import Desk
 from autograder.marking.evidence import ReviewEvidence
 from autograder.marking.holds import Holds
@@ -35,7 +35,7 @@ class Site:
             "home.html",
             grader,
             progress=progress,
-            upcoming=next((one.brief for one in progress if one.brief.is_by_hand and one.needs[Need.OPEN]), None),
+            upcoming=next((one.brief for one in progress if one.brief.is_by_hand and one.needs[Attention.OPEN]), None),
             marks_by={name: Counter() for name in self._graders} | marks_by_grader(progress),
             at_work={one.brief.id: self._holds.graders_on(one.brief.id) for one in progress},
             queue=review_queue(state),

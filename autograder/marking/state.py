@@ -14,7 +14,7 @@ from autograder.course.setting_types import GradebookSettings, SourceSettings
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook.marking.changes import QuestionEditor
-from autograder.gradebook.marking.history import Author, History
+from autograder.gradebook.marking.history import Author, ChangeLog
 from autograder.gradebook.marking.standings import Standing, StandingReader
 from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.registered import load_assignment, read_registered
@@ -67,10 +67,10 @@ class MarkingState:
             self._file_state = self._state_of_file()
 
     @contextmanager
-    def history(self) -> Iterator[History]:
+    def history(self) -> Iterator[ChangeLog]:
         """The history of changes, for reading."""
         with db.transaction(self.gradebook) as connection:
-            yield History(connection, read_registered(connection, self.name).id)
+            yield ChangeLog(connection, read_registered(connection, self.name).id)
 
     def board_of(self, key: str) -> Board | None:
         """The board of the question that has this name in the gradebook."""
@@ -113,7 +113,7 @@ class MarkingState:
     def _read(self, boards: Sequence[Board], students: Collection[str] | None) -> None:
         with db.transaction(self.gradebook) as connection:
             reader = StandingReader(connection, self.name, [board.brief.cells for board in boards], students)
-            rubrics = History(connection, reader.registered.id).rubrics()
+            rubrics = ChangeLog(connection, reader.registered.id).rubrics()
             if students is None:
                 self.people = {person.id: person for person in enrolled_in(connection)}
         by_question: dict[str, list[Standing]] = {board.brief.key: [] for board in boards}

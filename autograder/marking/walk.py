@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from autograder.marking.answers import AnswerGroup, Board, Need
+from autograder.marking.answers import AnswerGroup, Attention, Board
 from autograder.marking.holds import Holds
-from autograder.marking.messages import Request
+from autograder.marking.messages import TabRequest
 from autograder.marking.state import MarkingState
 
 
 class Walk:
     """One step of one tab through a question, or through one cause in the review queue."""
 
-    def __init__(self, state: MarkingState, holds: Holds, grader: str, request: Request) -> None:
+    def __init__(self, state: MarkingState, holds: Holds, grader: str, request: TabRequest) -> None:
         self._state, self._grader, self._request = state, grader, request
         self._held = holds.of_others(request.tab)
 
@@ -64,7 +64,7 @@ class Walk:
 
     def _next_in_need(self, groups: Sequence[AnswerGroup]) -> AnswerGroup | None:
         """The first group that must be marked, or else the first that may be. Another tab of one's own comes last."""
-        for need in (Need.OPEN,) if self._request.cause else (Need.OPEN, Need.WRONG):
+        for need in (Attention.OPEN,) if self._request.cause else (Attention.OPEN, Attention.WRONG):
             for holder in ("", self._grader):
                 for group in groups:
                     if group.first.need is need and self.holder_of(group) == holder:

@@ -82,11 +82,10 @@ def test_only_the_students_own_other_files_are_offered(layout):
     assert handed_in_files(layout, Options(), WITH_DATA, "ada") == own
 
 
-def test_a_marked_version_ends_with_its_modules(layout):
+def test_a_marked_version_comes_with_its_modules(layout):
     put(layout, {"hw1.ipynb": right(), "lib/m.py": b"x = 1"}, "autograded")
     keep_copies(layout, replace(ASSIGNMENT, modules={"lib/m.py": ""}), "ada", [MarkedCopy("hw1", "ab12")], 0o644)
-    module = marked_version(layout, "hw", "ada", "hw1", "ab12").cells[-1]
-    assert (module["source"], module["metadata"]) == ("x = 1", {"autograder": {"module": "lib/m.py"}})
+    assert marked_version(layout, "hw", "ada", "hw1", "ab12").modules == {"lib/m.py": "x = 1"}
     assert [marked_version(layout, "hw", "ada", "hw1", basis) for basis in ("", "cd34", "ab12/.")] == [None] * 3
 
 

@@ -40,12 +40,7 @@ def results(root):
 
 
 def exported(root):
-    """The export, less the keys that have been added since release 0.1."""
-
-    def as_in_0_1(entry):
-        return {key: value for key, value in entry.items() if key not in ("extra_credit", "set_by_grader")}
-
-    return json.loads(b"".join(as_json("hw", list(results(root).values()))), object_hook=as_in_0_1)
+    return json.loads(b"".join(as_json("hw", list(results(root).values()))))
 
 
 def as_before():

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from autograder.course.marks import Mark, Rubric
 from autograder.gradebook.marking.entries import Entry, write_entries
-from autograder.gradebook.marking.history import Author, History
+from autograder.gradebook.marking.history import Author, ChangeLog
 from autograder.gradebook.marking.standings import QuestionCells, Standing, StandingReader
 from autograder.gradebook.records import Entered, StoredChange, StoredMark
 from autograder.gradebook.registered import read_registered
@@ -35,7 +35,7 @@ class QuestionEditor:
     ) -> None:
         self._connection, self._name, self._question, self._author = connection, name, question, author
         self._registered = read_registered(connection, name)
-        self.history = History(connection, self._registered.id)
+        self.history = ChangeLog(connection, self._registered.id)
         stored = self.history.rubrics().get(question.key)
         if stored is None:
             self.history.store_rubric(question.key, first_rubric)
@@ -110,14 +110,16 @@ class QuestionEditor:
 
     def _record(self, standing: Standing, mark: Mark, scores: dict[str, float]) -> StoredMark:
         """Our record of a mark. If the mark awaits a new look and gets none here, the record keeps what it was."""
-        question, author = self._question, self._author
+        question, author, automatic = self._question, self._author, standing.automatic_scores
         if not mark.is_scored and (earlier := standing.earlier_mark(self.rubric)):
             mark = replace(earlier, comment=mark.comment, note=mark.note)
+            automatic = standing.entered.record.automatic if standing.entered.record else automatic
         return StoredMark(
             mark=mark,
             applied=standing.scoring(self.rubric).applied(mark),
             cells=question.scored,
             scores=scores,
+            automatic=automatic,
             bases=standing.bases,
             holds_comment=question.id not in self._registered.notebooks[question.notebook].commented,
             is_apart=standing.is_apart,
@@ -136,7 +138,9 @@ class QuestionEditor:
             # Points that were given outright stay, wherever the rubric now starts from.
             mark = replace(mark, adjustment=scoring.mark_for(score).adjustment)
         scores = scoring.manual_scores(mark)
-        record = replace(record, mark=mark, applied=scoring.applied(mark), scores=scores)
+        record = replace(
+            record, mark=mark, applied=scoring.applied(mark), scores=scores, automatic=standing.automatic_scores
+        )
         return replace(standing.entered, scores=scores, record=record)
 
     def _commit(self, entries: list[Entry], change: StoredChange, undoes: str | None = None) -> None:

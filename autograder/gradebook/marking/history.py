@@ -31,7 +31,7 @@ class PastChange(Struct, frozen=True):
     undone_by: str  # The grader who took it back, if one has.
 
 
-class History:
+class ChangeLog:
     """The changes to one assignment, within a transaction that is already open."""
 
     def __init__(self, connection: sql.Connection, assignment_id: str) -> None:

@@ -50,6 +50,11 @@ class Standing(Struct, frozen=True, kw_only=True):
         return Scoring(rubric, [ScoredCell(cell.grade_id, row.auto_score, cell.max_score) for cell, row in pairs])
 
     @property
+    def automatic_scores(self) -> dict[str, float]:
+        """The score of each cell that the grader decided."""
+        return {cell.grade_id: cell.score for cell in self.automatic if cell.score is not None}
+
+    @property
     def score(self) -> float | None:
         """The question's score, or None while a person has to decide."""
         if self.entered.reopened:
@@ -84,7 +89,10 @@ class Standing(Struct, frozen=True, kw_only=True):
     def is_outdated(self, rubric: Rubric) -> bool:
         """Whether the mark would come to another score now, as it does once a test or the points have changed."""
         record = self.record
-        return bool(record and record.mark.is_scored and self.scoring(rubric).total(record.mark) != self.score)
+        if record is None or not record.mark.is_scored:
+            return False
+        is_overtaken = any(record.is_overtaken(cell.grade_id, cell.score) for cell in self.automatic)
+        return is_overtaken or self.scoring(rubric).total(record.mark) != self.score
 
     def mark(self, rubric: Rubric) -> Mark:
         """The mark as it stands. The formgrader's is an adjustment, and one that needs a new look is unscored."""

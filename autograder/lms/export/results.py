@@ -8,11 +8,8 @@ from autograder.course.results import StudentResult
 from autograder.lms.export.spreadsheet import Row, write_csv
 
 # Named one by one: the records also hold text that is for graders only.
-_STUDENT_KEYS = ("student", "status", "score", "max_score", "late_penalty", "extra_credit", "notes")
-_CELL_KEYS = (
-    *("notebook", "grade_id", "state", "score", "max_score", "mistakes", "message", "review_reason"),
-    *("set_by_grader", "extra_credit"),
-)
+_STUDENT_KEYS = ("student", "status", "score", "max_score", "late_penalty", "notes")
+_CELL_KEYS = ("notebook", "grade_id", "state", "score", "max_score", "mistakes", "message", "review_reason")
 
 
 def as_json(assignment: str, results: Sequence[StudentResult]) -> Iterator[bytes]:

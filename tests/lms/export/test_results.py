@@ -41,7 +41,7 @@ def table(data):
 
 def test_json_has_the_documented_keys_and_nothing_for_graders_only():
     document = json.loads(b"".join(as_json("hw1", CLASS)))
-    common = {"notebook": "hw", "max_score": 2.0, "set_by_grader": False, "extra_credit": 0.0}
+    common = {"notebook": "hw", "max_score": 2.0}
     wrong = {"grade_id": "q1", "state": "failed", "score": 0.0, "mistakes": ["sign"], "message": "Look."}
     essay = {"grade_id": "essay", "state": "review", "score": None, "mistakes": [], "message": ""}
     assert list(document) == ["assignment", "submissions"]
@@ -51,7 +51,6 @@ def test_json_has_the_documented_keys_and_nothing_for_graders_only():
         "score": 0.0,
         "max_score": 4.0,
         "late_penalty": 0.0,
-        "extra_credit": 0.0,
         "notes": [],
         "cells": [common | wrong | {"review_reason": None}, common | essay | {"review_reason": "written"}],
     }
