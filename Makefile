@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 TESTS ?= -m "not install"
 
-.PHONY: demo quick test lint benchmark constraints
+.PHONY: demo quick test lint benchmark benchmark-marking constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/autograder demo
@@ -23,6 +23,9 @@ lint: $(VENV)/.installed-for-tests
 
 benchmark: $(VENV)/.installed-for-tests
 	$(BIN)/python -m benchmarks
+
+benchmark-marking: $(VENV)/.installed-for-tests
+	$(BIN)/python -m benchmarks.marking
 
 # Pins the newest versions that pyproject.toml allows. Run the tests before you commit them.
 constraints: $(VENV)/.installed-for-tests
