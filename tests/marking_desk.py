@@ -1,6 +1,5 @@
 """A graded class, and graders who use its marking desk without HTTP."""
 
-import json
 import shutil
 from uuid import uuid4
 
@@ -65,8 +64,8 @@ class MarkedClass(Classroom):
 
     def edit_source(self, old, new):
         text = self.source.read_text()
-        assert json.dumps(old)[1:-1] in text
-        self.source.write_text(text.replace(json.dumps(old)[1:-1], json.dumps(new)[1:-1]))
+        assert old in text
+        self.source.write_text(text.replace(old, new))
         self.build()
 
     def start(self):

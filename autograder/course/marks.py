@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.course.model import RubricItem
 
@@ -43,6 +44,12 @@ class AppliedRubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
     from_full: bool = False
     is_capped: bool = False  # The sum fell below zero or above the question's points.
 
+    def total_on(self, cells: "Sequence[ScoredCell]") -> float:
+        """The score that these items and this adjustment come to on these cells."""
+        items = tuple(RubricItem(points, text) for points, text in self.items)
+        mark = Mark(items=tuple(item.id for item in items), adjustment=self.adjustment)
+        return Scoring(Rubric(items, self.from_full), cells).total(mark)
+
 
 class ScoredCell(NamedTuple):
     """A cell of a question that takes a score."""
@@ -56,7 +63,7 @@ class Scoring:
     """Works out the scores of one student's question from a mark."""
 
     def __init__(self, rubric: Rubric, cells: Sequence[ScoredCell]) -> None:
-        self._rubric, self._cells = rubric, cells
+        self._rubric, self.cells = rubric, tuple(cells)
         self.points = math.fsum(cell.points for cell in cells)
         self.automatic = math.fsum(cell.automatic or 0.0 for cell in cells)
         self.start = self.points if rubric.from_full else self.automatic
@@ -84,6 +91,10 @@ class Scoring:
             is_capped=round(self._with_items(mark) + mark.adjustment, 9) != self.total(mark),
         )
 
+    def within_range(self, mark: Mark) -> Mark:
+        """The mark, with its adjustment cut down to what the question's points allow."""
+        return replace(mark, adjustment=round(self.total(mark) - self._capped(self._with_items(mark)), 9))
+
     def mark_for(self, total: float) -> Mark:
         """A mark that gives this score with no items."""
         return Mark(is_scored=True, adjustment=round(total - self.start, 9))
@@ -102,7 +113,7 @@ class Scoring:
         if not mark.is_scored:
             return {}
         left = self.total(mark) - self.automatic
-        undecided_first = sorted(self._cells, key=lambda cell: cell.automatic is not None)
+        undecided_first = sorted(self.cells, key=lambda cell: cell.automatic is not None)
         scores = {}
         for cell in undecided_first if left >= 0 else reversed(undecided_first):
             before = cell.automatic or 0.0

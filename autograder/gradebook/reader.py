@@ -1,13 +1,14 @@
 """Reads each student's result as it stands: our verdicts, overridden by the marks that people have given."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from autograder.course.layout import Layout
+from autograder.course.marks import ScoredCell
 from autograder.course.notebook import read_notebook
 from autograder.course.results import CellResult, Reason, State, StudentResult, for_review
 from autograder.course.setting_types import GradebookSettings
@@ -24,7 +25,7 @@ from autograder.grading.messages import AWAITS, NOT_HANDED_IN
 from autograder.intake.receipt import receipt_of
 from autograder.words import is_text
 
-OVERTAKEN = "This test now gives more than a grader did before it changed, so they will look again."
+OUTDATED_MARK = "The tests or the points have changed since a grader marked this, so they will look again."
 UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
 
 
@@ -99,7 +100,12 @@ class _ResultReader:
         records: dict[CellName, StoredMark] = {
             key: db.decode(row, StoredMark) for key, row in self._rows.marks.pop(missing.student, {}).items()
         }
-        scored = self._score_cells(stored, grades, records)
+        describing = dict(_describing(records, stored, grades))
+        outdated = {
+            key: one for key, one in describing.items() if one.is_outdated(self._cells_now(key[0], one, grades))
+        }
+        doubted = {(notebook, grade_id) for (notebook, _), one in outdated.items() for grade_id in one.scores}
+        scored = self._score_cells(stored, grades, doubted)
         has_marks = any(row.manual_score is not None for row in grades.values())
         if stored.empty and not scored.points and not has_marks:
             return replace(missing, notes=stored.notes)
@@ -129,14 +135,13 @@ class _ResultReader:
             not_run=_why_not_run(stored),
             comments={key: text for key, text in comments.items() if key not in earlier},
             earlier_comments=earlier,
-            rubrics={key: one.applied for key, one in records.items() if _explains(one, key[0], stored, scored.cells)},
+            rubrics={key: one.applied for key, one in describing.items() if one.applied.items and key not in outdated},
         )
 
     def _score_cells(
-        self, stored: StoredResult, grades: dict[CellName, Any], records: dict[CellName, StoredMark]
+        self, stored: StoredResult, grades: dict[CellName, Any], doubted: Container[CellName]
     ) -> _ScoredCells:
-        """Each cell's result. A manual mark comes before the automatic score, unless new work has reopened it."""
-        record_of = {(notebook, cell): one for (notebook, _), one in records.items() for cell in one.scores}
+        """Each cell's result. A manual mark comes before the automatic score, unless it is reopened or `doubted`."""
         cells, out_of_date = [], False
         for automatic, is_stale in self._automatic.of(self._blanks, stored, grades):
             key = automatic.notebook, automatic.grade_id
@@ -144,8 +149,8 @@ class _ResultReader:
             if row and stored.reopened_mark(*key, row) and not self._is_worthless(cell, row):
                 cells.append(_reopened(cell, row))
                 continue
-            if key in record_of and _is_overtaken(record_of[key], cell, grades):
-                cells.append(for_review(cell, Reason.GRADER, OVERTAKEN))
+            if key in doubted:
+                cells.append(for_review(cell, Reason.GRADER, OUTDATED_MARK))
                 continue
             if row and row.manual_score is not None:
                 cell = replace(with_score(cell, row.manual_score), set_by_grader=True, auto_score=cell.score)
@@ -157,6 +162,12 @@ class _ResultReader:
         extra_credit = [cell.extra_credit for cell in cells if cell.extra_credit]
         points = math.fsum([*(cell.score or 0.0 for cell in cells), *extra_credit])
         return _ScoredCells(tuple(cells), round(math.fsum(extra_credit), 9), points, out_of_date)
+
+    def _cells_now(self, notebook: str, record: StoredMark, grades: dict[CellName, Any]) -> list[ScoredCell]:
+        """The cells of a recorded mark that still exist, with their present automatic scores and points."""
+        rows = {cell.grade_id: row for cell in record.cells if (row := grades.get((notebook, cell.grade_id)))}
+        graded = self._registered.notebooks[notebook].graded if rows else {}
+        return [ScoredCell(grade_id, row.auto_score, graded[grade_id].points) for grade_id, row in rows.items()]
 
     def _is_worthless(self, cell: CellResult, row: Any = None) -> bool:
         """Whether the cell is a test worth nothing, on which no grader has entered points in this row of grades."""
@@ -172,21 +183,16 @@ class _ResultReader:
         return replace(cell, state=State.MISSING, score=0.0, review_reason=None, diagnosis=why, no_verdict=True)
 
 
-def _is_overtaken(record: StoredMark, cell: CellResult, grades: dict[CellName, Any]) -> bool:
-    """Whether the gradebook still holds the record's partial credit, on a test that now gives more."""
-    rows = {grade_id: grades.get((cell.notebook, grade_id)) for grade_id in record.cells}
-    manual = {grade_id: row.manual_score for grade_id, row in rows.items() if row and row.manual_score is not None}
-    return manual == record.scores and record.is_overtaken(cell.grade_id, cell.score)
-
-
-def _explains(record: StoredMark, notebook: str, stored: StoredResult, cells: Sequence[CellResult]) -> bool:
-    """Whether this mark has rubric items to show, and they are what gave its question the present score."""
-    if not record.applied.items:
-        return False
-    own = [cell for cell in cells if cell.notebook == notebook and cell.grade_id in record.cells]
-    manual = {cell.grade_id: cell.score or 0.0 for cell in own if cell.set_by_grader}
-    is_decided = all(cell.state is not State.REVIEW for cell in own)
-    return is_decided and record.describes(manual, stored.bases_of(notebook, record.bases))
+def _describing(
+    records: dict[CellName, StoredMark], stored: StoredResult, grades: dict[CellName, Any]
+) -> Iterator[tuple[CellName, StoredMark]]:
+    """Those of our records of marks that still describe the manual scores in the gradebook."""
+    for key, record in records.items():
+        rows = {cell.grade_id: row for cell in record.cells if (row := grades.get((key[0], cell.grade_id)))}
+        manual = {grade_id: row.manual_score for grade_id, row in rows.items() if row.manual_score is not None}
+        is_reopened = any(stored.reopened_mark(key[0], grade_id, row) for grade_id, row in rows.items())
+        if not is_reopened and record.describes(manual, stored.bases_of(key[0], record.bases)):
+            yield key, record
 
 
 def _why_not_run(stored: StoredResult) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """The records that our own tables hold as JSON. Changing a field changes the stored format, `database.FORMAT`."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from autograder.course.marks import AppliedRubric, Mark, Rubric
+from autograder.course.marks import AppliedRubric, Mark, Rubric, ScoredCell
 from autograder.course.results import CellResult
 
 
@@ -77,9 +78,8 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     mark: Mark
     applied: AppliedRubric
-    cells: tuple[str, ...]  # Those that take the question's score.
+    cells: tuple[ScoredCell, ...]  # Those that take the question's score, as they were then.
     scores: dict[str, float]  # The manual scores that it gave them.
-    automatic: dict[str, float] = {}  # The automatic scores that they had then.
     bases: dict[str, str]  # Of the work that it was given to.
     holds_comment: bool = False  # nbgrader has no row for it, as the question has no answer cell.
     is_apart: bool = False  # The answer was taken out of its group.
@@ -95,10 +95,20 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether these manual scores are still this mark's. New work reopens any, so bases matter only with none."""
         return scores == self.scores and (bool(scores) or self.is_about(bases))
 
-    def is_overtaken(self, grade_id: str, automatic: float | None) -> bool:
-        """Whether the mark gave credit on this test, and the test has since come to give more by itself."""
-        given = self.scores.get(grade_id)
-        return given is not None and self.automatic.get(grade_id, 0.0) <= given < (automatic or 0.0)
+    def is_outdated(self, cells: Sequence[ScoredCell]) -> bool:
+        """Whether the mark no longer fits its cells, now that they have these automatic scores and points.
+
+        It does not if it would come to another score, or if it gave credit on a test that now gives more by itself.
+        """
+        then = {cell.grade_id: cell for cell in self.cells}
+        now = [cell for cell in cells if cell.grade_id in then]
+        if not self.scores or all(cell == then[cell.grade_id] for cell in now):
+            return False
+        for cell in (cell for cell in now if cell.grade_id in self.scores):
+            if (then[cell.grade_id].automatic or 0.0) <= self.scores[cell.grade_id] < (cell.automatic or 0.0):
+                return True
+        score = math.fsum(self.scores.get(cell.grade_id, cell.automatic or 0.0) for cell in now)
+        return round(score, 9) != self.applied.total_on(now)
 
     def earlier_comment(self, bases: Mapping[str, str]) -> EarlierComment | None:
         """The comment that this record holds, if it was written for other work than that with these bases."""

@@ -48,8 +48,7 @@ def cells_of_answer(template: Template, cells: Sequence[Cell], grade_id: str) ->
     position = max((at for at, cell in enumerate(work.cells) if cell.grade_id == grade_id), default=None)
     if position is None or work.cells[position].role is Role.TEST:
         return []
-    own = work.for_task(position) if work.cells[position].role is Role.TASK else work.around(position)
-    identities = set(map(id, own))
+    identities = set(map(id, work.to_read(position)))
     return [at for at, cell in enumerate(cells) if id(cell) in identities]
 
 
@@ -85,6 +84,19 @@ class _StudentNotebook:
         if self._written(near):
             below = near + [cell for cell in below[len(near) :] if cell.grade_id not in self._tested]
         return self._written(below) or self._written(self.cells)
+
+    def to_read(self, position: int) -> list[Cell]:
+        """The work that a grader reads for an answer or a task. It may hold prose that the basis leaves out."""
+        if self.cells[position].role is Role.TASK:
+            # Some courses give a task its points, and put a written answer worth nothing below it.
+            scored = (at for at in range(position + 1, len(self.cells)) if self.cells[at].role.has_points)
+            below = next(scored, position)
+            if self.cells[below].role is Role.WRITTEN and not self.cells[below].points:
+                return self._written(self.cells[position + 1 : below]) + self.around(below)
+            return self.for_task(position)
+        above = takewhile(lambda cell: cell.role in _GIVEN, reversed(self.cells[:position]))
+        is_written = self.cells[position].role is Role.WRITTEN
+        return self.around(position) + [cell for cell in self._written(above) if is_written and cell.kind != "code"]
 
     def _written(self, cells: Iterable[Cell]) -> list[Cell]:
         """The answers and the added cells among these."""

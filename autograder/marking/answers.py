@@ -37,7 +37,7 @@ class Cause(Struct, frozen=True):
         return digest(self.reason, self.text)[:10]
 
 
-CHANGED_ANSWER = Cause(Reason.SUBMISSION, "The answer has changed since it was marked.")
+CHANGED_ANSWER = Cause(Reason.SUBMISSION, "New work has changed this answer, or its result, since it was marked.")
 CHANGED_TESTS = Cause(Reason.GRADER, "The tests, the points or the rubric have changed since this mark was given.")
 
 

@@ -30,9 +30,7 @@ class ReviewEvidence:
         shown = [LabelledWork("", graded)]
         if _is_unclear(answer):
             found = handed_in_versions(state.layout, self._options, state.assignment, standing.student, template.name)
-            shown = [
-                LabelledWork(one.label, StudentWork(template, one.cells, graded.modules)) for one in found
-            ] or shown
+            shown = [LabelledWork(one.label, StudentWork(template, one.cells, graded.modules)) for one in found]
         for mark in standing.entered.reopened.values():
             if earlier := marked_version(state.layout, state.name, standing.student, template.name, mark.basis):
                 now = [LabelledWork(one.label or "The version now", one.work) for one in shown]

@@ -7,8 +7,6 @@ from msgspec import Struct, field
 
 from autograder.course.results import Reason
 from autograder.gradebook.marking.history import PastChange
-from autograder.gradebook.students import Person
-from autograder.marking.anonymity import NameMask
 from autograder.marking.answers import Attention, Board, Cause
 from autograder.marking.briefs import Brief
 from autograder.marking.state import MarkingState
@@ -61,7 +59,7 @@ def review_queue(state: MarkingState) -> list[QueuedCause]:
                 student = answer.standing.student
                 queued = queue.setdefault(answer.cause, QueuedCause(answer.cause, answer.cause.text))
                 if student not in queued.students:
-                    queued.text = NameMask(state.people.get(student, Person(student))).text(queued.text)
+                    queued.text = state.mask_for(answer).text(queued.text)
                 queued.students.add(student)
                 queued.questions[board.brief.title] += 1
     order = [Reason.GRADER, Reason.SUBMISSION, Reason.LIMIT]

@@ -1,16 +1,15 @@
 """Makes what the marking page shows: one group of answers, with its question and the form for its mark."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from autograder.course.marks import Rubric
 from autograder.course.model import Cell
-from autograder.course.notebook import grade_id_of
-from autograder.gradebook.autograded.notebook import JsonCell
+from autograder.gradebook.autograded.notebook import UNREADABLE, JsonCell, cells_in_graded_file
 from autograder.gradebook.marking.changes import view_of
-from autograder.gradebook.students import Person
 from autograder.grading.fingerprints import digest
 from autograder.marking.anonymity import NameMask
 from autograder.marking.answers import Answer, AnswerGroup, Attention, Board, cause_of_review
@@ -20,6 +19,7 @@ from autograder.marking.messages import DraftMark, TabRequest
 from autograder.marking.overview import comment_bank, progress_of
 from autograder.marking.state import MarkingState
 from autograder.marking.walk import Walk
+from autograder.marking.work import StudentWork
 from autograder.pages.notebook import Block, Pictures, block_of
 from autograder.pages.questions import Outline
 from autograder.pages.rendering import templates
@@ -56,19 +56,16 @@ class _Painter:
     """Renders the cells of one student's notebook for a grader."""
 
     def __init__(self, state: MarkingState, brief: Brief, student: str, *, shows_names: bool) -> None:
-        self.person = state.people.get(student, Person(student))
-        self.mask = NameMask(None if shows_names else self.person)
+        self.person = state.person(student)
+        self.work = state.work.read(student, brief.template)
+        self.mask = NameMask(None if shows_names else self.person, self.work.cells)
         self._outline = state.outlines.get(brief.template.name) or Outline(title=brief.template.name)
         folders = state.layout.folder("release", state.name), state.layout.folder("autograded", state.name, student)
         self._pictures = Pictures(*folders)
 
     def blocks(self, cells: Iterable[JsonCell]) -> list[Block]:
-        """Cells as they are."""
-        return [block_of(cell, self._outline, self._pictures) for cell in cells]
-
-    def masked(self, cells: Iterable[JsonCell]) -> list[Block]:
-        """Cells without the student's name."""
-        return self.blocks(map(self.mask.cell, cells))
+        """Cells, without the student's name unless that is asked for."""
+        return [block_of(self.mask.cell(cell), self._outline, self._pictures) for cell in cells]
 
 
 class Screens:
@@ -126,41 +123,49 @@ class Screens:
         """Every version of the answer's notebook, whole."""
         student = answer.standing.student
         painter = _Painter(self._state, brief, student, shows_names=request.shows_names)
-        versions = self._evidence.versions(brief, answer, self._state.work.read(student, brief.template))
-        notebooks = [(version.label, painter.masked(version.work.cells)) for version in versions]
+        versions = self._evidence.versions(brief, answer, painter.work)
+        notebooks = [(version.label, painter.blocks(version.work.cells)) for version in versions]
         here = brief.cells.scored[0] if brief.module else brief.cells.id
         return render_part("notebook.html", notebooks=notebooks, painter=painter, here=here)
 
     def _work(self, board: Board, group: AnswerGroup, answer: Answer, painter: _Painter) -> dict[str, Any]:
         """What the answer's pane needs of the student's work, and of the others in the group."""
-        brief, standing = board.brief, answer.standing
-        work = self._state.work.read(standing.student, brief.template)
+        brief, standing, work = board.brief, answer.standing, painter.work
         versions = self._evidence.versions(brief, answer, work)
         tests = {one.grade_id: work.cell(one.grade_id) for one in standing.automatic if one.grade_id != brief.cells.id}
         variants: dict[str, list[Answer]] = {board.gist(answer).text: []}
         for member in group.members:
             variants.setdefault(board.gist(member).text, []).append(member)
         return {
-            "versions": [(one.label, self._answer_blocks(one.work.answer(brief), painter)) for one in versions],
-            "is_readable": any(one.work.cells for one in versions),
-            "nearby": painter.masked(work.nearby(brief)),
-            "tests": {grade_id: painter.masked([cell])[0] for grade_id, cell in tests.items() if cell},
+            "versions": [(one.label, painter.blocks(one.work.answer(brief))) for one in versions],
+            "is_readable": bool(work.cells) or any(one.work.cells for one in versions),
+            "nearby": painter.blocks(work.nearby(brief)),
+            "tests": {grade_id: painter.blocks([cell])[0] for grade_id, cell in tests.items() if cell},
             "cause": answer.cause or cause_of_review(standing),
             "files": list(self._evidence.files(answer)),
-            "variants": list(variants.items()),
+            "variants": [
+                (self._state.mask_for(members[0]).answer(text), members) for text, members in variants.items()
+            ],
             "most_variants": MOST_VARIANTS,
         }
-
-    def _answer_blocks(self, cells: list[JsonCell], painter: _Painter) -> list[Block]:
-        return painter.blocks(cell if grade_id_of(cell) else painter.mask.cell(cell) for cell in cells)
 
     def _brief(self, brief: Brief) -> str:
         state = self._state
         outline = state.outlines.get(brief.template.name) or Outline(title=brief.template.name)
         pictures = Pictures(state.layout.folder("source", state.name))
         text = [block_of(_as_json(cell), outline, pictures) for cell in brief.text]
-        model = block_of(_as_json(brief.model_answer), outline, pictures) if brief.model_answer else None
+        model = None
+        if brief.model_answer:
+            model = block_of(_as_json(brief.model_answer) | {"outputs": self._saved_outputs(brief)}, outline, pictures)
         return render_part("brief.html", text=text, model=model)
+
+    def _saved_outputs(self, brief: Brief) -> list[Any]:
+        """What the model answer printed and drew, if the source was saved with its outputs."""
+        path = self._state.layout.folder("source", self._state.name) / f"{brief.template.name}.ipynb"
+        with suppress(*UNREADABLE):
+            source = StudentWork(brief.template, cells_in_graded_file(path.read_bytes()), {})
+            return list((source.cell(brief.cells.id) or {}).get("outputs", []))
+        return []
 
 
 def _as_json(cell: Cell) -> JsonCell:

@@ -53,7 +53,7 @@ class Site:
         if board is None:
             return None
         people = self._state.people if query.get("names") else None
-        return self._page("answers.html", grader, board=board, groups=board.groups(), people=people)
+        return self._page("answers.html", grader, board=board, groups=board.groups(), people=people, state=self._state)
 
     def history(self, grader: str, query: dict[str, str]) -> str:
         """Who changed what and when, a page at a time."""

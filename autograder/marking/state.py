@@ -20,7 +20,8 @@ from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.registered import load_assignment, read_registered
 from autograder.gradebook.students import Person, enrolled_in
 from autograder.intake.receipt import receipt_of
-from autograder.marking.answers import Board
+from autograder.marking.anonymity import NameMask
+from autograder.marking.answers import Answer, Board
 from autograder.marking.briefs import briefs_of
 from autograder.marking.work import ClassWork
 from autograder.pages.questions import read_outlines
@@ -71,6 +72,14 @@ class MarkingState:
         """The history of changes, for reading."""
         with db.transaction(self.gradebook) as connection:
             yield ChangeLog(connection, read_registered(connection, self.name).id)
+
+    def person(self, student: str) -> Person:
+        """What the gradebook knows of a student."""
+        return self.people.get(student) or Person(student)
+
+    def mask_for(self, answer: Answer) -> NameMask:
+        """The mask for the name of this answer's student."""
+        return NameMask(self.person(answer.standing.student))
 
     def board_of(self, key: str) -> Board | None:
         """The board of the question that has this name in the gradebook."""

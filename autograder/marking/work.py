@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
@@ -16,10 +16,12 @@ from autograder.gradebook.autograded.folders import newest_folders
 from autograder.gradebook.autograded.notebook import UNREADABLE, JsonCell, cells_in_graded_file
 from autograder.grading.bases import cells_of_answer
 from autograder.grading.fingerprints import digest
+from autograder.marking.anonymity import is_name_cell
 from autograder.marking.briefs import Brief, definition_in
 
 MOST_NEARBY = 3
 MOST_COMPARED = 4000  # Characters of an answer that decide its place in the order.
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 _MAY_SHOW_A_FILE = re.compile(r"\]\s*[(\[:]|<")
 
 
@@ -71,7 +73,8 @@ class StudentWork:
         return Gist(text[:MOST_COMPARED], content if self.cells else "", is_prose)
 
     def _positions(self, brief: Brief) -> list[int]:
-        return cells_of_answer(self._template, self._typed, brief.cells.id)
+        positions = cells_of_answer(self._template, self._typed, brief.cells.id)
+        return [position for position in positions if not is_name_cell(self.cells[position])]
 
 
 class ClassWork:
@@ -116,6 +119,7 @@ def _is_text_alone(cell: JsonCell) -> bool:
     return cell["cell_type"] != "code" and not _MAY_SHOW_A_FILE.search(cell["source"])
 
 
-def _outputs(cell: JsonCell) -> Sequence[object]:
-    """What a cell printed and drew, without the count of its execution."""
-    return [[output.get(part) for part in ("text", "data", "evalue")] for output in cell.get("outputs", [])]
+def _outputs(cell: JsonCell) -> str:
+    """What a cell printed and drew, less what differs from one run to the next."""
+    outputs = [[output.get(part) for part in ("text", "data", "evalue")] for output in cell.get("outputs", [])]
+    return _ADDRESS.sub("", repr(outputs))

@@ -1,11 +1,12 @@
 """What graders do, and what then stands in the gradebook."""
 
+import json
 import random
 from uuid import uuid4
 
 import pytest
 from marking_desk import MarkedClass
-from support import run, save
+from support import markdown, run, save
 
 from autograder.course.marks import BadMark
 from autograder.gradebook.marking.changes import StaleView
@@ -189,7 +190,7 @@ def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(room):
 
 def test_partial_credit_is_queued_again_once_a_fixed_test_gives_more(room):
     tab = room.grader().open("square", "dev").save(adjustment="1/2")
-    room.edit_source("def square(x):\n    return x * x", "def square(x):\n    return x ** 3")
+    room.edit_source("return x * x", "return x ** 3")
     room.edit_source("square(2) == 4", "square(2) == 8")
     assert not tab.open("square", "dev").screen.can_mark
     room.regrade()
@@ -199,6 +200,27 @@ def test_partial_credit_is_queued_again_once_a_fixed_test_gives_more(room):
     assert room.scores("test_square")["dev"] is None
     tab.save(is_scored=True)
     assert room.scores("test_square")["dev"] == 2
+
+
+def test_a_mark_that_no_longer_fits_the_points_is_not_exported_as_final(room):
+    tab = room.grader().open("why", "dev").save("g1", "g2", "g3")
+    tab.open("why", "cleo").save("g2")
+    room.edit_source('"points": 4', '"points": 3')
+    room.regrade()
+    assert room.scores("why") == UNMARKED | {"cleo": 1}
+    tab.open("why", "dev").save(*tab.screen.earlier.items)
+    assert room.scores("why")["dev"] == 3
+
+
+def test_an_answer_that_points_to_other_prose_is_shown_with_it_and_marked_alone(room):
+    room.submit("ada", why="See above.")
+    path = room.submit("ben", why="See above.")
+    book = json.loads(path.read_text())
+    book["cells"].insert(-3, markdown("My real reason.") | {"id": "mine"})
+    save(path, book)
+    room.regrade()
+    tab = room.grader().open("why", "ben")
+    assert tab.students == {"ben"} and "My real reason." in tab.html
 
 
 def test_rival_versions_and_damaged_files_are_shown_without_the_students_name(room):

@@ -13,14 +13,17 @@ from autograder.gradebook.records import Entered, StoredChange, StoredMark
 from autograder.gradebook.registered import read_registered
 from autograder.grading.fingerprints import digest
 
+_HALF = 12
+
 
 class StaleView(Exception):
     """A change was refused, because what the grader saw is no longer so. The text is for them."""
 
 
 def view_of(standing: Standing) -> str:
-    """A digest of all that a grader relies on when they mark this answer."""
-    return digest(standing.version, [(cell.score, cell.max_score) for cell in standing.automatic])[:16]
+    """A digest of all that a grader relies on when they mark this answer: half for the work, and half for its mark."""
+    results = [(cell.score, cell.max_score) for cell in standing.automatic]
+    return digest(standing.bases, results)[:_HALF] + standing.version[:_HALF]
 
 
 class QuestionEditor:
@@ -95,7 +98,7 @@ class QuestionEditor:
             raise StaleView("This question or this submission is no longer in the gradebook.")
         for standing in standings:
             if view_of(standing) != seen[standing.student]:
-                raise StaleView(_what_changed(standing, is_of_group=len(seen) > 1))
+                raise StaleView(_what_changed(standing, seen[standing.student], is_of_group=len(seen) > 1))
         return standings
 
     def _with_mark(self, standing: Standing, mark: Mark) -> Entered:
@@ -110,16 +113,15 @@ class QuestionEditor:
 
     def _record(self, standing: Standing, mark: Mark, scores: dict[str, float]) -> StoredMark:
         """Our record of a mark. If the mark awaits a new look and gets none here, the record keeps what it was."""
-        question, author, automatic = self._question, self._author, standing.automatic_scores
-        if not mark.is_scored and (earlier := standing.earlier_mark(self.rubric)):
-            mark = replace(earlier, comment=mark.comment, note=mark.note)
-            automatic = standing.entered.record.automatic if standing.entered.record else automatic
+        question, author, scoring = self._question, self._author, standing.scoring(self.rubric)
+        old, applied, cells = standing.entered.record, scoring.applied(mark), scoring.cells
+        if not mark.is_scored and old and old.scores == scores and standing.earlier_mark(self.rubric):
+            mark, applied, cells = replace(old.mark, comment=mark.comment, note=mark.note), old.applied, old.cells
         return StoredMark(
             mark=mark,
-            applied=standing.scoring(self.rubric).applied(mark),
-            cells=question.scored,
+            applied=applied,
+            cells=cells,
             scores=scores,
-            automatic=automatic,
             bases=standing.bases,
             holds_comment=question.id not in self._registered.notebooks[question.notebook].commented,
             is_apart=standing.is_apart,
@@ -131,16 +133,17 @@ class QuestionEditor:
     def _rescored(self, standing: Standing) -> Entered:
         """What is entered for an answer, with its mark worked out under the present rubric."""
         record, scoring = standing.record, standing.scoring(self.rubric)
-        if record is None or not record.mark.is_scored or scoring.applied(record.mark) == record.applied:
+        if record is None or not record.mark.is_scored:
+            return standing.entered
+        applied = scoring.applied(record.mark)
+        if (applied.items, applied.from_full) == (record.applied.items, record.applied.from_full):
             return standing.entered
         mark, score = record.mark, standing.score
         if not record.applied.items and not scoring.items_of(mark) and score is not None:
             # Points that were given outright stay, wherever the rubric now starts from.
             mark = replace(mark, adjustment=scoring.mark_for(score).adjustment)
         scores = scoring.manual_scores(mark)
-        record = replace(
-            record, mark=mark, applied=scoring.applied(mark), scores=scores, automatic=standing.automatic_scores
-        )
+        record = replace(record, mark=mark, applied=scoring.applied(mark), scores=scores, cells=scoring.cells)
         return replace(standing.entered, scores=scores, record=record)
 
     def _commit(self, entries: list[Entry], change: StoredChange, undoes: str | None = None) -> None:
@@ -156,9 +159,11 @@ class QuestionEditor:
         self.history.add(self._author, self._question.key, replace(change, time=self._author.time), undoes)
 
 
-def _what_changed(standing: Standing, *, is_of_group: bool) -> str:
+def _what_changed(standing: Standing, seen: str, *, is_of_group: bool) -> str:
     answer = "an answer in this group" if is_of_group else "this answer"
     record = standing.record
+    if view_of(standing)[:_HALF] != seen[:_HALF]:
+        return f"The work, the tests or the points of {answer} changed while you had it open."
     if record and record.mark.comment == standing.entered.comment:
         return f"{record.grader} saved {answer} while you had it open."
-    return f"While you had it open, {answer} was graded again with another result, or changed in the formgrader."
+    return f"The mark of {answer} was changed in the formgrader, or taken back, while you had it open."

@@ -50,11 +50,6 @@ class Standing(Struct, frozen=True, kw_only=True):
         return Scoring(rubric, [ScoredCell(cell.grade_id, row.auto_score, cell.max_score) for cell, row in pairs])
 
     @property
-    def automatic_scores(self) -> dict[str, float]:
-        """The score of each cell that the grader decided."""
-        return {cell.grade_id: cell.score for cell in self.automatic if cell.score is not None}
-
-    @property
     def score(self) -> float | None:
         """The question's score, or None while a person has to decide."""
         if self.entered.reopened:
@@ -87,12 +82,12 @@ class Standing(Struct, frozen=True, kw_only=True):
         )
 
     def is_outdated(self, rubric: Rubric) -> bool:
-        """Whether the mark would come to another score now, as it does once a test or the points have changed."""
-        record = self.record
-        if record is None or not record.mark.is_scored:
+        """Whether the mark was given under other tests, points or items, in a way that matters to its score."""
+        record, scoring = self.record, self.scoring(rubric)
+        if record is None:
             return False
-        is_overtaken = any(record.is_overtaken(cell.grade_id, cell.score) for cell in self.automatic)
-        return is_overtaken or self.scoring(rubric).total(record.mark) != self.score
+        # A mark misses a change of the rubric while it is reopened, and may count again later.
+        return record.is_outdated(scoring.cells) or scoring.applied(record.mark).items != record.applied.items
 
     def mark(self, rubric: Rubric) -> Mark:
         """The mark as it stands. The formgrader's is an adjustment, and one that needs a new look is unscored."""
@@ -119,10 +114,11 @@ class Standing(Struct, frozen=True, kw_only=True):
         entered, record = self.entered, self.entered.record
         if not entered.reopened and not self.is_outdated(rubric):
             return None
+        scoring = self.scoring(rubric)
+        mark = scoring.mark_for(math.fsum(entered.scores.get(one.grade_id, one.score or 0.0) for one in self.automatic))
         if record and record.mark.is_scored and record.scores == entered.scores:
-            return replace(record.mark, comment=entered.comment)
-        total = math.fsum(entered.scores.get(cell.grade_id, cell.score or 0.0) for cell in self.automatic)
-        return replace(self.scoring(rubric).mark_for(total), comment=entered.comment)
+            mark = record.mark
+        return replace(scoring.within_range(mark), comment=entered.comment)
 
 
 class StandingReader:
