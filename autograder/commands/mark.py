@@ -1,9 +1,10 @@
 """`autograder mark`: serves the site on which a team marks one assignment by hand."""
 
 import errno
+import os
 import socket
+import stat
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tornado.netutil import bind_sockets
@@ -39,30 +40,36 @@ def mark(
         sockets = _listen(host, port, last_port=links.port)
         last_port, links.port = links.port, sockets[0].getsockname()[1]
         save_links(course.layout, folder / "links.json", links)
-        has_moved = port is None and last_port not in (0, links.port)
-        say(_welcome(name, links, host, taken_port=last_port if has_moved else None))
-        serve(site, links, sockets, is_loopback_only=is_loopback(host))
+        has_moved = not port and last_port not in (0, links.port)
+        welcome = _welcome(name, links, host, taken_port=last_port if has_moved else None)
+        serve(site, links, sockets, is_loopback_only=is_loopback(host), on_ready=lambda: say(welcome))
 
 
 def _private_folder(course: Course, name: str) -> Path:
     """The folder for an assignment's links, which only the course's staff can open."""
     folder = course.layout.root / ".autograder" / "marking" / name
-    if folder in make_folder(course.layout, folder):
+    make_folder(course.layout, folder)
+    status = folder.stat()
+    if status.st_mode & stat.S_IRWXO and status.st_uid == os.geteuid():
         folder.chmod(0o700)
         share(course.layout, folder)
     return folder
 
 
 def _listen(host: str, port: int | None, *, last_port: int) -> list[socket.socket]:
-    """Listen on the port that was asked for. With none, it is that of last time, or else the first that is free."""
-    ports = [*filter(None, [last_port]), *range(FIRST_PORT, FIRST_PORT + PORTS_TRIED)] if port is None else [port]
+    """Listen on the port that was asked for. With none or 0, it is that of last time, or else one that is free."""
+    fix = "Name one of its own addresses, or leave the option out."
+    if not host.strip():  # It would mean every address, and is more likely an unset variable.
+        raise InputError("--host", "This is empty, so it names no address of this machine.", fix)
+    others = range(FIRST_PORT, FIRST_PORT + PORTS_TRIED) if port is None else [0]
+    ports = [port] if port else [*filter(None, [last_port]), *others]
     for candidate in ports:
         try:
             return bind_sockets(candidate, host)
         except (OSError, UnicodeError) as error:
             if getattr(error, "errno", None) not in (errno.EADDRINUSE, errno.EACCES):
                 cause = f"This machine cannot listen on {host!r}: {getattr(error, 'strerror', error)}."
-                raise InputError("--host", cause, "Name one of its own addresses, or leave the option out.") from None
+                raise InputError("--host", cause, fix) from None
     cause = f"Port {ports[-1]} is in use, or not open to you."
     raise InputError("--port", cause, "Name another, or leave the option out to get a free one.")
 
@@ -70,13 +77,13 @@ def _listen(host: str, port: int | None, *, last_port: int) -> list[socket.socke
 def _welcome(name: str, links: Links, host: str, *, taken_port: int | None) -> str:
     """The text that gives each grader their link."""
     shown = f"[{host}]" if ":" in host else host
-    with suppress(OSError):
-        shown = socket.gethostname() if host in ("", "0.0.0.0", "::") else shown
+    if host in ("0.0.0.0", "::"):
+        shown = socket.gethostname()
     width = max(map(len, links.graders))
     lines = [f"Marking {name}. Each link is one grader's own, and lets anyone who has it change grades:"]
     lines += [f"  {one:<{width}}  http://{shown}:{links.port}/{links.secrets[one]}/" for one in links.graders]
     if taken_port:
-        lines.append(f"Port {taken_port}, which earlier links name, is now in use. They work with {links.port} for it.")
+        lines.append(f"Port {taken_port}, which earlier links name, is now in use. Put {links.port} in its place.")
     if not is_loopback(host):
         lines.append("warning: Links and marks cross the network unencrypted. An SSH tunnel or a TLS proxy is safer.")
     lines.append("Ctrl-C stops the site. Marks are saved as they are given, and the links work again after a restart.")

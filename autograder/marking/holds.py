@@ -41,7 +41,7 @@ class Holds:
     def let_go(self, tab: str, *, after: float = 0) -> None:
         """End a tab's hold, now or some seconds from now."""
         if hold := self._by_tab.get(tab):
-            self._by_tab[tab] = replace(hold, until=time.time() + after)
+            self._by_tab[tab] = replace(hold, until=min(hold.until, time.time() + after))
             self._save()
 
     def of_others(self, tab: str) -> dict[tuple[str, str], str]:
@@ -59,5 +59,9 @@ class Holds:
 
     def _save(self) -> None:
         self._by_tab = self._live()
+        # A tab that has said it is leaving must not get more time from a restart.
+        staying = {tab: hold for tab, hold in self._by_tab.items() if hold.until > time.time() + LEAVING_SECONDS}
         with suppress(OSError):  # Without the file, two graders may meet after a restart. Neither can undo the other.
-            self._path.write_bytes(msgspec.json.encode(self._by_tab))
+            fresh = self._path.with_suffix(".new")
+            fresh.write_bytes(msgspec.json.encode(staying))
+            fresh.replace(self._path)  # The server may be killed at any moment.

@@ -1,12 +1,14 @@
 """The graders' secret links, which are kept so that they still work after a restart."""
 
 import getpass
+import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from autograder.course.layout import Layout, shown
 from autograder.course.sharing import share
@@ -14,14 +16,15 @@ from autograder.disk.replacing import write_whole
 from autograder.errors import InputError
 
 MOST_LETTERS = 64  # Of a grader's name.
+SECRET = "[0-9a-f]{32}"  # A pattern.
 
 
 class Links(Struct, kw_only=True):
     """Who may mark one assignment, and where."""
 
-    port: int = 0  # The one that was last used.
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0  # The one that was last used.
     graders: list[str] = []  # Those who were named last. Only their links work.
-    secrets: dict[str, str] = {}  # Of everyone who was ever named.
+    secrets: dict[str, Annotated[str, Meta(pattern=rf"^{SECRET}\Z")]] = {}  # Of everyone who was ever named.
 
     def admit(self, named: Sequence[str]) -> None:
         """Admit these graders alone. With none named, it is those of last time, or else the user."""
@@ -33,9 +36,10 @@ class Links(Struct, kw_only=True):
         for name in self.graders:
             self.secrets.setdefault(name, secrets.token_hex(16))
 
-    def grader_with(self, secret: str) -> str | None:
-        """The grader whose link has this secret, if any."""
-        return next((name for name in self.graders if secrets.compare_digest(self.secrets[name], secret)), None)
+    def grader_in(self, path: str) -> str:
+        """The grader whose secret is the last one in the path of an address. Empty if there is none."""
+        secret = next((part for part in reversed(path.split("/")) if re.fullmatch(SECRET, part)), "")
+        return next((name for name in self.graders if secrets.compare_digest(self.secrets[name], secret)), "")
 
 
 def read_links(path: Path) -> Links:

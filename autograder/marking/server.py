@@ -13,19 +13,18 @@ import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
-from typing import Any, NamedTuple, TypeVar, get_type_hints
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple, NoReturn, TypeVar, get_type_hints
 
 import msgspec
 from msgspec.structs import replace
 from tornado.httpserver import HTTPServer
-from tornado.web import Application, Finish, RequestHandler
+from tornado.web import Application, Finish, HTTPError, RequestHandler
 
 from autograder.course.marks import BadMark
 from autograder.disk import MB
 from autograder.errors import InputError
 from autograder.gradebook.marking.changes import StaleView
-from autograder.marking.links import Links
+from autograder.marking.links import SECRET, Links
 from autograder.marking.screens import render_part
 from autograder.marking.site import Site
 
@@ -41,8 +40,10 @@ HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+_SCRIPTS = {script.name: script for script in (files(__package__) / "static").iterdir()}
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
 _NO_LINK = "This is not a grader's link. Open the one that `autograder mark` printed for you."
+_NO_PAGE = "There is no such page. Go back to your own link."
 _Result = TypeVar("_Result")
 
 
@@ -67,8 +68,9 @@ class _Guarded(RequestHandler):
     """Refuses a request unless it has a grader's secret, and is meant for this host."""
 
     def initialize(self, shared: _Shared) -> None:
-        """Take what all requests share."""
+        """Take what all requests share, and find the grader."""
         self.shared = shared
+        self.grader = shared.links.grader_in(self.request.path)
 
     def set_default_headers(self) -> None:
         """Send the content policy with every reply, errors too."""
@@ -76,19 +78,31 @@ class _Guarded(RequestHandler):
             self.set_header(name, value)
 
     def prepare(self) -> None:
-        """Find the grader, or refuse."""
+        """Refuse a request that may not come in."""
         is_proxied = any(name in self.request.headers for name in _PROXY_HEADERS)
         if self.shared.is_loopback_only and not is_proxied and not is_loopback(self.request.host_name):
             self.refuse(403, "This site answers only on loopback. A proxy must send X-Forwarded-Host or the like.")
-        self.grader = self.shared.links.grader_with(self.path_kwargs.get("secret", "")) or ""
         if not self.grader:
             self.refuse(403, _NO_LINK)
 
-    def refuse(self, status: int, why: str) -> None:
+    def refuse(self, status: int, why: str) -> NoReturn:
         """End the request with a sentence of plain text."""
+        self._write_plain(status, why)
+        raise Finish
+
+    def write_error(self, status_code: int, **_: Any) -> None:
+        """Answer a request that failed, or that Tornado refused before `prepare` saw it."""
+        if not self.grader:
+            self._write_plain(403, _NO_LINK)
+        elif status_code < 500:
+            self._write_plain(status_code, "This request cannot be used.")
+        else:
+            self._write_plain(status_code, "The site has failed. The terminal that runs `autograder mark` says why.")
+
+    def _write_plain(self, status: int, sentence: str) -> None:
         self.set_status(status)
         self.set_header("Content-Type", "text/plain; charset=utf-8")
-        raise Finish(why.encode(errors="replace"))
+        self.write(sentence.encode(errors="replace"))
 
     async def work(self, do: Callable[[], _Result]) -> _Result:
         """Do some of the site's work on its thread. If the gradebook cannot be used, say why."""
@@ -96,14 +110,23 @@ class _Guarded(RequestHandler):
             return await asyncio.get_running_loop().run_in_executor(self.shared.worker, do)
         except (InputError, OSError) as error:
             self.refuse(503, str(error))
-            raise
 
     def log_exception(self, *failure: Any) -> None:
         """Log a fault of ours without the address, which holds a secret."""
-        logging.getLogger(__name__).error("A request failed.", exc_info=failure[1])
+        if not isinstance(failure[1], HTTPError):
+            logging.getLogger(__name__).error("A request failed.", exc_info=failure[1])
 
     def compute_etag(self) -> None:
         """Give no tag, as nothing may be cached."""
+
+
+class _UnknownHandler(_Guarded):
+    """Serves every address that the site does not have."""
+
+    def prepare(self) -> None:
+        """Refuse, whatever the method."""
+        super().prepare()
+        self.refuse(404, _NO_PAGE)
 
 
 class _PageHandler(_Guarded):
@@ -119,15 +142,15 @@ class _PageHandler(_Guarded):
         elif name == "site.css":
             self.set_header("Content-Type", "text/css; charset=utf-8")
             self.write(render_part("site.css"))
-        elif name.endswith(".js") and (script := files(__package__) / "static" / name).is_file():
+        elif name in _SCRIPTS:
             self.set_header("Content-Type", "text/javascript; charset=utf-8")
-            self.write(script.read_bytes())
+            self.write(_SCRIPTS[name].read_bytes())
         elif name == "file" and (found := await self.work(lambda: site.file(query))):
             self.set_header("Content-Type", "application/octet-stream")
             self.set_header("Content-Disposition", f'attachment; filename="{found[0]}"')
             self.write(found[1])
         else:
-            self.refuse(404, "There is no such page. Go back to your own link.")
+            self.refuse(404, _NO_PAGE)
 
 
 class _ActionHandler(_Guarded):
@@ -162,23 +185,25 @@ class _ActionHandler(_Guarded):
         if "Sec-Fetch-Site" in headers:
             return bool(headers["Sec-Fetch-Site"] == "same-origin")
         hosts = (self.request.host, headers.get("X-Forwarded-Host"))
-        return "Origin" not in headers or urlsplit(headers["Origin"]).netloc in hosts
+        return "Origin" not in headers or headers["Origin"].partition("://")[2] in hosts
 
 
-def serve(site: Site, links: Links, sockets: list[socket.socket], *, is_loopback_only: bool) -> None:
+def serve(
+    site: Site, links: Links, sockets: list[socket.socket], *, is_loopback_only: bool, on_ready: Callable[[], None]
+) -> None:
     """Serve the site on these sockets until the process is interrupted or told to end."""
     with ThreadPoolExecutor(1) as worker:
-        asyncio.run(_serve(_Shared(site, links, is_loopback_only, worker), sockets))
+        asyncio.run(_serve(_Shared(site, links, is_loopback_only, worker), sockets, on_ready))
 
 
-async def _serve(shared: _Shared, sockets: list[socket.socket]) -> None:
-    secret, values = r".*/(?P<secret>[0-9a-f]{32})", {"shared": shared}
+async def _serve(shared: _Shared, sockets: list[socket.socket], on_ready: Callable[[], None]) -> None:
+    secret, values = rf".*/(?P<secret>{SECRET})", {"shared": shared}
     application = Application(
         [
             (rf"{secret}/do/(?P<name>{'|'.join(ACTIONS)})", _ActionHandler, values),
             (rf"{secret}(?:/(?P<name>[a-z]*(?:\.[a-z]+)?))?", _PageHandler, values),
         ],
-        default_handler_class=_Guarded,
+        default_handler_class=_UnknownHandler,
         default_handler_args=values,
         log_function=lambda _: None,  # An address holds a secret.
     )
@@ -187,5 +212,9 @@ async def _serve(shared: _Shared, sockets: list[socket.socket]) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    on_ready()
     await stop.wait()
     server.stop()
+    await server.close_all_connections()
+    # Requests that are under way end first, since Tornado logs a traceback for each one that is cancelled.
+    await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}), return_exceptions=True)

@@ -1,6 +1,7 @@
 // The form for one mark. What is typed and not yet saved is kept in the browser, so that a reload loses nothing.
 
 import { byId } from "./elements.js";
+import { keptByBrowser } from "./storage.js";
 
 const TEXTS = ["adjustment", "comment", "note"];
 const boxes = () => [...byId("items").querySelectorAll("input")];
@@ -10,16 +11,25 @@ function isSame(one, other) {
   return plain(one) === plain(other);
 }
 
+function hasPoints({ items, adjustment }) {
+  return items.length > 0 || adjustment.trim() !== "";
+}
+
+function storageKeyOf(question, answer) {
+  const { grader, assignment } = document.body.dataset;
+  return JSON.stringify(["autograder-draft", assignment, grader, question, answer]);
+}
+
 export class MarkForm {
   #screen;
   #storageKey;
   #earlierDrafts = [];
+  #typedIn = null; // What is typed in one field without a break is undone as one step.
   #onChange;
 
   constructor(screen, onChange) {
-    const { grader, assignment } = document.body.dataset;
     this.#screen = screen;
-    this.#storageKey = JSON.stringify(["autograder-draft", assignment, grader, screen.question, screen.answer]);
+    this.#storageKey = storageKeyOf(screen.question, screen.answer);
     this.#onChange = onChange;
     this.draft = screen.saved;
     this.#show();
@@ -36,23 +46,42 @@ export class MarkForm {
 
   // The draft that was left unsaved here, with whether its answers are still as they were then.
   unsaved() {
-    const kept = JSON.parse(localStorage.getItem(this.#storageKey));
+    const kept = keptByBrowser.read(this.#storageKey);
     if (!kept || isSame(kept.draft, this.#screen.saved)) return this.forget();
     const isCurrent = Object.entries(this.#screen.seen).every(([answer, view]) => kept.seen[answer] === view);
     return { draft: kept.draft, isCurrent };
   }
 
   forget() {
-    localStorage.removeItem(this.#storageKey);
+    keptByBrowser.forget(this.#storageKey);
   }
 
-  // Enters some fields of a mark. Items that have left the rubric are dropped.
+  // Keeps the draft for the screen that shows this other member of the group.
+  keepUnder(answer) {
+    const kept = keptByBrowser.read(this.#storageKey);
+    this.forget();
+    this.#storageKey = storageKeyOf(this.#screen.question, answer);
+    if (kept) keptByBrowser.write(this.#storageKey, kept);
+  }
+
+  // Enters some fields of a mark. Items that have left the rubric are dropped, and leave no zero behind.
   enter(fields) {
     const known = new Set([...boxes().map((box) => box.value), ...this.#screen.saved.items]);
     const draft = { ...this.draft, ...fields };
-    this.#earlierDrafts.push(this.draft);
-    this.#change({ ...draft, items: draft.items.filter((item) => known.has(item)) });
+    const items = draft.items.filter((item) => known.has(item));
+    if (items.length < draft.items.length) draft.is_scored = hasPoints({ ...draft, items });
+    draft.items = items;
+    if (!isSame(draft, this.draft)) this.#earlierDrafts.push(this.draft);
+    this.#typedIn = null;
+    this.#change(draft);
     this.#show();
+  }
+
+  // Puts the first character of a number in its field, where the rest will be typed.
+  beginAdjustment(character) {
+    this.enter({ adjustment: character, is_scored: true });
+    this.#typedIn = byId("adjustment");
+    this.#typedIn.focus();
   }
 
   enterPointsOf({ is_scored, items, adjustment }) {
@@ -65,7 +94,8 @@ export class MarkForm {
 
   // Takes back the last thing entered. Returns whether there was one.
   undo() {
-    if (!this.isChanged) return false;
+    if (!this.isChanged && this.#earlierDrafts.length === 0) return false;
+    this.#typedIn = null;
     this.#change(this.#earlierDrafts.pop() ?? this.#screen.saved);
     this.#show();
     return true;
@@ -73,23 +103,23 @@ export class MarkForm {
 
   #read(field) {
     const draft = { ...this.draft };
+    if (field.type === "checkbox" || field !== this.#typedIn) this.#earlierDrafts.push(this.draft);
+    this.#typedIn = field;
     if (field.type === "checkbox") {
-      this.#earlierDrafts.push(this.draft);
       draft.items = [...draft.items.filter((item) => item !== field.value), ...(field.checked ? [field.value] : [])];
     } else {
       draft[field.id] = field.value;
     }
     if (field.type === "checkbox" || field.id === "adjustment") {
       // An answer that had no mark gets none from a slip that is taken back: a zero must be meant.
-      const hasPoints = draft.items.length > 0 || draft.adjustment.trim() !== "";
-      draft.is_scored = hasPoints || this.#screen.saved.is_scored;
+      draft.is_scored = hasPoints(draft) || this.#screen.saved.is_scored;
     }
     this.#change(draft);
   }
 
   #change(draft) {
     this.draft = draft;
-    if (this.isChanged) localStorage.setItem(this.#storageKey, JSON.stringify({ draft, seen: this.#screen.seen }));
+    if (this.isChanged) keptByBrowser.write(this.#storageKey, { draft, seen: this.#screen.seen });
     else this.forget();
     this.#showNone();
     this.#onChange();

@@ -6,14 +6,16 @@ import { MarkForm } from "./form.js";
 import { listen } from "./keys.js";
 import { newId, send, sendUntilAnswered } from "./requests.js";
 import { editRubric, forgetEdits, hasUnsavedRubric, readRubric, removeItem, rubricAsSeen } from "./rubric.js";
+import { isWaiting, keepStillWhileWaiting, setWaiting } from "./waiting.js";
 
-const RENEW_HOLD_MS = 20_000;
+const RENEW_HOLD_MS = 5_000; // Sooner than a hold ends if the farewell of a reloaded page arrives late.
 const NO_POINTS = { is_scored: false, items: [], adjustment: "" };
 
 let screen = Object.fromEntries(new URLSearchParams(location.search));
 let form = null; // None on the last screen, where nothing is left.
 let showsNames = false;
-let isWaiting = false; // For the server. No key counts meanwhile, as it would land on an answer that nobody has seen.
+let hasIgnoredKeys = false;
+let renewal = null; // The last request to renew the hold.
 let lastMark = null;
 let refusedMark = null;
 let previews = 0;
@@ -30,6 +32,10 @@ function alertOf(sentence, mark = null) {
   byId("alert").querySelector("button").hidden = !mark;
 }
 
+function say(sentence = "") {
+  byId("status").textContent = hasIgnoredKeys ? `${sentence} Keys pressed during the wait were ignored.` : sentence;
+}
+
 function showHolder(holder) {
   tell(byId("held"), holder ? `${holder} has this answer open. Whoever saves second will be asked first.` : "");
 }
@@ -38,6 +44,7 @@ function show(next) {
   const isSameAnswer = next.answer === screen.answer && next.question === screen.question;
   const scrolled = byId("answer").scrollTop;
   screen = next;
+  alertOf("");
   byId("screen").hidden = !screen.answer;
   byId("end").hidden = Boolean(screen.answer);
   if (!screen.answer) byId("place").replaceChildren();
@@ -72,7 +79,8 @@ function showNextButton() {
 }
 
 function onEdit() {
-  byId("status").textContent = form.isChanged ? "Not saved yet" : "";
+  hasIgnoredKeys = false;
+  say(form.isChanged ? "Not saved yet" : "");
   showNextButton();
   preview();
 }
@@ -91,17 +99,18 @@ async function preview() {
 // Sends a request until it is answered, and keeps the page still meanwhile.
 async function ask(action, values) {
   const failure = values.change ? "Not saved yet." : "";
-  isWaiting = true;
-  document.body.ariaBusy = "true";
-  const slow = setTimeout(() => (byId("status").textContent = values.change ? "Saving…" : "Loading…"), 300);
+  const alertBefore = [byId("alert").querySelector("span").textContent, refusedMark];
+  hasIgnoredKeys = false;
+  setWaiting(true);
+  const slow = setTimeout(() => say(values.change ? "Saving…" : "Loading…"), 300);
+  await renewal; // If it arrived later, it would hold the old answers in the place of the new.
   const reply = await sendUntilAnswered(action, { ...place(), ...values }, (why) => {
     alertOf(`${failure} ${why} Trying again until it answers.`);
   });
   clearTimeout(slow);
-  isWaiting = false;
-  document.body.ariaBusy = "false";
-  alertOf("");
-  byId("status").textContent = reply.outcome === "done" ? (reply.body.said ?? "") : "";
+  setWaiting(false);
+  alertOf(...alertBefore);
+  say(reply.outcome === "done" ? reply.body.said : "");
   return reply;
 }
 
@@ -117,12 +126,12 @@ async function act(action, values = {}) {
 
 // Saves the form if it has changed, and moves. Returns whether nothing stood in the way.
 async function saveAndMove(move) {
-  if (refusedMark) form?.forget();
   if (!form?.isChanged) {
+    if (refusedMark) form?.forget();
     if (move !== "stay") await act("open", { move });
     return true;
   }
-  const saving = form;
+  const [saving, { question, answer }] = [form, screen];
   const draft = form.draft;
   const reply = await ask("save", { move, draft, seen: screen.seen, change: newId() });
   if (reply.outcome === "refused") {
@@ -132,11 +141,13 @@ async function saveAndMove(move) {
   }
   if (reply.outcome === "done") {
     saving.forget();
-    if (draft.is_scored) lastMark = { question: screen.question, ...draft };
+    if (draft.is_scored) lastMark = { question, ...draft };
   }
   show(reply.body);
-  if (reply.outcome === "stale") alertOf(`Your mark was not saved. ${reply.body.said} This is how it stands now.`, draft);
-  else restoreTyping();
+  const refusal = `Your mark was not saved. ${reply.body.said}`;
+  if (reply.outcome === "done") restoreTyping();
+  else if (screen.question !== question || screen.answer !== answer) alertOf(refusal);
+  else alertOf(`${refusal} This is how it stands now.`, draft);
   return reply.outcome === "done";
 }
 
@@ -158,17 +169,13 @@ async function saveRubric() {
   }
 }
 
+// Takes answers out of the group, or puts one back. What is entered stays with the group on the screen.
 function setApart(answers, is_apart) {
   const seen = Object.fromEntries(answers.map((answer) => [answer, screen.seen[answer]]));
   const staying = Object.keys(screen.seen).find((answer) => !answers.includes(answer));
   const answer = answers.includes(screen.answer) ? (staying ?? screen.answer) : screen.answer;
+  form.keepUnder(answer);
   return act("apart", { seen, is_apart, answer, change: newId() });
-}
-
-function focusOn(id, typed) {
-  if (typeof typed === "string") form.enter({ adjustment: typed, is_scored: true });
-  byId(id).focus();
-  if (typeof typed !== "string" && id === "adjustment") byId(id).select();
 }
 
 const anywhere = {
@@ -203,9 +210,8 @@ const onAnAnswer = {
 };
 const onAMark = {
   digit(number) {
-    if (!form.hasItems) focusOn("adjustment", String(number));
-    else if (number === 0) onAMark.none();
-    else form.toggle(number - 1);
+    if (!form.hasItems) return number < 10 && form.beginAdjustment(String(number));
+    return number === 0 ? onAMark.none() : form.toggle(number - 1);
   },
   none: () => form.enter({ ...NO_POINTS, is_scored: true }),
   clear: () => form.enter(NO_POINTS),
@@ -216,9 +222,13 @@ const onAMark = {
     if (refusedMark) form.enter(refusedMark);
     alertOf("");
   },
-  adjustment: (typed) => focusOn("adjustment", typed),
-  comment: () => focusOn("comment"),
-  note: () => focusOn("note"),
+  adjustment(character) {
+    if (character) return form.beginAdjustment(character);
+    byId("adjustment").focus();
+    byId("adjustment").select();
+  },
+  comment: () => byId("comment").focus(),
+  note: () => byId("note").focus(),
   bank: openBank,
   useComment(button) {
     byId("bank").close();
@@ -229,17 +239,23 @@ const onAMark = {
   putBack: () => setApart([screen.answer], false),
 };
 
+keepStillWhileWaiting(() => {
+  if (hasIgnoredKeys) return;
+  hasIgnoredKeys = true;
+  say();
+});
 listen((name, argument) => {
-  if (isWaiting) return name === "go" && !form?.isChanged && location.assign(argument);
+  if (isWaiting()) return name === "go" && !form?.isChanged && location.assign(argument);
   const commands = { ...anywhere, ...(form && onAnAnswer), ...(screen.can_mark && onAMark) };
   commands[name]?.(argument);
 });
 setInterval(async () => {
-  const asked = screen;
-  const reply = form && !isWaiting && (await send("hold", { ...place(), seen: screen.seen }));
-  if (reply?.outcome === "done" && asked === screen) showHolder(reply.body.holder);
+  if (!form || isWaiting()) return;
+  renewal = send("hold", { ...place(), seen: screen.seen });
+  const reply = await renewal;
+  if (reply.outcome === "done") showHolder(reply.body.holder);
 }, RENEW_HOLD_MS);
-addEventListener("beforeunload", (event) => isWaiting && form?.isChanged && event.preventDefault());
+addEventListener("beforeunload", (event) => isWaiting() && form?.isChanged && event.preventDefault());
 addEventListener("pagehide", () => send("hold", { is_leaving: true }, { keepalive: true }));
 addEventListener("pageshow", ({ persisted }) => persisted && act("open"));
 act("open");

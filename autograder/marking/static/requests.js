@@ -1,5 +1,7 @@
 // Talks to the server. A change is sent again until the server answers, and its id makes it count only once.
 
+import { keptByTab } from "./storage.js";
+
 const TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 4_000;
 
@@ -9,8 +11,8 @@ export function newId() {
 }
 
 // The id of this tab, which outlasts a reload.
-const tab = sessionStorage.getItem("autograder-tab") ?? newId();
-sessionStorage.setItem("autograder-tab", tab);
+const tab = keptByTab.read("autograder-tab") ?? newId();
+keptByTab.write("autograder-tab", tab);
 
 // Sends one request. Returns {outcome, body, why}, where the outcome is "done", "stale", "refused" or "failed".
 export async function send(action, values, options = {}) {
@@ -29,7 +31,7 @@ export async function send(action, values, options = {}) {
     }
     // Anything else that is not plain text comes from a proxy, such as its page for logging in again.
     const why = type.startsWith("text/plain") ? await response.text() : `The server answered ${response.status}.`;
-    return { outcome: [400, 422].includes(response.status) ? "refused" : "failed", why };
+    return { outcome: [400, 413, 422].includes(response.status) ? "refused" : "failed", why };
   } catch {
     return { outcome: "failed", why: "The server cannot be reached." };
   }

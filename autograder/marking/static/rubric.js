@@ -1,6 +1,7 @@
 // The dialog in which a rubric is made and changed. Its last row is always an empty one, for a new item.
 
 import { byId, tell } from "./elements.js";
+import { keptByTab } from "./storage.js";
 
 const FIELDS = ["points", "text", "note"];
 const rows = () => [...byId("rubric-rows").children];
@@ -24,7 +25,7 @@ export function readRubric() {
 }
 
 export function hasUnsavedRubric(question) {
-  return sessionStorage.getItem(`autograder-rubric-${question}`) !== null;
+  return keptByTab.read(`autograder-rubric-${question}`) !== null;
 }
 
 // The rubric on which the edits were begun. The server refuses them if it has changed since.
@@ -34,7 +35,7 @@ export function rubricAsSeen() {
 
 export function editRubric(question, rubric, problem = "") {
   storageKey = `autograder-rubric-${question}`;
-  const { draft, seen } = JSON.parse(sessionStorage.getItem(storageKey)) ?? { draft: rubric, seen: rubric };
+  const { draft, seen } = keptByTab.read(storageKey) ?? { draft: rubric, seen: rubric };
   byId("rubric").dataset.seen = JSON.stringify(seen);
   byId("rubric-rows").replaceChildren();
   [...(draft.items ?? []), {}].forEach((item) => addRow(item));
@@ -45,7 +46,7 @@ export function editRubric(question, rubric, problem = "") {
 }
 
 export function forgetEdits() {
-  sessionStorage.removeItem(storageKey);
+  keptByTab.forget(storageKey);
 }
 
 export function removeItem(button) {
@@ -56,7 +57,7 @@ export function removeItem(button) {
 
 function noteEdit() {
   if (rows().length === 0 || !isEmpty(rows().at(-1))) addRow();
-  sessionStorage.setItem(storageKey, JSON.stringify({ draft: readRubric(), seen: rubricAsSeen() }));
+  keptByTab.write(storageKey, { draft: readRubric(), seen: rubricAsSeen() });
 }
 
 byId("rubric").addEventListener("input", noteEdit);
