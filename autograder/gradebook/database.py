@@ -111,6 +111,8 @@ def decode(row: sql.Row[Any], kind: Any) -> Any:
         return msgspec.json.decode(row.content, type=kind)
     except msgspec.MsgspecError as error:
         fix = "Drop the tables autograder_result and autograder_reference, and grade again. Manual marks are kept."
+        if not hasattr(row, "fingerprint"):  # It records marking, which grading cannot make again.
+            fix = "Restore a backup, or drop autograder_mark, _rubric and _change. Scores and comments are kept."
         raise InputError("the gradebook", f"One of our records is damaged: {error}.", fix) from None
 
 

@@ -45,6 +45,7 @@ class Screen(Struct, frozen=True, kw_only=True):
     full: DraftMark | None = None  # What the key for full marks enters.
     earlier: DraftMark | None = None  # A mark that needs a new look.
     can_mark: bool = False
+    is_only_read: bool = False  # It awaits a person but is worth nothing, so going on from it settles it.
 
 
 def render_part(template: str, **values: Any) -> str:
@@ -100,11 +101,12 @@ class Screens:
             brief=brief_digest,
             title=brief.title,
             holder=holder,
-            seen={member.id: view_of(member.standing) for member in group.members},
+            seen={member.id: view_of(member.standing, rubric) for member in group.members},
             rubric=rubric,
             saved=DraftMark.of(answer.mark),
             full=DraftMark.of(scoring.full_marks()),
             earlier=DraftMark.of(earlier) if earlier else None,
+            is_only_read=answer.need is Attention.OPEN and not brief.points,
             can_mark=answer.need is not Attention.UNGRADED,
         )
 

@@ -139,6 +139,13 @@ def test_a_rubric_or_an_item_that_someone_else_has_changed_is_not_overwritten(ro
     assert tab.save("g2").screen.said == "Gave 0.5 / 4 to 1 answer."
 
 
+def test_a_save_is_refused_if_the_rubric_now_starts_elsewhere(room):
+    tab = room.grader().open("why", "dev")
+    room.grader("ta2").open("why", "cleo").change_rubric(from_full=True)
+    with pytest.raises(StaleView, match="start of its rubric"):
+        tab.save(is_scored=True)
+
+
 def test_points_that_were_given_outright_stay_when_the_rubric_starts_from_full_marks(room):
     tab = room.grader().open("why", "dev").save(adjustment="1")
     tab.open("why", "cleo").save(is_scored=True).change_rubric(from_full=True, g1=-2)

@@ -20,10 +20,10 @@ class StaleView(Exception):
     """A change was refused, because what the grader saw is no longer so. The text is for them."""
 
 
-def view_of(standing: Standing) -> str:
+def view_of(standing: Standing, rubric: Rubric) -> str:
     """A digest of all that a grader relies on when they mark this answer: half for the work, and half for its mark."""
     results = [(cell.score, cell.max_score) for cell in standing.automatic]
-    return digest(standing.bases, results)[:_HALF] + standing.version[:_HALF]
+    return digest(standing.bases, results, rubric.from_full)[:_HALF] + standing.version[:_HALF]
 
 
 class QuestionEditor:
@@ -97,8 +97,9 @@ class QuestionEditor:
         if len(standings) < len(seen):
             raise StaleView("This question or this submission is no longer in the gradebook.")
         for standing in standings:
-            if view_of(standing) != seen[standing.student]:
-                raise StaleView(_what_changed(standing, seen[standing.student], is_of_group=len(seen) > 1))
+            if (view := view_of(standing, self.rubric)) != seen[standing.student]:
+                is_same_work = view[:_HALF] == seen[standing.student][:_HALF]
+                raise StaleView(_what_changed(standing, is_same_work=is_same_work, is_of_group=len(seen) > 1))
         return standings
 
     def _with_mark(self, standing: Standing, mark: Mark) -> Entered:
@@ -159,11 +160,11 @@ class QuestionEditor:
         self.history.add(self._author, self._question.key, replace(change, time=self._author.time), undoes)
 
 
-def _what_changed(standing: Standing, seen: str, *, is_of_group: bool) -> str:
+def _what_changed(standing: Standing, *, is_same_work: bool, is_of_group: bool) -> str:
     answer = "an answer in this group" if is_of_group else "this answer"
     record = standing.record
-    if view_of(standing)[:_HALF] != seen[:_HALF]:
-        return f"The work, the tests or the points of {answer} changed while you had it open."
+    if not is_same_work:
+        return f"While you had {answer} open, its work, its tests or the start of its rubric changed."
     if record and record.mark.comment == standing.entered.comment:
         return f"{record.grader} saved {answer} while you had it open."
     return f"The mark of {answer} was changed in the formgrader, or taken back, while you had it open."

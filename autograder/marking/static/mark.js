@@ -74,7 +74,7 @@ function restoreTyping() {
 }
 
 function showNextButton() {
-  const isSkip = !form.isChanged && !form.draft.is_scored;
+  const isSkip = !form.isChanged && !form.draft.is_scored && !screen.is_only_read;
   byId("next").querySelector("span").textContent = form.isChanged ? "Save and go on" : isSkip ? "Skip" : "Go on";
 }
 
@@ -187,7 +187,10 @@ const anywhere = {
   close: () => document.querySelector("dialog[open]").close(),
 };
 const onAnAnswer = {
-  next: () => saveAndMove("next"),
+  next() {
+    if (screen.is_only_read) onAMark.none();
+    return saveAndMove("next");
+  },
   forward: () => saveAndMove("forward"),
   back: () => saveAndMove("back"),
   leaveField: () => byId("answer").focus({ preventScroll: true }),
