@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from autograder.lms.export.grade_column import Column
 from autograder.lms.export.recipients import Recipient
-from autograder.lms.export.spreadsheet import Row, is_formula, write_csv
+from autograder.lms.export.spreadsheet import Row, write_csv
 from autograder.lms.model import Identity
 from autograder.lms.roster import Roster
 
@@ -62,18 +62,19 @@ def _moodle_file(sheet: GradeSheet) -> bytes:
 
 
 def _filled_worksheet(sheet: GradeSheet, roster: Roster) -> bytes:
-    """Moodle's own worksheet, with our grades in it."""
+    """Moodle's own worksheet, with our grades in it and without its columns of feedback.
+
+    The worksheet has each comment as plain text, which Moodle would store in place of the comment's links and
+    paragraphs. It leaves feedback alone if the column is absent. Such columns come after those that it needs.
+    """
+    last_needed = max(roster.columns[name] for name in ("participant", "grade", "graded"))
+    kept = [place for place in range(last_needed + 1) if place != roster.columns.get("comment")]
     rows: list[Row] = [list(roster.header)]
     for recipient, score in sheet.scores:
         row: Row = list(recipient.row.cells if recipient.row else ())
         row[roster.columns["grade"]] = score
         rows.append(row)
-    # Moodle stores each comment as the sheet has it, with any apostrophe that we add to disarm a formula.
-    # It leaves all comments alone if their column is absent.
-    if any(is_formula(sheet.cell(recipient, "comment")) for recipient, _ in sheet.scores):
-        for row in rows:
-            del row[roster.columns["comment"]]
-    return write_csv(rows)
+    return write_csv([row[place] for place in kept] for row in rows)
 
 
 def _blackboard_file(sheet: GradeSheet) -> bytes:

@@ -22,6 +22,10 @@ from autograder.words import count, section, with_name
 
 _NO_ID = "The LMS's id for them is unknown: give --roster"
 _UNDER_REVIEW = "Under review"
+_WORKSHEET_ADVICE = (
+    "Upload the grades before any feedback zip: Moodle skips a row that has changed since the worksheet was made.",
+    "For each later upload, download a fresh worksheet and export with it as --roster.",
+)
 _EXCUSED = ("ex", "excused", "exempt")  # What LMSs write in place of a grade.
 
 
@@ -166,6 +170,8 @@ def _account(
         lines.append(f"Scaled from our {ours} points to its {theirs}. --no-scale keeps ours.")
     if sheet.scores and not sheet.column.header:
         lines.append(_advice_on_a_new_column(system, sheet))
+    if sheet.scores and sheet.is_worksheet:
+        lines += _WORKSHEET_ADVICE
     lines += section("Capped at the maximum, because Moodle skips a higher grade", capped)
     for reason, students in left_out.items():
         lines += section(f"Left out. {reason}", students)

@@ -54,15 +54,34 @@ def test_only_finished_grades_get_a_row(sample, system):
     assert "Nothing handed in (1):\n  aabsent" in account(upload)
 
 
-def test_moodles_worksheet_changes_only_in_its_grades(sample):
+def test_moodles_worksheet_gets_its_grades_and_loses_its_comments(sample):
     header, mara, _, hanako, _ = table(MOODLE.lstrip("\ufeff"))
     mara[5], hanako[5] = "6.5", "0"
-    assert table(export(sample, "moodle", CLASS, MOODLE).content) == [header, mara, hanako]
+    assert table(export(sample, "moodle", CLASS, MOODLE).content) == [header[:-1], mara[:-1], hanako[:-1]]
 
 
-def test_a_moodle_comment_that_looks_like_a_formula_is_left_untouched_in_moodle(sample):
-    rows = table(export(sample, "moodle", CLASS, MOODLE.replace("See me.", "- see me")).content)
-    assert (rows[0][-1], {len(row) for row in rows}) == ("Last modified (grade)", {10})
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Last modified (grade),Feedback comments,Marker 1 comment", '-,"See the notes.\n\nThen retry.",Agreed'),
+        ("Feedback comments,Last modified (grade)", "- see me,-"),
+        ("Last modified (grade),Feedback comments", "-,"),
+        ("Last modified (grade)", "-"),
+    ],
+    ids=["several kinds", "moved", "blank", "none"],
+)
+def test_no_feedback_is_written_back_to_moodle(sample, header, row):
+    roster = f"Identifier,Email address,Grade,{header}\nParticipant 7,mquill@example.org,,{row}\n"
+    assert table(export(sample, "moodle", CLASS, roster).content) == [
+        ["Identifier", "Email address", "Grade", "Last modified (grade)"],
+        ["Participant 7", "mquill@example.org", "6.5", "-"],
+    ]
+
+
+def test_only_a_worksheet_comes_with_advice_on_a_second_upload(sample):
+    gradebook = "Username,Assignment: HW 1 (Real)\nmquill,-\n"
+    assert "download a fresh worksheet" in account(export(sample, "moodle", CLASS, MOODLE))
+    assert "worksheet" not in account(export(sample, "moodle", CLASS, gradebook))
 
 
 def test_moodles_gradebook_is_matched_by_address(sample):
