@@ -39,6 +39,7 @@ _TIME_OF_DAY = re.compile(
     (?:\s*(?P<zone>(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?(?![\d/-])|[A-Z]{2,5}\b|Z\b))?""",
     re.VERBOSE,
 )
+_HALF_OF_DAY = re.compile(r"\d\s*[ap]\.?\s?m\b|上午|下午|午前|午後|오전|오후", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(?<!\d)(\d{1,4})[-/._]\s?(\d\d?)[-/._]\s?(\d{1,4})(?!\d)")
 
 
@@ -97,8 +98,48 @@ def read_times(texts: Iterable[str]) -> dict[str, WrittenTime | None]:
     return times | {text: reading if reading == month_first[text] else None for text, reading in day_first.items()}
 
 
-def _in_any_language(text: str, *, day_first: bool) -> WrittenTime | None:
-    """Find a time of day, and a date in the rest of the text. Other words, such as a weekday, may be passed over."""
+class TypedTimes:
+    """The times of one file that a person typed, in any language. No word is passed over: it might name a zone."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        distinct = set(texts)
+        numeric = [text for text in distinct if _NUMERIC_DATE.search(text)]
+        readable = [readings for readings in map(_in_both_orders, numeric) if any(readings)]
+        self._may_be_day_first = all(day_first for day_first, _ in readable)
+        self._may_be_month_first = all(month_first for _, month_first in readable)
+        self._has_twelve_hour_clock = any(_HALF_OF_DAY.search(text) for text in distinct)
+
+    def read(self, text: str) -> WrittenTime:
+        """Read one of the file's times. The others may tell whether the day is first. Raises UnclearTime."""
+        written = self._read(text)
+        if written.local.year not in _LIKELY_YEARS or re.search(r"(?<![\d-])\d\d-\d\d?-\d\d(?!\d)", text):
+            raise UnclearTime("has no clear year")
+        is_plainly_24_hour = not 1 <= written.local.hour <= 12 or re.match(r"\d{4}", text)
+        if self._has_twelve_hour_clock and not _HALF_OF_DAY.search(text) and not is_plainly_24_hour:
+            raise UnclearTime("has no AM or PM, though other times in this file do")
+        return replace(written, local=written.local.replace(microsecond=0))
+
+    def _read(self, text: str) -> WrittenTime:
+        if not _NUMERIC_DATE.search(text):
+            with suppress(UnclearTime):
+                return read_time(text)  # English needs no dateparser.
+        day_first, month_first = _in_both_orders(text)
+        if day_first and month_first and day_first != month_first:
+            if self._may_be_day_first == self._may_be_month_first:
+                raise UnclearTime("could be read with the day or the month first")
+            return day_first if self._may_be_day_first else month_first
+        if not _TIME_OF_DAY.search(text) and _NUMERIC_DATE.fullmatch(text):
+            raise UnclearTime("has no time of day")
+        return day_first or month_first or read_time(text)
+
+
+def _in_both_orders(text: str) -> tuple[WrittenTime | None, WrittenTime | None]:
+    """A time in which every word is understood, read with the day first and with the month first."""
+    return _in_any_language(text, day_first=True, strict=True), _in_any_language(text, day_first=False, strict=True)
+
+
+def _in_any_language(text: str, *, day_first: bool, strict: bool = False) -> WrittenTime | None:
+    """Find a time of day, and a date in the rest of the text. Unless `strict`, other words may be passed over."""
     if len(text) > _MAX_LENGTH:
         return None
     text, region = _split_off_region(text)
@@ -114,7 +155,7 @@ def _in_any_language(text: str, *, day_first: bool) -> WrittenTime | None:
     except ValueError:
         return None
     rest = f"{text[: match.start()]} {text[match.end() :]}".strip(" ,-")
-    day = _read_date(rest, day_first)
+    day = _read_date(rest, day_first, strict)
     if not day or day.year not in _LIKELY_YEARS:
         return None
     return WrittenTime(datetime.combine(day, time_of_day), match["zone"] or "", region)
@@ -134,8 +175,10 @@ def _in_a_rare_spelling(text: str) -> WrittenTime | None:
 
 
 @cache
-def _read_date(text: str, day_first: bool) -> date | None:
+def _read_date(text: str, day_first: bool, strict: bool) -> date | None:
     if match := _NUMERIC_DATE.search(text):
+        if strict and re.search(r"\w", text.replace(match[0], "").removesuffix(" at")):
+            return None
         if len(match[1]) == 4:
             year, month, day = map(int, match.groups())
         elif day_first:
@@ -148,8 +191,10 @@ def _read_date(text: str, day_first: bool) -> date | None:
             return None
     import dateparser
 
-    parsed = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
-    return parsed.date() if parsed else None
+    parsed: datetime | None = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
+    if not parsed or (strict and parsed.tzinfo):
+        return None
+    return parsed.date()
 
 
 def _split_off_region(text: str) -> tuple[str, tzinfo | None]:

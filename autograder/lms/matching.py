@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from autograder.disk.tables import comparable_id, squash
 from autograder.lms.model import Identity, System
-from autograder.lms.roster import ID_FIELDS, Roster, RosterRow, squash
+from autograder.lms.roster import ID_FIELDS, Roster, RosterRow
 
 
 class RosterIndex:
@@ -55,7 +56,7 @@ class RosterIndex:
     def _first_unique(self, keys: list[tuple[str, str]]) -> list[RosterRow]:
         """The row of the first key that exactly one row has."""
         for kind, value in keys:
-            rows = self._rows.get((kind, _comparable(value)), [])
+            rows = self._rows.get((kind, comparable_id(value)), [])
             if len(rows) == 1:
                 return rows
         return []
@@ -71,15 +72,10 @@ class RosterIndex:
 
 def _search_keys(person: Identity, group: str) -> set[tuple[str, str]]:
     """Each kind of key by which a row can be found, with the row's value for it."""
-    keys = {(kind, _comparable(getattr(person, kind))) for kind in ID_FIELDS}
-    keys |= {("mailbox", _comparable(person.email.partition("@")[0])), ("group", squash(group))}
+    keys = {(kind, comparable_id(getattr(person, kind))) for kind in ID_FIELDS}
+    keys |= {("mailbox", comparable_id(person.email.partition("@")[0])), ("group", squash(group))}
     # Sites write either name first, and some put the username or number before both.
     for name in (squash(person.full_name), squash(f"{person.last_name} {person.first_name}")):
         if name:
             keys |= {("name", squash(before) + name) for before in ("", person.username, person.number)}
     return keys
-
-
-def _comparable(value: str) -> str:
-    """An id without its letter case, or a number without the leading zeros that a spreadsheet drops."""
-    return (value.lstrip("0") or "0") if value.isdigit() else value.casefold()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from autograder.disk.tables import Rows, is_total, named_columns, plain_id, plain_text, read_table, squash
 from autograder.errors import InputError
 from autograder.lms.model import Identity, System
-from autograder.lms.table import FIX, Rows, possible_tables
 
 ID_FIELDS = ("id", "username", "number", "email")  # The fields of an Identity that tell one person from another.
 
@@ -34,10 +34,7 @@ _HEADERS = {
     "comment": "feedbackcomments",
     "scale": "scale",
 }
-_ROWS_SEARCHED_FOR_HEADER = 30
-_ROWS_SAMPLED = 200  # From a possible header downwards, to recognise a translated worksheet.
-_FOOTERS = ("total", "totals", "grandtotal", "average")
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\u200e\u200f\ufeff]")
+_FIX = "Give the gradebook or worksheet as the LMS saved it, or as a CSV file."
 _PARTICIPANT = re.compile(r"\D*?([0-9]+)")
 
 
@@ -65,8 +62,11 @@ class Roster(Struct, frozen=True, kw_only=True):
 
 def read_roster(path: Path) -> Roster:
     """Read a roster, passing over titles, remarks and totals. Raises InputError where a student could be misread."""
-    table, header_index, columns = _find_header(path)
-    header = [title.strip() for title in table[header_index]]
+    table = read_table(path, _columns, _FIX)
+    header, columns = table.header, table.columns
+    if not columns:
+        cause = "No header row names a column that identifies students, such as ID, Identifier, Username or Email."
+        raise InputError(path, cause, _FIX)
     ids_of = _whose_ids(header, columns)
     if ids_of == "canvas":
         columns["id"] = columns["bare_id"]
@@ -75,32 +75,23 @@ def read_roster(path: Path) -> Roster:
 
     rows: dict[str, RosterRow] = {}
     points: list[str] = []
-    for number, written in enumerate(table[header_index + 1 :], header_index + 2):
-        where = f"{path}, row {number}"
-        cells = (written + [""] * len(header))[: len(header)]
+    for where, written in table.rows():
+        cells = table.padded(written)
         identity = _identity(where, cells, columns)
         key = next((f"{name} {getattr(identity, name)}" for name in ID_FIELDS if getattr(identity, name)), "")
         if ids_of == "canvas" and not key and not rows and any(map(as_number, written)):
             points = cells  # Its title, "Points Possible", follows the site's language.
-        repeats_header = [cell.strip() for cell in cells] == header
-        if not key or repeats_header or _is_remark(written, len(header), identity):
+        if not key or _is_remark(written, len(header), identity):
             continue
-        if any(cell.strip() for cell in written[len(header) :]):
-            raise InputError(where, "This row has more cells than the header.", "Put quotes around text with a comma.")
+        table.check_width(where, written)
         first_with_key = rows.setdefault(key, RosterRow(identity, tuple(cells)))
         if first_with_key.identity != identity:
             raise InputError(where, f"An earlier row has the same {key} for someone else.", "Correct one of the two.")
     if not rows:
-        raise InputError(path, "This roster lists no students.", FIX)
+        raise InputError(path, "This roster lists no students.", _FIX)
     return Roster(
         path=path, header=tuple(header), columns=columns, rows=list(rows.values()), ids_of=ids_of, points=tuple(points)
     )
-
-
-def squash(text: str) -> str:
-    """Text without its case, spaces and punctuation, in any script."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(letter for letter in text if unicodedata.category(letter)[0] in "LMN")
 
 
 def as_number(text: str) -> float | None:
@@ -110,32 +101,9 @@ def as_number(text: str) -> float | None:
     return float(text) if is_plain else None
 
 
-def _find_header(path: Path) -> tuple[Rows, int, dict[str, int]]:
-    """The row that names the most fields, in any reading of the file: its table, its index and its columns."""
-    best_table: Rows = []
-    best_index = 0
-    best_columns: dict[str, int] = {}
-    for table in possible_tables(path):
-        for index, row in enumerate(table[:_ROWS_SEARCHED_FOR_HEADER]):
-            columns = _columns(row, below=table[index + 1 : index + _ROWS_SAMPLED])
-            if len(columns) > len(best_columns):
-                best_table, best_index, best_columns = table, index, columns
-    if not best_columns:
-        cause = "No header row names a column that identifies students, such as ID, Identifier, Username or Email."
-        raise InputError(path, cause, FIX)
-    return best_table, best_index, best_columns
-
-
 def _columns(header: list[str], below: Rows) -> dict[str, int]:
     """The place of each field that a row names. Empty unless one of those fields identifies students."""
-    places: dict[str, int] = {}
-    for place, title in enumerate(header):
-        places.setdefault(squash(title[:100]), place)
-    columns: dict[str, int] = {}
-    for name, titles in _HEADERS.items():
-        for title in titles.split():
-            if title in places:
-                columns.setdefault(name, places[title])
+    columns = named_columns(header, _HEADERS)
     if "participant" not in columns and (translated := _translated_worksheet_columns(header, below)):
         return translated
     return columns if columns.keys() & {*ID_FIELDS, "bare_id", "participant"} else {}
@@ -180,19 +148,16 @@ def _whose_ids(header: list[str], columns: dict[str, int]) -> System | None:
 def _is_remark(row: list[str], width: int, identity: Identity) -> bool:
     """Whether a row is a total or a line of text, though it has something in a column of ids."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    # "Total" is also a surname, but a student's row goes on with a first name or an address.
-    has_other_words = any(letter.isalpha() for cell in filled[1:] for letter in cell)
-    if filled and squash(filled[0]) in _FOOTERS and not has_other_words:
-        return True
-    return len(filled) == 1 and not identity.id and (" " in filled[0] or len(row) < width)
+    is_line_of_text = len(filled) == 1 and not identity.id and (" " in filled[0] or len(row) < width)
+    return is_line_of_text or is_total(row)
 
 
 def _identity(where: str, cells: list[str], columns: dict[str, int]) -> Identity:
     """Who a row is about, without what an LMS or a spreadsheet has added to the cells."""
-    values = {name: " ".join(_INVISIBLE.sub("", cells[place]).split()) for name, place in columns.items()}
-    fields = {name: unicodedata.normalize("NFC", values.get(name, "")) for name in Identity.__struct_fields__}
+    values = {name: plain_text(cells[place]) for name, place in columns.items()}
+    fields = {name: values.get(name, "") for name in Identity.__struct_fields__}
     for name in ID_FIELDS:
-        fields[name] = _plain_id(where, fields[name])
+        fields[name] = plain_id(where, fields[name])
     if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", fields["id"]):  # With separators between the thousands.
         fields["id"] = re.sub(r"\D", "", fields["id"])
     if "participant" in columns:
@@ -201,12 +166,3 @@ def _identity(where: str, cells: list[str], columns: dict[str, int]) -> Identity
     elif fields["name"].count(",") == 1 and not fields["last_name"]:
         fields["last_name"], fields["first_name"] = (part.strip() for part in fields["name"].split(","))
     return Identity(**fields)
-
-
-def _plain_id(where: str, text: str) -> str:
-    """An id without its decoration. Brightspace writes #4821, and a spreadsheet may write 4821.0 or ="4821"."""
-    text = re.sub(r'^[#\']|^="|"$', "", text)
-    text = re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
-    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", text):
-        raise InputError(where, f"A spreadsheet has rounded the id {text}.", "Give the file as the LMS saved it.")
-    return text

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct, field
 
+from autograder.disk.tables import squash
 from autograder.gradebook.students import Person
 from autograder.lms.ledger import Ledger
 from autograder.lms.matching import RosterIndex
 from autograder.lms.model import Attempt, Download, Identity, System
-from autograder.lms.roster import RosterRow, squash
+from autograder.lms.roster import RosterRow
 
 
 class Submitter(Struct, kw_only=True):

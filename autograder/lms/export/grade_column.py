@@ -4,8 +4,9 @@ import re
 
 from msgspec import Struct
 
+from autograder.disk.tables import squash
 from autograder.errors import InputError
-from autograder.lms.roster import Roster, as_number, squash
+from autograder.lms.roster import Roster, as_number
 
 # How each LMS heads a column of grades: "HW 1 (5531)", "Assignment: HW 1 (Real)",
 # "HW 1 [Total Pts: 10 Score] |204816" and "HW 1 Points Grade <Numeric MaxPoints:10>".
