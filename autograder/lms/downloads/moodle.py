@@ -20,3 +20,10 @@ def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Do
         attempt = attempts.setdefault(author.id, Attempt(authors=(author,)))
         attempt.uploads.append(UploadedFile(match["file"], entry))
     return Download(system="moodle", attempts=list(attempts.values()), unplaced=[])
+
+
+def feedback_folder(author: Identity) -> str | None:
+    """The folder of a feedback zip whose files Moodle gives to this participant or group. None without an id."""
+    # Moodle splits the folder's name at underscores. Older versions need the last one, and newer ones allow it.
+    name = re.sub(r"[_/\\\x00-\x1f]", " ", author.full_name).strip(" .~") or "Participant"
+    return f"{name}_{author.id}_assignsubmission_file_/" if author.id.isdigit() else None

@@ -10,7 +10,7 @@ from autograder.course.results import StudentResult
 from autograder.lms.ledger import ImportRecord, Ledger
 from autograder.lms.matching import RosterIndex
 from autograder.lms.model import Identity
-from autograder.lms.roster import RosterRow
+from autograder.lms.roster import Roster, RosterRow
 
 NOT_ON_ROSTER = "Not on the roster"
 _ANONYMOUS = "Anonymous: import a download that shows the names first"
@@ -25,6 +25,7 @@ class Recipient(Struct, frozen=True, kw_only=True):
     record: ImportRecord | None  # None for work that was not imported.
     identity: Identity
     row: RosterRow | None = None
+    moodle_group: str = ""  # As the worksheet has it, if students submit in groups.
     problem: str = ""  # Why the LMS could not tell who this is.
 
 
@@ -41,7 +42,7 @@ def find_recipients(
         elif not roster:
             recipients.append(recipient)
         elif rows := _roster_rows(result, record, roster):
-            recipients += [replace(recipient, identity=row.identity, row=row) for row in rows]
+            recipients += [_with_row(recipient, roster.roster, row) for row in rows]
         elif record and not roster.has_download_ids(record.system) and len(roster.by_name(record.author)) > 1:
             recipients.append(replace(recipient, problem=_NAME_TWICE))
         else:
@@ -51,6 +52,12 @@ def find_recipients(
         replace(recipient, problem=_ROW_CLAIMED_TWICE) if recipient.row and claims[recipient.row] > 1 else recipient
         for recipient in recipients
     ]
+
+
+def _with_row(recipient: Recipient, roster: Roster, row: RosterRow) -> Recipient:
+    """A recipient as their row of the roster describes them."""
+    group = roster.cell(row, "group") if roster.ids_of == "moodle" else ""
+    return replace(recipient, identity=row.identity, row=row, moodle_group=group)
 
 
 def _identity_without_roster(result: StudentResult, record: ImportRecord | None, system: str) -> Identity:
