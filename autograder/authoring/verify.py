@@ -53,8 +53,9 @@ def idle_assertions(compiled: Compiled) -> Iterator[InputError]:
 
     Running the blank doesn't show them, since it raises before it is judged.
     """
-    for source in compiled.sources.values():
-        for cell in (cell for cell in source.cells if cell.role is Role.TEST):
+    for template in compiled.assignment.notebooks:
+        source = compiled.sources[template.name]
+        for cell in (one for one in source.cells if one.role is Role.TEST and one.grade_id not in template.full_credit):
             parsed = None if has_cell_magic(cell.source) else try_parse(cell.source)
             if parsed is None:  # Perhaps another language, or else a fault that the reference will meet.
                 continue
@@ -81,6 +82,9 @@ def reference_faults(runner: TrialRunner, compiled: Compiled) -> Iterator[InputE
     """An error for each test on which the reference solution does not get full points."""
     notebooks = compiled.assignment.notebooks
     tests = {(book.name, cell.grade_id) for book in notebooks for cell in book.cells if cell.role is Role.TEST}
+    tests -= {
+        (book.name, grade_id) for book in notebooks for grade_id in book.full_credit
+    }  # Often because it is broken.
     for result in runner.grader.reference.results:
         if (result.notebook, result.grade_id) not in tests:
             continue
@@ -113,7 +117,7 @@ def earned_by_the_blank(runner: TrialRunner) -> Iterator[tuple[Template, Cell, f
     for template, results in zip(notebooks, runner.results(blanks), strict=True):
         cells = {cell.grade_id: cell for cell in template.cells}
         for result in results:
-            if result.score and FREE not in cells[result.grade_id].tags:
+            if result.score and FREE not in cells[result.grade_id].tags and result.grade_id not in template.full_credit:
                 yield template, cells[result.grade_id], result.score
 
 

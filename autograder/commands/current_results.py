@@ -1,22 +1,37 @@
 """The step before a command shows or exports grades: bring the gradebook up to date, and then read it."""
 
+import sys
+from collections.abc import Collection
 from contextlib import suppress
 
 from autograder.course.layout import shown
 from autograder.course.results import StudentResult
 from autograder.course.settings import Course
 from autograder.errors import InputError
+from autograder.gradebook.calendar import TermCalendar
 from autograder.gradebook.migration import migrate
 from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.reader import read_results
+from autograder.words import printable
 
 
-def current_results(course: Course, name: str) -> list[StudentResult]:
+def current_results(
+    course: Course, name: str, calendar: TermCalendar | None = None, *, others: Collection[str] = ()
+) -> list[StudentResult]:
     """Everyone's results, after storing old ones in the present format and working out the late penalties again."""
+    calendar = calendar or term_calendar(course)
     with suppress(InputError):  # A gradebook that cannot be written, such as an archive's, is still read.
         migrate(course.gradebook, name)
-    refresh_penalties(course.gradebook, name)
-    return read_results(course.gradebook, name)
+    refresh_penalties(course.gradebook, name, calendar=calendar)
+    return read_results(course.gradebook, name, calendar, others=others)
+
+
+def term_calendar(course: Course) -> TermCalendar:
+    """The term's calendar. Any warning about its extensions goes to standard error."""
+    calendar = TermCalendar(course.gradebook)
+    for warning in calendar.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    return calendar
 
 
 def is_graded(student: StudentResult) -> bool:

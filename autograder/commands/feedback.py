@@ -10,10 +10,12 @@ from autograder.course.settings import Course
 from autograder.errors import InputError, suggest
 from autograder.gradebook.autograded.notebook import UNREADABLE, graded_notebooks, read_graded_cells
 from autograder.grading.messages import NOT_HANDED_IN
+from autograder.intake.timestamp import exchange_zone
 from autograder.pages.delivery import address_pages
 from autograder.pages.notebook import Block, Pictures, blocks_of
 from autograder.pages.questions import Outline, questions_of, read_outlines
 from autograder.pages.rendering import render, save
+from autograder.pages.timing import TimingWords
 from autograder.words import count, listing, printable
 
 
@@ -89,6 +91,7 @@ def _pages(course: Course, name: str, result: StudentResult, outlines: dict[str,
             title=outline.title,
             outline=outline,
             student=result,
+            timing=TimingWords(course.gradebook.late_rule, exchange_zone(course.clock)).rows(result),
             alone=len(notebooks) == 1,
             questions=questions,
             comments=comments,

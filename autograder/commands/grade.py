@@ -14,6 +14,8 @@ from autograder.course.results import StudentResult
 from autograder.course.settings import Course
 from autograder.engine.pool import cores
 from autograder.errors import InputError, suggest
+from autograder.gradebook.calendar import TermCalendar
+from autograder.gradebook.penalties import refresh_penalties
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import read_students
 from autograder.grading.grader import Grader
@@ -41,6 +43,7 @@ def grade_class(
         assignment = load_assignment(course.gradebook, course.sources, name)
         require_safe_files(course.sources, assignment, course.running.readable)
         require_keys(course.sources, assignment)
+        TermCalendar(course.gradebook)  # A fault in extensions.csv stops the run here.
         finish_killed_import(course.layout, name)
         summary = Summary(assignment=name, needs_handover=needs_handover(assignment))
         summary.warnings += _setup_warnings(course, assignment)
@@ -50,9 +53,13 @@ def grade_class(
             if students:
                 Batch(course, assignment, grader, summary, force=force).grade(students)
             summary.sandboxed = grader.policy.sandbox
-    results = [result for result in current_results(course, name) if student in (None, result.student)]
+    calendar = TermCalendar(course.gradebook)
+    results = [result for result in current_results(course, name, calendar) if student in (None, result.student)]
+    if course.term.slip_days:  # What was spent here is no longer there for later assignments.
+        for later in calendar.built:
+            refresh_penalties(course.gradebook, later, calendar=calendar)
     summary.add(results)
-    summary.warnings += _late_warnings(course, results)
+    summary.warnings += calendar.warnings + _late_warnings(course, name, results)
     summary.seconds = time.monotonic() - started
     return summary
 
@@ -90,7 +97,7 @@ def _setup_warnings(course: Course, assignment: Assignment) -> list[str]:
     return warnings
 
 
-def _late_warnings(course: Course, results: list[StudentResult]) -> list[str]:
+def _late_warnings(course: Course, name: str, results: list[StudentResult]) -> list[str]:
     """Warnings about times that a person must settle, and about penalties that no setting explains."""
     warnings = []
     untimed = [result.student for result in results if result.awaits_time]
@@ -98,6 +105,17 @@ def _late_warnings(course: Course, results: list[StudentResult]) -> list[str]:
         cause = f"Under review, as their time is unclear and late work costs points: {listing(untimed)}."
         fix = f"Write it in their {TIMESTAMP}, like 2026-03-04 21:07:55 UTC, and grade again."
         warnings.append(f"{cause} {fix}")
+    for result in results:
+        folder = shown(result.attempt.folder(course.layout, name, result.student))
+        if result.awaits_time and result.attempt.earlier:
+            warnings.append(f"The attempt by {result.student} that counts is in {folder}.")
+        if (doubtful := result.attempt.might_be_better) is not None:
+            other = result.attempt.attempts[doubtful].folder
+            cause = f"An attempt by {result.student} could not be wholly graded, and might be their best: {other}."
+            warnings.append(f"{cause} Repair it and grade again, or leave it.")
+    if course.gradebook.late_rule.has_penalty and results and not any(result.lateness for result in results):
+        fix = f'Set one with `nbgrader db assignment add {name} --duedate="2030-03-01 17:00:00 UTC"`.'
+        warnings.append(f"{name} has no due date, so nobody is late. {fix}")
     charged = [result.student for result in results if result.late_penalty]
     if charged and not course.gradebook.late_rule.has_penalty:
         cause = f"No late penalty is configured, so those in the gradebook were kept: {listing(charged)}."

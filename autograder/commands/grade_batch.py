@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from tqdm import tqdm
 
+from autograder.commands.grade_attempts import AttemptPicker
 from autograder.commands.grade_summary import Summary
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.results import GradedNotebook, GradedSubmission, Reason
@@ -26,11 +27,8 @@ from autograder.gradebook.writer import NewGrades, prepare_for_grades, write_gra
 from autograder.grading import fingerprints
 from autograder.grading.bases import bases_of
 from autograder.grading.grader import Grader
-from autograder.intake.folder import read_submission
 from autograder.intake.model import Submission
-from autograder.intake.receipt import NOT_WORK, receipt_of
-from autograder.intake.timestamp import read_timestamp
-from autograder.lms.ledger import read_ledger, take_import_notes
+from autograder.intake.receipt import NOT_WORK
 from autograder.words import printable
 
 # Grades are stored after this many seconds or this many students, so an interruption loses little.
@@ -53,7 +51,7 @@ class Batch:
         self._course, self._assignment, self._grader, self._summary = course, assignment, grader, summary
         self._force = force
         self._folders = AutogradedFolders(course.layout, assignment, course.autograded_file_mode)
-        self._ledger, self._clock = read_ledger(course.layout, assignment.name), course.clock
+        self._picker = AttemptPicker(course, assignment)
         self._materials = fingerprints.materials_of(assignment)
         self._environment = _digest_of_environment(grader.policy.readable)
         self._under_way: dict[str, _UnderWay] = {}  # By student.
@@ -66,6 +64,7 @@ class Batch:
         self._tests = prepare_for_grades(gradebook, name, self._materials)
         self._last_gradings = earlier_runs.read_last_gradings(gradebook, name)
         self._rules = self._consult_reference()
+        self._compare_attempts(students)
         last_stored = time.monotonic()
         with tqdm(total=len(students), desc=name, unit=" students", disable=None, leave=False) as bar:
             try:
@@ -84,46 +83,44 @@ class Batch:
         A run with a failed test is never reused, because the fix may lie anywhere.
         """
         course, name, grader = self._course, self._assignment.name, self._grader
-        tests = fingerprints.of_assignment(
-            self._assignment, course.running, course.gradebook.late_rule, sandbox=grader.policy.sandbox
-        )
+        tests = fingerprints.of_assignment(self._assignment, course.running, sandbox=grader.policy.sandbox)
         fingerprint = fingerprints.digest(tests, self._environment)
         stored = None if self._force else earlier_runs.read_reference_run(course.gradebook, name, fingerprint)
         if stored:
             grader.known = stored
         elif not grader.known.faults:
             earlier_runs.store_reference_run(course.gradebook, name, fingerprint, grader.known)
-        self._summary.reference_faults = grader.known.faults
+        given = {(book.name, grade_id) for book in self._assignment.notebooks for grade_id in book.full_credit}
+        self._summary.reference_faults = {key: why for key, why in grader.known.faults.items() if key not in given}
         return fingerprints.digest(tests, sorted(grader.known.faults))
+
+    def _compare_attempts(self, students: list[str]) -> None:
+        """Have the picker find and score the students' attempts. Scores from the last run are reused."""
+        attempts = (one for last in self._last_gradings.values() for one in last.attempt.attempts)
+        known = {} if self._force else {one.score.fingerprint: one.score for one in attempts if one.score}
+        self._picker.compare(students, self._grader, fingerprints.digest(self._rules, self._environment), known)
 
     def _changed_submissions(self, students: list[str], bar: "tqdm[None]") -> Iterator[Submission]:
         """Read each student's folder, as the grader asks for it, and yield those that need grading."""
-        course = self._course
         for student in students:
-            folder = course.layout.folder("submitted", self._assignment.name, student)
-            receipt = receipt_of(folder)
-            submission = read_submission(
-                folder, student, ignore=course.layout.ignore, options=course.options, given=self._assignment.files
-            )
-            submission, import_notes = take_import_notes(submission, self._ledger)
+            counting = self._picker.counting(student)
+            hand_in, submission = counting.hand_in, counting.hand_in.submission
             work, rest = fingerprints.of_submission(submission)
-            fingerprint = fingerprints.digest(self._rules, work, rest, receipt, import_notes, self._clock)
+            facts = counting.receipt, counting.choice, hand_in.notes, hand_in.has_unclear_time, self._course.clock
+            fingerprint = fingerprints.digest(self._rules, work, rest, facts)
             if self._is_unchanged(student, fingerprint):
                 self._summary.unchanged += 1
                 bar.update()
                 continue
-            timestamp, time_note = read_timestamp(submission, self._clock)
-            imported = self._ledger.students.get(student)
-            may_be_late = bool(time_note or (imported and imported.may_be_late))
             result = StoredResult(
                 work=work,
-                receipt=receipt,
+                receipt=counting.receipt,
                 materials=self._materials,
-                notes=(time_note, *import_notes) if time_note else import_notes,
-                has_unclear_time=may_be_late and not timestamp,
-                had_late_rule=course.gradebook.late_rule.has_penalty,
+                notes=hand_in.notes,
+                has_unclear_time=hand_in.has_unclear_time,
+                attempt=counting.choice,
             )
-            grades = NewGrades(student=student, fingerprint=fingerprint, timestamp=timestamp, result=result)
+            grades = NewGrades(student=student, fingerprint=fingerprint, timestamp=hand_in.time, result=result)
             self._under_way[student] = _UnderWay(grades, list(submission.files))
             yield submission
 

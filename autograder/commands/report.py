@@ -6,10 +6,12 @@ from pathlib import Path
 
 from autograder.commands.current_results import class_results, is_graded
 from autograder.course.settings import Course
+from autograder.intake.timestamp import exchange_zone
 from autograder.pages.evidence import Evidence
 from autograder.pages.findings import Findings, histogram
 from autograder.pages.questions import Outline, read_outlines
 from autograder.pages.rendering import render, save
+from autograder.pages.timing import TimingWords
 
 MAX_ALIKE = 20
 
@@ -43,6 +45,9 @@ def write_report(course: Course, name: str, *, output: Path | None = None) -> Pa
         findings=findings,
         alike=[(group, evidence.sample(group)) for group in alike[:MAX_ALIKE]],
         more_alike=len(alike[MAX_ALIKE:]),
+        timing=TimingWords(course.gradebook.late_rule, exchange_zone(course.clock)),
+        late=[student for student in handed_in if student.lateness and student.lateness.days],
+        earlier_counts=[student for student in handed_in if student.attempt.earlier],
         notes=notes,
         untimed=[student.student for student in handed_in if student.awaits_time],
     )

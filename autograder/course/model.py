@@ -74,6 +74,7 @@ class Template(Struct, frozen=True, kw_only=True):
     cells: tuple[Cell, ...]
     reference: dict[str, str]  # The source's text of each answer cell, by grade_id.
     questions: tuple[Question, ...] = ()
+    full_credit: tuple[str, ...] = ()  # The cells whose points go to everyone who handed in.
     kernelspec: dict[str, Any] = field(default_factory=dict)
 
     def question(self, grade_id: str) -> Question:

@@ -1,18 +1,20 @@
 """Reads notebook JSON into cells, and joins a source notebook with what was registered for it."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from autograder.course.model import Cell, Role, Template
+from autograder.course.model import Cell, Question, Role, Template
 from autograder.course.questions import find_questions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 
 CHECKS = "autograder.checks"
+_FULL_CREDIT = re.compile(r"full[-_ ]?credit", re.IGNORECASE)
 
 
 def role_of(marks: Mapping[str, Any]) -> Role:
@@ -118,4 +120,15 @@ def make_template(
     reference = {cell.grade_id: cell.source for cell in source if cell.role.is_answer}
     written = {cell.grade_id: cell for cell in source if cell.grade_id}  # Lacks a header's and a footer's cells.
     questions = find_questions([written.get(cell.grade_id, cell) for cell in registered], modules or {}, markers)
-    return Template(name=name, cells=cells, reference=reference, questions=questions, kernelspec=kernelspec)
+    full_credit = _given_to_everyone(source, questions)
+    return Template(
+        name=name, cells=cells, reference=reference, questions=questions, full_credit=full_credit, kernelspec=kernelspec
+    )
+
+
+def _given_to_everyone(source: Sequence[Cell], questions: Sequence[Question]) -> tuple[str, ...]:
+    """The cells with points that have the tag `full-credit`. On a tested answer, it stands for the tests."""
+    tagged = [cell for cell in source if any(_FULL_CREDIT.fullmatch(tag) for tag in cell.tags)]
+    answers = {cell.grade_id for cell in tagged if cell.role is Role.ANSWER}
+    tests = (test for question in questions if question.id in answers for test in question.tests)
+    return tuple(sorted({*tests, *(cell.grade_id for cell in tagged if cell.role.has_points)}))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from autograder.course.lateness import AttemptChoice, Lateness
 from autograder.course.marks import AppliedRubric
 from autograder.course.model import Cell, Files
 from autograder.diagnosis import Diagnosis
@@ -47,6 +48,7 @@ class CellResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     last_value: float | None = None  # A test's last expression, if it is a number that cannot be its score.
     absent: tuple[str, ...] = ()  # The libraries that the student imported in vain, if that is why a person decides.
     not_run: bool = False  # Its notebook was absent, or could not be used. The diagnosis says which.
+    is_full_credit: bool = False  # Everyone gets its points.
     # The rest is filled in when the gradebook is read.
     no_verdict: bool = False  # A test worth nothing that could not be decided. Its state is MISSING, not REVIEW.
     set_by_grader: bool = False  # The score is a person's mark.
@@ -145,6 +147,9 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     out_of_date: bool = False  # The work or the tests have changed since it was graded, if it ever was.
     awaits_time: bool = False  # Late work costs points, and a person has to write down when this came.
+    lateness: Lateness | None = None  # None if the assignment has no due time.
+    slip_days_left: int = 0  # For the rest of the term.
+    attempt: AttemptChoice = field(default_factory=AttemptChoice)
     cells: tuple[CellResult, ...] = ()
     paths: dict[str, str] = field(default_factory=dict)  # The student's file, if any, for each graded notebook.
     not_run: dict[str, str] = field(default_factory=dict)  # For each absent or unusable notebook: why, marked or not.

@@ -4,7 +4,7 @@ The defaults repeat nbgrader's, and a test compares the two.
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 from traitlets.config.loader import Config
@@ -16,7 +16,7 @@ DEFAULT_CELL_SECONDS = 30
 
 
 class Options(Struct, frozen=True, kw_only=True):
-    """Our own settings, `c.Autograder`. docs/reference.md describes each."""
+    """Our own settings for running and reading work, `c.Autograder`. docs/reference.md describes each."""
 
     readable_paths: tuple[str, ...] = ()
     network: bool = False
@@ -31,6 +31,18 @@ class Options(Struct, frozen=True, kw_only=True):
     max_files: Positive = 2000
     max_submission_mb: Positive = 200
     practice_hints: bool = False
+
+
+AttemptRule = Literal["latest", "best", "latest_on_time"]
+
+
+class TermRules(Struct, frozen=True, kw_only=True):
+    """Those of our settings, `c.Autograder`, that are the rules of a term. docs/term.md describes each."""
+
+    late_percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
+    grace_minutes: Annotated[float, Meta(ge=0, le=1_000_000)] = 0
+    slip_days: Annotated[int, Meta(ge=0)] = 0
+    attempt: AttemptRule = "latest"
 
 
 class Markers(Struct, frozen=True):
@@ -64,9 +76,23 @@ class RunSettings(Struct, frozen=True, kw_only=True):
 class LateRule(Struct, frozen=True, kw_only=True):
     """What the configuration says about late work."""
 
-    has_penalty: bool
+    term: TermRules
+    is_nbgraders: bool  # A plug-in of nbgrader's works the penalty out, and not `term`.
+    earns_zero: bool  # That plug-in is nbgrader's own, which takes all the points.
     is_waived: bool  # It says outright that late work costs nothing, which is more than saying nothing.
-    nbgrader_config: Config  # For nbgrader's plug-in, which works the penalty out.
+    nbgrader_config: Config  # For nbgrader's plug-in, if there is one.
+
+    @property
+    def has_penalty(self) -> bool:
+        """Whether late work can cost points."""
+        return self.is_nbgraders or self.term.late_percent_per_day > 0
+
+
+class ExchangeClock(Struct, frozen=True):
+    """The zone and the format in which nbgrader's exchange writes the time of a submission."""
+
+    zone: str = "UTC"
+    format: str = "%Y-%m-%d %H:%M:%S.%f %Z"
 
 
 class GradebookSettings(Struct, frozen=True, kw_only=True):
@@ -77,10 +103,4 @@ class GradebookSettings(Struct, frozen=True, kw_only=True):
     file: Path | None  # The file that `url` names, if it is SQLite's.
     course_id: str
     late_rule: LateRule
-
-
-class ExchangeClock(Struct, frozen=True):
-    """The zone and the format in which nbgrader's exchange writes the time of a submission."""
-
-    zone: str = "UTC"
-    format: str = "%Y-%m-%d %H:%M:%S.%f %Z"
+    clock: ExchangeClock

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
@@ -24,6 +24,7 @@ from autograder.course.setting_types import (
     Options,
     RunSettings,
     SourceSettings,
+    TermRules,
 )
 from autograder.errors import InputError, suggest
 
@@ -35,6 +36,7 @@ _FOLDER_NAMES = {
     "feedback": "feedback",
     "solution": "solutions",
 }
+_Group = TypeVar("_Group", Options, TermRules)
 _IGNORED_NAMES = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
 
 
@@ -48,6 +50,7 @@ class Course:
     config: Config
     layout: Layout
     options: Options
+    term: TermRules
     markers: Markers
 
     def _setting(self, sections: str, name: str, default: Any, kind: Any = None) -> Any:
@@ -63,14 +66,26 @@ class Course:
         """The settings for the gradebook and autograded/."""
         url, file = locate(self.layout.root, self._setting("CourseDirectory", "db_url", ""))
         late_rule = self._late_rule()
-        return GradebookSettings(layout=self.layout, url=url, file=file, course_id=self.course_id, late_rule=late_rule)
+        return GradebookSettings(
+            layout=self.layout, url=url, file=file, course_id=self.course_id, late_rule=late_rule, clock=self.clock
+        )
 
     def _late_rule(self) -> LateRule:
         method = self._setting("LateSubmissionPlugin", "penalty_method", "")
         has_own_plugin = "plugin_class" in self.config.get("AssignLatePenalties", {})
-        has_penalty = has_own_plugin or method not in ("", "none")
-        is_waived = method == "none" and not has_own_plugin
-        return LateRule(has_penalty=has_penalty, is_waived=is_waived, nbgrader_config=self.config)
+        is_nbgraders = has_own_plugin or method not in ("", "none")
+        ours = [name for name in ("late_percent_per_day", "grace_minutes", "slip_days") if getattr(self.term, name)]
+        if is_nbgraders and ours:
+            theirs = "c.AssignLatePenalties.plugin_class" if has_own_plugin else "c.LateSubmissionPlugin.penalty_method"
+            cause = f"c.Autograder.{ours[0]} and {theirs} are two kinds of rule for late work, and both are set."
+            raise InputError(CONFIG_FILE, cause, "Remove one of them.")
+        return LateRule(
+            term=self.term,
+            is_nbgraders=is_nbgraders,
+            earns_zero=method == "zero" and not has_own_plugin,
+            is_waived=method == "none" and not has_own_plugin,
+            nbgrader_config=self.config,
+        )
 
     @cached_property
     def sources(self) -> SourceSettings:
@@ -96,11 +111,21 @@ class Course:
             ignored_stderr=self._ignored_stderr(),
         )
 
+    @cached_property
+    def _exchange(self) -> Path:
+        return self.layout.root / str(
+            self._setting("ExchangeCollect Exchange", "root", "/usr/local/share/nbgrader/exchange")
+        )
+
+    @cached_property
+    def inbound(self) -> Path:
+        """The folder of nbgrader's exchange that receives this course's submissions."""
+        return self._exchange / self.course_id / "inbound"
+
     def _private_paths(self) -> tuple[str, ...]:
         root = self.layout.root
-        exchange = self._setting("Exchange", "root", "/usr/local/share/nbgrader/exchange")
         cache = self._setting("Exchange", "cache", "") or os.path.join(jupyter_data_dir(), "nbgrader_cache")
-        paths = [root, Path.cwd(), exchange, cache, jupyter_data_dir(), *jupyter_config_path()]
+        paths = [root, Path.cwd(), self._exchange, cache, jupyter_data_dir(), *jupyter_config_path()]
         paths += [root / name for name in self.layout.steps.values()]
         if self.gradebook.file:
             paths += [f"{self.gradebook.file}{ending}" for ending in ("", "-journal", "-wal")]
@@ -158,7 +183,13 @@ def load_course(folder: Path) -> Course:
     if root != folder:
         add_files(config, root, "nbgrader_config")
     layout = _read_layout(config, root)
-    course = Course(config=config, layout=layout, options=_read_options(config), markers=read_markers(config))
+    course = Course(
+        config=config,
+        layout=layout,
+        options=_read_own(config, Options),
+        term=_read_own(config, TermRules),
+        markers=read_markers(config),
+    )
     _check_layout(layout)
     return course
 
@@ -194,10 +225,12 @@ def _check_layout(layout: Layout) -> None:
         raise InputError(layout.root, cause, "Change to your course folder, or start one with `autograder init DIR`.")
 
 
-def _read_options(config: Config) -> Options:
-    defaults, kinds = Options(), {item.name: item.type for item in msgspec.structs.fields(Options)}
+def _read_own(config: Config, group: type[_Group]) -> _Group:
+    """One of the two groups of our own settings."""
+    known = Options.__struct_fields__ + TermRules.__struct_fields__
     for name in config.get("Autograder", {}):
-        if name not in kinds:
-            raise InputError(CONFIG_FILE, f"c.Autograder.{name} is not a setting.", suggest(name, kinds))
+        if name not in known:
+            raise InputError(CONFIG_FILE, f"c.Autograder.{name} is not a setting.", suggest(name, known))
+    defaults, kinds = group(), {item.name: item.type for item in msgspec.structs.fields(group)}
     values = {name: read_setting(config, "Autograder", name, getattr(defaults, name), kinds[name]) for name in kinds}
-    return Options(**values)
+    return group(**values)

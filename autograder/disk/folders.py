@@ -36,6 +36,19 @@ def read_inside(folder: Path, name: str, max_bytes: int) -> bytes:
         return b""
 
 
+def first_bytes(folder: Path, name: str) -> bytes | None:
+    """The start of an ordinary file, or None. A student may have put a link or a pipe in its place."""
+    path = f"{folder}/{name}"
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(path).st_mode):
+            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                return os.read(descriptor, 256)
+            finally:
+                os.close(descriptor)
+    return None
+
+
 def write_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
     """Write files under a folder, by their relative paths. If `mode` lets the group write, so do the folders."""
     folder.mkdir(parents=True, exist_ok=True)

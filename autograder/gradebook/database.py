@@ -42,7 +42,7 @@ comment = _table("comment", "id notebook_id cell_id auto_comment manual_comment"
 
 # Our own tables have no foreign keys, so that nbgrader can delete its rows without knowing of ours.
 our_tables = sql.MetaData()
-stored_result, stored_reference, stored_build = (
+stored_result, stored_reference, stored_build, stored_penalties = (
     sql.Table(
         name,
         our_tables,
@@ -51,7 +51,7 @@ stored_result, stored_reference, stored_build = (
         Column("fingerprint", String(128), nullable=False),  # A digest of all that the content was made from.
         Column("content", Text, nullable=False),
     )
-    for name in ("autograder_result", "autograder_reference", "autograder_build")
+    for name in ("autograder_result", "autograder_reference", "autograder_build", "autograder_penalties")
 )
 shelved_mark = sql.Table(
     "autograder_shelved_mark",

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 import sqlalchemy as sql
-from msgspec import Struct
+from msgspec import Struct, field
 
+from autograder.course.lateness import AttemptChoice
 from autograder.course.setting_types import GradebookSettings
 from autograder.errors import InputError
 from autograder.gradebook import database as db
@@ -17,6 +18,7 @@ class LastGrading(NamedTuple):
 
     fingerprint: str  # A digest of their work, the tests and the settings.
     environment: str  # See `StoredResult.environment`.
+    attempt: AttemptChoice
 
     def is_current(self, fingerprint: str, environment: str) -> bool:
         """Whether grading again, with this fingerprint and in this environment, would give the same grades."""
@@ -33,6 +35,7 @@ class _BriefResult(Struct):
     """The fields of a `StoredResult` that are needed here. Skipping the others makes a rerun quick."""
 
     environment: str = ""
+    attempt: AttemptChoice = field(default_factory=AttemptChoice)
     cells: list[_CellScore] = []
 
 
@@ -56,7 +59,7 @@ def read_last_gradings(gradebook: GradebookSettings, name: str) -> dict[str, Las
     for row in rows:
         brief = db.decode(row, _BriefResult)
         if row.id in scores and _adds_up_to(brief, *scores[row.id]):
-            gradings[row.student_id] = LastGrading(row.fingerprint, brief.environment)
+            gradings[row.student_id] = LastGrading(row.fingerprint, brief.environment, brief.attempt)
     return gradings
 
 

@@ -6,7 +6,7 @@ A mark belongs to one answer as it stood, which its *basis* sums up: see `gradin
 from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -66,6 +66,13 @@ class NeededCopies(Struct, frozen=True):
     new: set[MarkedCopy]  # Those that autograded/ still holds, as the marks have only now been reopened.
 
 
+class MovedMark(NamedTuple):
+    """The new columns of a row of grades whose mark was set aside or brought back."""
+
+    manual_score: float | None
+    needs_manual_grade: bool
+
+
 class MarkReview:
     """Compares one submission with the work that people marked, and collects what no longer fits it.
 
@@ -78,6 +85,8 @@ class MarkReview:
         self._before, self._now, self._marked, self._is_new_work = before, now, marked, is_new_work
         self._graded_before = {(cell.notebook, cell.grade_id) for cell in before.cells} if before else set()
         self.removed = _removed_cells(before, now) if before else {}
+        self._full_credit_before, self._full_credit_now = _full_credit(before), _full_credit(now)
+        self.set_aside = dict(before.set_aside) if before else {}
         self.reopened: dict[str, ReopenedMark] = {}
         self.earlier_comments: dict[str, EarlierComment] = {}
         self._copies = NeededCopies(set(), set())
@@ -108,6 +117,25 @@ class MarkReview:
         was_reopened = self._before is not None and self._before.reopened.get(cell_key(notebook, grade_id)) is mark
         if not was_reopened:
             self._copies.new.add(MarkedCopy(notebook, mark.basis))
+
+    def moved_by_full_credit(self, notebook: str, grade_id: str, row: Any, score: float | None) -> MovedMark | None:
+        """What becomes of the mark in this row, if the tag `full-credit` has just come to its cell or left it.
+
+        A lower mark is set aside when the tag comes, and returns when it goes. One that is given meanwhile stands.
+        """
+        key = cell_key(notebook, grade_id)
+        if key in self._full_credit_now:
+            is_new = key not in self._full_credit_before
+            if is_new and row.manual_score is not None and row.manual_score < (score or 0.0):
+                self.set_aside[key] = self._mark_as_given(notebook, grade_id, row, row.auto_score)
+                return MovedMark(None, needs_manual_grade=False)
+            return None
+        mark = self.set_aside.pop(key, None)
+        if mark is None or row.manual_score is not None:
+            return None
+        if mark.basis != self._basis_now(notebook, grade_id):
+            self.reopened[key] = mark
+        return MovedMark(mark.value, needs_manual_grade=key in self.reopened)
 
     def note_comment(self, notebook: str, grade_id: str, comment: str) -> None:
         """Add this comment to `earlier_comments` if it was written for other work."""
@@ -153,6 +181,10 @@ def _removed_cells(before: StoredResult, now: StoredResult) -> dict[str, str]:
     last_work = {key: "" if key in outdated else before.work for key in _cell_keys(before)} | before.removed
     present = _cell_keys(now)
     return {key: work for key, work in last_work.items() if key not in present}
+
+
+def _full_credit(result: StoredResult | None) -> set[str]:
+    return {cell_key(cell.notebook, cell.grade_id) for cell in result.cells if cell.is_full_credit} if result else set()
 
 
 def _cell_keys(result: StoredResult) -> set[str]:

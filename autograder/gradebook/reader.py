@@ -1,7 +1,7 @@
 """Reads each student's result as it stands: our verdicts, overridden by the marks that people have given."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,12 +17,13 @@ from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import migration
 from autograder.gradebook.automatic import NO_RECORD, OUT_OF_DATE, UNGRADED, AutomaticResults, blank_result, with_score
+from autograder.gradebook.calendar import TermCalendar
 from autograder.gradebook.records import StoredMark, StoredResult
 from autograder.gradebook.registered import Registered, read_registered
 from autograder.gradebook.rows import AssignmentRows, CellName
 from autograder.gradebook.students import Person, enrolled_in
 from autograder.grading.messages import AWAITS, NOT_HANDED_IN
-from autograder.intake.receipt import receipt_of
+from autograder.intake.receipt import is_from_another_hand_in, receipt_of
 from autograder.words import is_text
 
 OUTDATED_MARK = "The tests or the points have changed since a grader marked this, so they will look again."
@@ -38,19 +39,26 @@ class _ScoredCells(NamedTuple):
     out_of_date: bool  # Some test has changed since it was run, and no mark stands in for it.
 
 
-def read_results(gradebook: GradebookSettings, name: str) -> list[StudentResult]:
-    """The result of everyone who is enrolled or has handed something in, in the order of their ids."""
-    reader = _ResultReader(gradebook, name)
-    handed_in = set(filter(is_text, gradebook.layout.students("submitted", name))) - gradebook.layout.excluded_students
-    everyone = sorted(reader.enrolled.keys() | handed_in)
+def read_results(
+    gradebook: GradebookSettings, name: str, calendar: TermCalendar | None = None, *, others: Collection[str] = ()
+) -> list[StudentResult]:
+    """The result of everyone who is enrolled, has handed something in or is among the `others`, by id."""
+    reader = _ResultReader(gradebook, name, calendar or TermCalendar(gradebook))
+    handed_in = handed_in_by(gradebook.layout, name)
+    everyone = sorted(handed_in.union(reader.enrolled, others))
     return [reader.result(student, has_folder=student in handed_in) for student in everyone]
+
+
+def handed_in_by(layout: Layout, name: str) -> set[str]:
+    """The students who have a folder for this assignment under submitted/, and can be graded."""
+    return set(filter(is_text, layout.students("submitted", name))) - layout.excluded_students
 
 
 class _ResultReader:
     """Reads one assignment's rows in one transaction, and then makes a result for one student at a time."""
 
-    def __init__(self, gradebook: GradebookSettings, name: str) -> None:
-        self._layout, self._name = gradebook.layout, name
+    def __init__(self, gradebook: GradebookSettings, name: str, calendar: TermCalendar) -> None:
+        self._layout, self._name, self._calendar, self._rule = gradebook.layout, name, calendar, gradebook.late_rule
         self._converted = migration.converted(gradebook, name)
         with db.transaction(gradebook) as connection:
             self._registered = read_registered(connection, name)
@@ -58,14 +66,15 @@ class _ResultReader:
             self._automatic = AutomaticResults(connection, self._registered, name)
             self.enrolled = {person.id: person for person in enrolled_in(connection)}
         self._blanks = _blanks(gradebook.layout, name, self._registered)
-        self._time_matters = gradebook.late_rule.has_penalty and self._registered.duedate is not None
 
     def result(self, student: str, *, has_folder: bool) -> StudentResult:
         """One student's result. It can be asked for only once, since their rows are dropped to save memory."""
         missing, stored = self._as_missing(student), self._take_stored(student)
         was_graded = student in self._rows.graded_students
-        if has_folder and (not was_graded or self._has_handed_in_again(student, stored)):
-            detail = f"Handed in since the last run. Run `autograder grade {self._name}`."
+        is_new = has_folder and (not was_graded or self._has_handed_in_again(student, stored))
+        if is_new or (has_folder and self._may_count_another_attempt(student, stored)):
+            cause = "Handed in since the last run." if is_new else "Another attempt may count now."
+            detail = f"{cause} Run `autograder grade {self._name}`."
             ungraded = (for_review(blank, Reason.SUBMISSION, UNGRADED, detail) for blank in self._blanks)
             cells = tuple(map(self._released_if_worthless, ungraded))
             return replace(missing, status="review", score=0.0, cells=cells, notes=(UNGRADED,), out_of_date=True)
@@ -80,6 +89,8 @@ class _ResultReader:
             score=None,
             max_score=math.fsum(blank.max_score for blank in self._blanks),
             cells=self._blanks,
+            lateness=self._calendar.lateness(self._name, student),
+            slip_days_left=self._calendar.slip_days_left(student),
             **details,
         )
 
@@ -92,7 +103,24 @@ class _ResultReader:
 
     def _has_handed_in_again(self, student: str, stored: StoredResult) -> bool:
         folder = self._layout.folder("submitted", self._name, student)
-        return stored is not NO_RECORD and stored.receipt != receipt_of(folder)
+        if stored is NO_RECORD:  # nbgrader's own grading stores no receipt.
+            return is_from_another_hand_in(self._layout.folder("autograded", self._name, student), folder)
+        return stored.receipt != receipt_of(folder)
+
+    def _may_count_another_attempt(self, student: str, stored: StoredResult) -> bool:
+        """Whether the rules or the due times have changed so that the graded attempt may not be the one that counts."""
+        choice = stored.attempt
+        if not choice.attempts:  # Under "latest", the others were never looked for.
+            return stored is not NO_RECORD and choice.rule == "latest" != self._rule.term.attempt
+        return self._calendar.counting_attempt(self._name, student, choice.attempts) != choice.position
+
+    def _awaits_time(self, result: StudentResult, stored: StoredResult) -> bool:
+        """Whether a person must write down when the work came, since that decides its penalty or whether it counts."""
+        if not stored.has_unclear_time or result.lateness is None:
+            return False
+        choice = stored.attempt
+        is_choice_unsure = bool(choice.attempts) and not choice.attempts[choice.position].is_flagged_late
+        return self._rule.has_penalty or (choice.rule == "latest_on_time" and is_choice_unsure)
 
     def _as_graded(self, missing: StudentResult, stored: StoredResult) -> StudentResult:
         """The result of a student whose latest work is graded."""
@@ -112,14 +140,15 @@ class _ResultReader:
         is_open = any(cell.state is State.REVIEW for cell in scored.cells)
         penalty = self._rows.penalties[missing.student]
         if is_open:  # The penalty may have been worked out on points that do not count for now.
-            penalty = min(penalty, max(scored.points, 0.0))
+            share = missing.lateness.share if missing.lateness and missing.lateness.share else 1.0
+            penalty = min(penalty, round(share * max(scored.points, 0.0), 9))
         comments = self._rows.comments[missing.student]
         earlier = {key: text for key, text in comments.items() if stored.earlier_comment(*key, text)}
         for key, record in records.items():
             if record.holds_comment and record.mark.comment:
                 is_current = record.is_about(stored.bases_of(key[0], record.bases))
                 (comments if is_current else earlier)[key] = record.mark.comment
-        awaits_time = stored.has_unclear_time and self._time_matters
+        awaits_time = self._awaits_time(missing, stored)
         notes = (UNCLEAR_TIME, *stored.notes) if awaits_time else stored.notes
         return replace(
             missing,
@@ -130,6 +159,7 @@ class _ResultReader:
             notes=(OUT_OF_DATE, *notes) if scored.out_of_date else notes,
             out_of_date=scored.out_of_date,
             awaits_time=awaits_time,
+            attempt=stored.attempt,
             cells=scored.cells,
             paths={name: notebook.path for name, notebook in stored.notebooks.items()},
             not_run=_why_not_run(stored),

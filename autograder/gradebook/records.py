@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from autograder.course.lateness import AttemptChoice
 from autograder.course.marks import AppliedRubric, Mark, Rubric, ScoredCell
 from autograder.course.results import CellResult
 
@@ -50,9 +51,8 @@ class StoredResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     empty: bool = False  # The folder held no work.
     has_unclear_time: bool = False  # It came with a time that could not be read, or an LMS gave none.
-    had_late_rule: bool = (
-        False  # The course had a late penalty then, so any in the gradebook is one that we worked out.
-    )
+    attempt: AttemptChoice = field(default_factory=AttemptChoice)
+    set_aside: dict[str, ReopenedMark] = {}  # By `cell_key`: the marks that the tag `full-credit` has replaced.
     reopened: dict[str, ReopenedMark] = {}  # By `cell_key`.
     earlier_comments: dict[str, EarlierComment] = {}  # By `cell_key`.
     removed: dict[str, str] = {}  # By the `cell_key` of each cell that a build removed: the `work` that it last had.

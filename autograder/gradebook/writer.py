@@ -1,4 +1,4 @@
-"""Writes grades into nbgrader's tables, many students to a transaction. It never changes a manual mark."""
+"""Writes grades into nbgrader's tables, many students to a transaction. Only `full-credit` ever moves a manual mark."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -79,7 +79,7 @@ def write_grades(gradebook: GradebookSettings, name: str, submissions: Sequence[
         pending = _PendingRows()
         for new in submissions:
             writer = _SubmissionWriter(new, registered, existing, pending)
-            writer.put(waives_penalty=gradebook.late_rule.is_waived)
+            writer.put()
             if copies := writer.review.needed_copies:
                 needed[new.student] = copies
         pending.write(connection)
@@ -152,20 +152,18 @@ class _SubmissionWriter:
         self._scores = {(cell.notebook, cell.grade_id): cell.score for cell in new.result.cells}
         self.review = MarkReview(self._old_result, new.result, new.marked_work, is_new_work=self._is_new_work())
 
-    def put(self, *, waives_penalty: bool) -> None:
+    def put(self) -> None:
         """Add all of the submission's rows to the pending ones."""
         new, pending = self._new, self._pending
         pending.put(db.student, self._existing.students.get(new.student), {"id": new.student})
         keys: dict[str, Any] = {"assignment_id": self._registered.id, "student_id": new.student}
-        # As in nbgrader, work with no time of its own leaves the recorded one.
-        submission_id = pending.put(
-            db.submission, self._old_submission, keys, timestamp=new.timestamp or self._old_time
-        )
-        penalty = {"late_submission_penalty": None} if waives_penalty or self._has_lost_its_late_rule() else {}
+        # As in nbgrader, work with no time of its own leaves the recorded one, unless that is another attempt's.
+        time = new.timestamp or (None if new.result.attempt.attempts else self._old_time)
+        submission_id = pending.put(db.submission, self._old_submission, keys, timestamp=time)
         for name, notebook in self._registered.notebooks.items():
             keys = {"assignment_id": submission_id, "notebook_id": notebook.id, "flagged": False}
             old = self._existing.notebooks.get((submission_id, notebook.id))
-            submitted_id = pending.put(db.submitted, old, keys, **penalty)
+            submitted_id = pending.put(db.submitted, old, keys)
             self._put_grades(name, submitted_id)
             self._put_comments(name, submitted_id)
         self._put_result(submission_id)
@@ -174,12 +172,15 @@ class _SubmissionWriter:
         for grade_id, cell in self._registered.notebooks[notebook].graded.items():
             score = self._scores.get((notebook, grade_id))
             old = self._existing.grades.get((submitted_id, cell.id))
-            has_mark = old is not None and old.manual_score is not None
-            needs_person = score is None and not has_mark
-            if has_mark or (old is not None and old.extra_credit):
+            mark = old.manual_score if old else None
+            if old and (moved := self.review.moved_by_full_credit(notebook, grade_id, old, score)):
+                self._pending.put(db.grade, old, {}, auto_score=score, **moved._asdict())
+                continue
+            needs_person = score is None and mark is None
+            if mark is not None or (old is not None and old.extra_credit):
                 needs_person |= self.review.reopens_mark(notebook, grade_id, old, score)
             keys = {"notebook_id": submitted_id, "cell_id": cell.id}
-            self._pending.put(db.grade, old, keys, auto_score=score, needs_manual_grade=needs_person)
+            self._pending.put(db.grade, old, keys, auto_score=score, manual_score=mark, needs_manual_grade=needs_person)
 
     def _put_comments(self, notebook: str, submitted_id: str) -> None:
         for grade_id, cell_id in self._registered.notebooks[notebook].commented.items():
@@ -197,6 +198,7 @@ class _SubmissionWriter:
             reopened=self.review.reopened,
             earlier_comments=self.review.earlier_comments,
             removed=self.review.removed,
+            set_aside=self.review.set_aside,
             has_unclear_time=self._new.result.has_unclear_time and not self._recorded_time_is_its_own(),
         )
         values = db.encode(submission_id, self._new.fingerprint, result)
@@ -208,19 +210,12 @@ class _SubmissionWriter:
             return self._old_result.work != new.result.work
         return not is_same_hand_in(new.marked_work, new.result.receipt, self._old_time, new.timestamp)
 
-    def _has_lost_its_late_rule(self) -> bool:
-        """Whether we charged this work under a rule that the course has since dropped.
-
-        A penalty that nbgrader charged stays, because its rule may have come from the command line.
-        """
-        return bool(self._old_result and self._old_result.had_late_rule and not self._new.result.had_late_rule)
-
     def _recorded_time_is_its_own(self) -> bool:
         """Whether the time in the gradebook is known to belong to this hand-in.
 
         It is if we read it from this hand-in in an earlier run, or if nbgrader charged this hand-in a late penalty.
         """
-        if not self._old_submission or not self._old_time:
+        if not self._old_submission or not self._old_time or self._new.result.attempt.attempts:
             return False
         receipt = self._new.result.receipt
         if self._old_result:

@@ -7,7 +7,7 @@ import msgspec
 
 from autograder import __version__
 from autograder.course.model import Assignment, Cell, Files, Role
-from autograder.course.setting_types import LateRule, RunSettings
+from autograder.course.setting_types import RunSettings
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK
 
@@ -17,9 +17,9 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
-def of_assignment(assignment: Assignment, running: RunSettings, late_rule: LateRule, *, sandbox: bool) -> str:
+def of_assignment(assignment: Assignment, running: RunSettings, *, sandbox: bool) -> str:
     """A digest of an assignment, with each setting that decides its grades."""
-    settings = running.options, running.cell_seconds, running.ignored_stderr, late_rule.has_penalty, late_rule.is_waived
+    settings = running.options, running.cell_seconds, running.ignored_stderr
     return digest(__version__, assignment, settings, sandbox)
 
 
@@ -29,17 +29,19 @@ def of_tests(cells: Iterable[Cell]) -> str:
     return digest(sorted((cell.grade_id, cell.source, float(cell.points)) for cell in code))[:16]
 
 
-def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]]) -> str:
-    """A digest of what decides scores and is not in the gradebook: the support files, and which tests are sealed."""
+def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]], full_credit: Iterable[object] = ()) -> str:
+    """A digest of what decides scores and is not in the gradebook: the support files, and two tags of the cells."""
     sealed = sorted((name, cell.grade_id) for name, cells in notebooks.items() for cell in cells if cell.sealed)
-    return digest({path: hashlib.sha256(content).digest() for path, content in files.items()}, sealed)[:16]
+    return digest({path: hashlib.sha256(content).digest() for path, content in files.items()}, sealed, *full_credit)[
+        :16
+    ]
 
 
 def materials_of(assignment: Assignment) -> str:
     """The digest that `of_materials` gives, for an assignment that has been loaded or compiled."""
-    return of_materials(
-        assignment.files | assignment.private, {template.name: template.cells for template in assignment.notebooks}
-    )
+    notebooks = {template.name: template.cells for template in assignment.notebooks}
+    full_credit = [(template.name, grade_id) for template in assignment.notebooks for grade_id in template.full_credit]
+    return of_materials(assignment.files | assignment.private, notebooks, sorted(full_credit))
 
 
 def of_source_cells(cells: Iterable[Cell], modules: Mapping[str, str]) -> frozenset[str]:

@@ -21,6 +21,7 @@ from autograder.engine.server import NoSandbox
 from autograder.errors import InputError
 from autograder.grading import jobs as job_parts
 from autograder.grading.baselines import Baseline, CellDenial, ReferenceRun
+from autograder.grading.full_credit import with_full_credit
 from autograder.grading.reference import baselines_of, more_trust
 from autograder.grading.scoring import SheetScorer, every_outcome
 from autograder.grading.steps import Steps
@@ -194,7 +195,7 @@ class Grader:
             position, submission, positions = running.pop(future)
             run = future.result()
             graded = self._score(submission, _by_cell(positions, run), run.files, lenient=lenient)
-            return replace(graded, position=position)
+            return replace(with_full_credit(self._assignment, graded) if lenient else graded, position=position)
 
         for position, submission in enumerate(prepared):
             job, positions = self._job(submission, self.known if lenient else self._known)

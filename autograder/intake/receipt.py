@@ -4,11 +4,9 @@ Whenever the exchange or an import brings work, the time or the secret beside th
 """
 
 import hashlib
-import os
-import stat
-from contextlib import suppress
 from pathlib import Path
 
+from autograder.disk.folders import first_bytes
 from autograder.intake.timestamp import TIMESTAMP
 
 SECRET = "submission_secret.txt"
@@ -17,7 +15,7 @@ NOT_WORK = (TIMESTAMP, SECRET)  # What the exchange or an import puts beside a s
 
 def receipt_of(folder: Path) -> str:
     """A digest of the time and the secret in a submission's folder."""
-    contents = [_first_bytes(folder, name) or b"" for name in NOT_WORK]
+    contents = [first_bytes(folder, name) or b"" for name in NOT_WORK]
     return hashlib.sha256(b"".join(contents)).hexdigest()[:16]
 
 
@@ -28,20 +26,13 @@ def is_from_another_hand_in(folder: Path, submitted: Path) -> bool:
     that either folder lacks proves nothing.
     """
     for name in NOT_WORK:
-        original, copy = _first_bytes(submitted, name), _first_bytes(folder, name)
+        original, copy = first_bytes(submitted, name), first_bytes(folder, name)
         if original is not None and copy is not None and original.strip() != copy.strip():
             return True
     return False
 
 
-def _first_bytes(folder: Path, name: str) -> bytes | None:
-    """The start of an ordinary file, or None. A student may have put a link or a pipe in its place."""
-    path = f"{folder}/{name}"
-    with suppress(OSError):
-        if stat.S_ISREG(os.lstat(path).st_mode):
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-            try:
-                return os.read(descriptor, 256)
-            finally:
-                os.close(descriptor)
-    return None
+def hand_in_id(folder: Path) -> str:
+    """A name for the hand-in in this folder, from its secret or else its time. Empty if it has neither."""
+    sign = (first_bytes(folder, SECRET) or b"").strip() or (first_bytes(folder, TIMESTAMP) or b"").strip()
+    return hashlib.sha256(sign).hexdigest()[:16] if sign else ""

@@ -3,9 +3,11 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
+from pathlib import Path
 
 from autograder.course.setting_types import ExchangeClock
 from autograder.course.times import UnclearTime, WrittenTime, in_utc, read_time
+from autograder.disk.folders import first_bytes
 from autograder.intake.model import Submission
 
 TIMESTAMP = "timestamp.txt"
@@ -32,6 +34,12 @@ def read_timestamp(submission: Submission, clock: ExchangeClock = _USUAL_CLOCK) 
     return None, f"{text[:60]!r} in {TIMESTAMP} {cause}. Write it like 2026-03-04 21:07:55 UTC."
 
 
+def time_in_folder(folder: Path, clock: ExchangeClock) -> datetime | None:
+    """The time in a folder's timestamp.txt as naive UTC, if it has a clear one."""
+    files = {TIMESTAMP: first_bytes(folder, TIMESTAMP) or b""}
+    return read_timestamp(Submission(student="", files=files), clock)[0]
+
+
 def timestamp_text(moment: datetime | None) -> bytes:
     """What timestamp.txt holds for a moment in UTC. It is empty for an unknown time, which nbgrader reads as none.
 
@@ -48,7 +56,7 @@ def _moment(text: str, clock: ExchangeClock) -> datetime:
         return moment
     else:
         written = read_time(text)
-    return in_utc(written, UTC if written.zone in ("", "UTC") else _exchange_zone(clock))
+    return in_utc(written, UTC if written.zone in ("", "UTC") else exchange_zone(clock))
 
 
 def _in_own_format(text: str, clock: ExchangeClock) -> datetime | None:
@@ -62,12 +70,12 @@ def _in_own_format(text: str, clock: ExchangeClock) -> datetime | None:
             parsed = datetime.strptime(text, clock.format.replace("%Z", zone_name))
             if parsed.tzinfo:
                 return parsed.astimezone(UTC)
-            return in_utc(WrittenTime(parsed, zone_name), _exchange_zone(clock))
+            return in_utc(WrittenTime(parsed, zone_name), exchange_zone(clock))
     return None
 
 
-def _exchange_zone(clock: ExchangeClock) -> tzinfo:
-    """The zone of `c.Exchange.timezone`, found as nbgrader finds it."""
+def exchange_zone(clock: ExchangeClock) -> tzinfo:
+    """The course's zone: that of `c.Exchange.timezone`, found as nbgrader finds it."""
     from dateutil import tz
 
     zone: tzinfo = tz.gettz(clock.zone) or UTC

@@ -75,6 +75,13 @@ def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submissio
     return replace(submission, files=files), record.all_notes
 
 
+def take_earlier_notes(submission: Submission) -> tuple[Submission, tuple[str, ...]]:
+    """An earlier attempt without its file of notes, and Canvas's flag if that is among them."""
+    is_late = LATE_NOTE.encode() in submission.files.get(IMPORT_NOTES, b"")
+    files = {path: content for path, content in submission.files.items() if path != IMPORT_NOTES}
+    return replace(submission, files=files), (LATE_NOTE,) if is_late else ()
+
+
 def ledger_path(layout: Layout, assignment: str) -> Path:
     """Where an assignment's ledger is. Its folder also holds the earlier attempts."""
     return layout.root / ".autograder" / "imports" / assignment / "ledger.json"

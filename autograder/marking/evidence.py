@@ -1,5 +1,7 @@
 """What a person needs to decide an answer in the review queue: the files as they were handed in, and earlier work."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from autograder.course.results import Reason
@@ -29,7 +31,9 @@ class ReviewEvidence:
         state, standing, template = self._state, answer.standing, brief.template
         shown = [LabelledWork("", graded)]
         if _is_unclear(answer):
-            found = handed_in_versions(state.layout, self._options, state.assignment, standing.student, template.name)
+            found = handed_in_versions(
+                state.layout, self._options, state.assignment, standing.student, template.name, self._folder(answer)
+            )
             shown = [LabelledWork(one.label, StudentWork(template, one.cells, graded.modules)) for one in found]
         for mark in standing.entered.reopened.values():
             if earlier := marked_version(state.layout, state.name, standing.student, template.name, mark.basis):
@@ -41,7 +45,12 @@ class ReviewEvidence:
         """The student's other files, where it is unclear which of them holds the work."""
         if not _is_unclear(answer):
             return {}
-        return handed_in_files(self._state.layout, self._options, self._state.assignment, answer.standing.student)
+        return handed_in_files(
+            self._state.layout, self._options, self._state.assignment, answer.standing.student, self._folder(answer)
+        )
+
+    def _folder(self, answer: Answer) -> Path:
+        return answer.standing.attempt.folder(self._state.layout, self._state.name, answer.standing.student)
 
 
 def _is_unclear(answer: Answer) -> bool:

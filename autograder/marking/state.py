@@ -63,7 +63,8 @@ class MarkingState:
             editor = QuestionEditor(connection, self.name, board.brief.cells, board.brief.first_rubric, author)
             yield editor
         board.update(self._with_hand_ins(editor.changed), editor.rubric)
-        refresh_penalties(self.gradebook, self.name, [standing.student for standing in editor.changed])
+        with suppress(InputError):  # The mark is stored. Any command that shows grades will report the fault.
+            refresh_penalties(self.gradebook, self.name, [standing.student for standing in editor.changed])
         if not was_written_by_others:
             self._file_state = self._state_of_file()
 

@@ -1,6 +1,7 @@
 """What a grader may need beside the graded notebook: its other versions, and the student's other files."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -26,13 +27,13 @@ class OtherVersion(Struct):
 
 
 def handed_in_versions(
-    layout: Layout, options: Options, assignment: Assignment, student: str, notebook: str
+    layout: Layout, options: Options, assignment: Assignment, student: str, notebook: str, folder: Path
 ) -> list[OtherVersion]:
-    """Each distinct file under submitted/ that is or may be this notebook, repaired and without outputs."""
+    """Each distinct file in the student's folder that is or may be this notebook, repaired and without outputs."""
     template = next((template for template in assignment.notebooks if template.name == notebook), None)
     if template is None:
         return []
-    submission = _submission_of(layout, options, assignment, student)
+    submission = _submission_of(layout, options, assignment, student, folder)
     return [
         OtherVersion(f"{one.path} {one.flaw}" if one.flaw else one.path, json_cells(map(RanCell, one.cells)))
         for one in candidates_for(template, assignment, submission, options)
@@ -52,14 +53,15 @@ def marked_version(
     return OtherVersion("The version that was marked", cells, modules)
 
 
-def handed_in_files(layout: Layout, options: Options, assignment: Assignment, student: str) -> dict[str, bytes]:
+def handed_in_files(
+    layout: Layout, options: Options, assignment: Assignment, student: str, folder: Path
+) -> dict[str, bytes]:
     """The student's own files by path, less the readable versions of the notebooks."""
-    submission = _submission_of(layout, options, assignment, student)
+    submission = _submission_of(layout, options, assignment, student, folder)
     with suppress(InputError):  # With a damaged ledger, the notes of an import are offered too.
         submission, _ = take_import_notes(submission, read_ledger(layout, assignment.name))
     return other_files(assignment, submission, options)
 
 
-def _submission_of(layout: Layout, options: Options, assignment: Assignment, student: str) -> Submission:
-    folder = layout.folder("submitted", assignment.name, student)
+def _submission_of(layout: Layout, options: Options, assignment: Assignment, student: str, folder: Path) -> Submission:
     return read_submission(folder, student, ignore=layout.ignore, options=options, given=assignment.files)

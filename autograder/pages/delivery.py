@@ -17,8 +17,8 @@ MAX_NAME_BYTES = 240  # Leaves room for a draft's longer name.
 
 def address_pages(layout: Layout, course_id: str, name: str, result: StudentResult, pages: dict[str, bytes]) -> None:
     """Write the exchange's secret and timestamp files, and a page for each notebook handed in under another name."""
-    steps = ("autograded", "submitted", "feedback")
-    graded, submitted, folder = (layout.folder(step, name, result.student) for step in steps)
+    graded, folder = (layout.folder(step, name, result.student) for step in ("autograded", "feedback"))
+    submitted = result.attempt.folder(layout, name, result.student)
 
     # The graded copy comes first: a later submission may have been collected, and these pages are not about it.
     secret = _first_text(SECRET, graded, submitted)

@@ -31,7 +31,7 @@ def put(layout, files, step="submitted"):
 
 
 def versions(layout, assignment=ASSIGNMENT):
-    found = handed_in_versions(layout, Options(), assignment, "ada", "hw1")
+    found = handed_in_versions(layout, Options(), assignment, "ada", "hw1", layout.folder("submitted", "hw", "ada"))
     for version in found:
         nbformat.validate({"cells": version.cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
     return {version.label: version.cells for version in found}
@@ -72,14 +72,14 @@ def test_a_link_is_named_and_not_followed(layout, tmp_path):
     (tmp_path / "other").write_text(json.dumps(right()))
     (tmp_path / "submitted/ada/hw/hw1.ipynb").symlink_to(tmp_path / "other")
     assert versions(layout) == {"hw1.ipynb was left out: it is a link, and links are never followed": []}
-    assert handed_in_files(layout, Options(), ASSIGNMENT, "ada") == {}
+    assert handed_in_files(layout, Options(), ASSIGNMENT, "ada", layout.folder("submitted", "hw", "ada")) == {}
 
 
 def test_only_the_students_own_other_files_are_offered(layout):
     own = {"report.pdf": b"%PDF", "own.py": b"mine", "cut.ipynb": b"{"}
     rest = {"hw1.ipynb": right(), "b.csv": b"given", "submission_secret.txt": b"s", ".DS_Store": b"x"}
     put(layout, own | rest)
-    assert handed_in_files(layout, Options(), WITH_DATA, "ada") == own
+    assert handed_in_files(layout, Options(), WITH_DATA, "ada", layout.folder("submitted", "hw", "ada")) == own
 
 
 def test_a_marked_version_comes_with_its_modules(layout):

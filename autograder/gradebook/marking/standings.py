@@ -8,6 +8,7 @@ import sqlalchemy as sql
 from msgspec import Struct
 from msgspec.structs import replace
 
+from autograder.course.lateness import AttemptChoice
 from autograder.course.marks import Mark, Rubric, ScoredCell, Scoring
 from autograder.course.results import CellResult
 from autograder.gradebook import database as db
@@ -42,6 +43,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     entered: Entered
     bases: dict[str, str]  # By grade_id, where they are known: see `grading.bases`.
     receipt: str  # Of the hand-in that was graded. Empty if nbgrader graded it.
+    attempt: AttemptChoice
     awaits_grading: bool  # The tests have changed since, or the student has handed in again.
 
     def scoring(self, rubric: Rubric) -> Scoring:
@@ -162,6 +164,7 @@ class StandingReader:
             entered=self._entered(student, question, stored, dict(zip(question.scored, rows, strict=True))),
             bases=bases,
             receipt=stored.receipt,
+            attempt=stored.attempt,
             awaits_grading=any(one.is_stale for one in automatic),
         )
 

@@ -40,7 +40,7 @@ def as_csv(results: Sequence[StudentResult]) -> bytes:
 
 def _row(result: StudentResult, questions: list[tuple[str, str]]) -> Row:
     """One student's row. It has a zero only where that was earned: work that awaits a person has no score yet."""
-    cells = () if result.status == "missing" else result.cells
+    cells = () if result.score is None else result.cells
     scores = {(cell.notebook, cell.grade_id): "review" if cell.score is None else cell.score for cell in cells}
     is_undecided = result.status == "review" and (result.score or 0) <= 0
     row: Row = [result.student, result.last_name, result.first_name, result.email, result.status]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from autograder.course.layout import Layout
 from autograder.course.results import StudentResult
 from autograder.errors import InputError
-from autograder.intake.receipt import is_from_another_hand_in
+from autograder.gradebook.automatic import UNGRADED
 from autograder.intake.timestamp import TIMESTAMP
 from autograder.lms.export.grade_column import Column, choose_column
 from autograder.lms.export.gradebooks import WRITERS, GradeSheet, can_identify
@@ -74,7 +74,7 @@ def prepare_upload(
     left_out: defaultdict[str, list[str]] = defaultdict(list)
     capped = []
     for recipient in recipients:
-        reason = _why_not_final(layout, assignment, recipient.result) or _why_not_wanted(recipient, sheet, system)
+        reason = _why_not_final(recipient.result) or _why_not_wanted(recipient, sheet, system)
         if reason:
             left_out[reason].append(_label(recipient))
             continue
@@ -124,15 +124,13 @@ def _target_column(
     return column
 
 
-def _why_not_final(layout: Layout, assignment: str, result: StudentResult) -> str:
+def _why_not_final(result: StudentResult) -> str:
     """Why a student has no final grade yet. Empty if they have one."""
-    graded, submitted = (layout.folder(step, assignment, result.student) for step in ("autograded", "submitted"))
-    # `out_of_date` misses new work after nbgrader's own grading, which stores no receipt.
-    if is_from_another_hand_in(graded, submitted):
+    if UNGRADED in result.notes:
         return "Their latest submission is not graded yet"
     if result.out_of_date:
         return "Their grade is out of date: run `autograder grade`"
-    if result.status == "missing":
+    if result.status == "missing" and result.score is None:
         return "Nothing handed in"
     if result.awaits_time:
         return f"Their time is unclear: write it in their {TIMESTAMP}, and grade again"
