@@ -6,6 +6,8 @@ from autograder.commands.import_ import Imported
 from autograder.lms.placing import Change, Placed
 from autograder.words import count, section, with_name
 
+_GIVE_TIMES = "To give the times, import again with --times and a file with the columns student and time."
+
 
 def describe(imported: Imported) -> str:
     """The summary of an import, for the terminal."""
@@ -20,10 +22,14 @@ def describe(imported: Imported) -> str:
     lines += section("Left as they were, because the course holds newer work; --force takes the zip's", _labels(older))
     lines += section("Marked LATE by Canvas", _labels(late))
     lines += section("Notes", notes)
+    lines += section("Groups", imported.group_warnings)
     lines += _unmatched(everyone)
     lines += section("Not placed", imported.download.unplaced)
     lines += _advice_on_ids(imported)
-    lines += _unknown_times(imported.download.system, current)
+    if imported.zone_of_times:
+        lines.append(f"Times without a zone were read in {imported.zone_of_times}.")
+    lines += section("Warning: times that were not used", imported.unused_times)
+    lines += _unknown_times(imported, current)
     if written or any(placed.change == Change.UPDATED for placed in everyone):
         lines.append(f"Next: autograder grade {imported.assignment}")
     return "\n".join(lines)
@@ -45,7 +51,9 @@ def _totals(imported: Imported) -> list[str]:
     changes = Counter(placed.change for placed in imported.placed)
     tally = ", ".join(f"{changes[change]} {change}" for change in Change if changes[change]) or "none placed"
     total = count(len(imported.placed), "submission")
-    lines = [f"{imported.assignment}: {total} from {imported.download.system.title()} ({tally})."]
+    system = imported.download.system
+    source = "plain files" if system == "plain" else system.title()
+    lines = [f"{imported.assignment}: {total} from {source} ({tally})."]
     if imported.absent:
         lines.append(f"On the roster with nothing in this zip: {imported.absent}.")
     if changes[Change.REPLACED] or any(len(placed.student.attempts) > 1 for placed in imported.placed):
@@ -77,14 +85,20 @@ def _advice_on_ids(imported: Imported) -> list[str]:
     return []
 
 
-def _unknown_times(system: str, current: list[Placed]) -> list[str]:
+def _unknown_times(imported: Imported, current: list[Placed]) -> list[str]:
     """The lines on work whose time is unknown, with the way to get the times."""
     untimed = [placed for placed in current if placed.record and not placed.record.time]
     if not untimed:
         return []
+    system = imported.download.system
     if system == "canvas":
-        return ["Canvas's download has no times, so under a late penalty, work marked LATE goes to review."]
-    if any(attempt.time for placed in untimed for attempt in placed.student.attempts):
+        consequence = "under a late penalty, work marked LATE goes to review"
+        if imported.zone_of_times:
+            return section(f"No time was given for the latest work of these, so {consequence}", _labels(untimed))
+        return [f"Canvas's download has no times, so {consequence}.", f"  {_GIVE_TIMES}"]
+    if system == "plain":
+        fix = _GIVE_TIMES
+    elif any(attempt.time for placed in untimed for attempt in placed.student.attempts):
         fix = "Import again with --timezone and the zone that the LMS shows its times in, such as Europe/London."
     elif system == "moodle" and not any(placed.student.row for placed in current):
         fix = "To get them, import again with --timezone, and with the grading worksheet as --roster."

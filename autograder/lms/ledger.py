@@ -30,8 +30,12 @@ class ImportRecord(Struct, frozen=True, kw_only=True):
     order: int | None = None  # The latest attempt's `Attempt.order`.
     packed: datetime | None = None  # When the zip was made, as far as it says.
     time: datetime | None = None  # When the work was handed in, in UTC.
+    is_time_given: bool = False  # The time is the grader's, from `--times`.
+    time_before: datetime | None = None  # Of the attempt that this one replaced in Canvas.
     late: bool = False  # As Canvas flags it.
     notes: tuple[str, ...] = ()
+    group: str = ""  # The name of the group whose work this is. Every member's record has the same.
+    shared_by: str = ""  # In a group from a roster's column, the student who handed the work in.
     replies: dict[str, str] = field(default_factory=dict)  # By notebook: how its feedback file's name must begin.
 
     @property
@@ -61,6 +65,8 @@ class Ledger(_LedgerHeader):
 
     title: str = ""  # The LMS's name for the assignment.
     students: dict[str, ImportRecord] = field(default_factory=dict)  # By student id.
+    # By student id and then by an attempt's digest, the number of its folder among the student's earlier attempts.
+    earlier: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submission, tuple[str, ...]]:

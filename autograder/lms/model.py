@@ -7,7 +7,8 @@ from msgspec import Struct, field
 from autograder.course.times import WrittenTime
 from autograder.disk.zips import ZipMember
 
-System = Literal["canvas", "moodle", "blackboard", "brightspace", "gradescope"]
+System = Literal["canvas", "moodle", "blackboard", "brightspace", "gradescope", "plain"]  # Plain is no LMS's.
+RECEIPT = "receipt.txt"  # The only upload of an empty attempt.
 
 
 class Identity(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -47,6 +48,8 @@ class Attempt(Struct, kw_only=True):
     uploads: list[UploadedFile] = field(default_factory=list)
     order: int | None = None  # Grows from one of a student's attempts to the next.
     time: WrittenTime | None = None
+    is_time_given: bool = False  # The time is the grader's, from `--times`.
+    is_superseded: bool = False  # The LMS counts another attempt, even if that is older.
     late: bool = False  # As Canvas flags it.
     is_empty: bool = False  # Its only upload is the LMS's receipt.
 

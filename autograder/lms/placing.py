@@ -17,14 +17,15 @@ from autograder.intake.model import Submission
 from autograder.intake.receipt import SECRET
 from autograder.intake.timestamp import TIMESTAMP, read_timestamp, timestamp_text
 from autograder.intake.versions import named_like
+from autograder.lms.ages import is_older, is_same_attempt, refreshed, without_stale_time
 from autograder.lms.attempts import merge_attempts
-from autograder.lms.ledger import IMPORT_NOTES, RESERVED, ImportRecord
-from autograder.lms.model import Attempt, System
+from autograder.lms.ledger import IMPORT_NOTES, LATE_NOTE, RESERVED, ImportRecord
+from autograder.lms.model import RECEIPT, Attempt, System
 from autograder.lms.staging import Staging
 from autograder.lms.students import Submitter
 from autograder.lms.unpacking import Unpacker, is_placeholder
 
-_ADDITIVE_SYSTEMS = ("canvas", "blackboard", "brightspace")  # There a new upload adds to the old: see `overlay`.
+_ADDITIVE_SYSTEMS = ("canvas", "blackboard", "brightspace")  # There a new upload adds to the old.
 
 
 class Change(StrEnum):
@@ -58,6 +59,7 @@ class Placer(Struct, frozen=True, kw_only=True):
     staging: Staging
     zone: tzinfo | None  # Of the LMS's times.
     clock: ExchangeClock
+    earlier: dict[str, dict[str, int]]  # The ledger's, which is updated in place.
     force: bool  # Take the download's work even where the course holds newer work.
 
     def place(self, student: Submitter, folder: Path, old: ImportRecord | None) -> Placed:
@@ -65,25 +67,28 @@ class Placer(Struct, frozen=True, kw_only=True):
 
         Other attempts that the course has not seen are kept among the earlier ones.
         """
-        # An empty attempt is the latest only if all are empty.
-        attempts = sorted(student.attempts, key=lambda attempt: (not attempt.is_empty, attempt.order or 0))
-        latest = attempts[-1]
+        attempts = student.attempts_in_order
         digests = [self._digest(attempt) for attempt in attempts]
+        holds_anothers_work = old and old.shared_by not in ("", student.id)
+        if old and holds_anothers_work and old.group != student.group and old.current != digests[-1]:
+            # That was shared with them by mistake, so it is no earlier attempt of theirs.
+            self.staging.set_aside(student.id, self.staging.earlier / student.id)
+            self.staging.set_aside(student.id, folder)
+            self.earlier.pop(student.id, None)
+            self._keep_as_earlier(student, attempts[:-1], seen=(), held={})
+            return self._write(student, folder, *self._completed(student, self._record(student, digests, None), {}))
+        new = without_stale_time(self._record(student, digests, old), old)
         seen = old.seen if old else ()
-        unseen = [attempt for attempt, digest in zip(attempts, digests, strict=True) if digest not in seen]
-        new = self._record(student, latest, digests, old)
         if folder.exists() and not self.force:
             if old and old.current == new.current:
-                if not unseen:
-                    return self._relabel(student, folder, old, _refreshed(old, new))
-                new = replace(new, time=new.time or old.time)
-            elif latest.is_empty or self._holds_newer_work(folder, old, new):
-                if old is None:
-                    return Placed(student, Change.OLDER, None)
-                self._keep_as_earlier(student, unseen)
-                return Placed(student, Change.OLDER, replace(old, seen=new.seen))
-        self._keep_as_earlier(student, [attempt for attempt in unseen if attempt is not latest])
-        return self._write(student, folder, attempts, old, new)
+                if set(digests) <= set(seen):
+                    self._keep_as_earlier(student, attempts[:-1], seen, held={})
+                    return self._relabel(student, folder, old, refreshed(old, new))
+                new = refreshed(old, new)
+            elif attempts[-1].is_empty or self._holds_newer_work(folder, old, new):
+                self._keep_as_earlier(student, attempts, seen, held={})
+                return Placed(student, Change.OLDER, replace(old, seen=new.seen) if old else None)
+        return self._replace(student, folder, old, new)
 
     def _digest(self, attempt: Attempt) -> str:
         """A digest by which the next import recognises an attempt. Ledgers store these digests."""
@@ -92,10 +97,9 @@ class Placer(Struct, frozen=True, kw_only=True):
         # Whether the attempt fits the limits is included, so that a raised limit brings its files in.
         return hashlib.sha256(repr((order, files, self.unpacker.fits(attempt))).encode()).hexdigest()[:20]
 
-    def _record(
-        self, student: Submitter, latest: Attempt, digests: list[str], old: ImportRecord | None
-    ) -> ImportRecord:
+    def _record(self, student: Submitter, digests: list[str], old: ImportRecord | None) -> ImportRecord:
         """The record of a student's attempts, without the notes that unpacking them gives."""
+        latest = student.attempts_in_order[-1]
         listed_before = old.listed if old else None
         seen_before = old.seen if old else ()
         return ImportRecord(
@@ -107,8 +111,11 @@ class Placer(Struct, frozen=True, kw_only=True):
             order=None if latest.is_empty else latest.order,
             packed=max((upload.entry.packed for upload in latest.uploads if upload.entry.packed), default=None),
             time=self._time(latest),
+            is_time_given=latest.is_time_given,
             late=latest.late,
-            replies=self._feedback_prefixes(latest),
+            group=student.group,
+            shared_by=student.shared_by,
+            replies={} if student.has_anothers_work else self._feedback_prefixes(latest),
         )
 
     def _time(self, attempt: Attempt) -> datetime | None:
@@ -132,7 +139,7 @@ class Placer(Struct, frozen=True, kw_only=True):
     def _holds_newer_work(self, folder: Path, old: ImportRecord | None, new: ImportRecord) -> bool:
         """Whether the work in the student's folder was handed in after the download's."""
         if old and old.system == new.system:
-            return _is_older(new, than=old)
+            return is_older(new, than=old)
         # The folder's work came another way, such as through nbgrader's exchange, so only the times can tell.
         held_time, _ = read_timestamp(Submission(student="", files=read_ordinary_files(folder)), self.clock)
         latest_possible = new.time
@@ -144,10 +151,35 @@ class Placer(Struct, frozen=True, kw_only=True):
     def _unpack(self, attempt: Attempt) -> tuple[Files, list[str]]:
         return self.unpacker.unpack(attempt, restore_names=self.system == "canvas")
 
-    def _keep_as_earlier(self, student: Submitter, attempts: list[Attempt]) -> None:
-        for attempt in attempts:
-            files, _ = self._unpack(attempt)
-            self.staging.put_in_earlier(student.id, files | {TIMESTAMP: timestamp_text(self._time(attempt))})
+    def _as_it_stood(self, attempts: list[Attempt], held: Files) -> tuple[Files, list[str]]:
+        """The last attempt's files, completed from the attempts before it and then from `held`, and notes on them."""
+        latest_files, unpacking_notes = self._unpack(attempts[-1])
+        versions = [latest_files]
+        versions += [self._unpack(attempt)[0] for attempt in reversed(attempts[:-1]) if not attempt.is_empty]
+        if held:
+            versions.append(held)
+        is_additive = self.system in _ADDITIVE_SYSTEMS
+        files, merging_notes = merge_attempts(versions, self.assignment, self.options, additive=is_additive)
+        return files, [*unpacking_notes, *merging_notes]
+
+    def _keep_as_earlier(self, student: Submitter, attempts: list[Attempt], seen: tuple[str, ...], held: Files) -> None:
+        """Stage a folder for each attempt that has none, and fill in the times that the others lacked.
+
+        An empty attempt is not kept: it holds no work to grade.
+        """
+        for index, attempt in enumerate(attempts):
+            digest, time = self._digest(attempt), self._time(attempt)
+            if number := self.earlier.get(student.id, {}).get(digest):
+                stamp = self.staging.earlier / student.id / str(number) / TIMESTAMP
+                is_correctable = attempt.is_time_given or self.system != "moodle"  # A worksheet has the latest's time.
+                if time and is_correctable and stamp.is_file():
+                    self.staging.put_file(stamp, timestamp_text(time))
+            elif digest not in seen and not attempt.is_empty:
+                files, notes = self._as_it_stood(attempts[: index + 1], held)
+                all_notes = [LATE_NOTE, *notes] if attempt.late else notes
+                our_files = _our_files(time, "".join(f"{note}\n" for note in all_notes).encode())
+                number = self.staging.put_in_earlier(student.id, files | our_files)
+                self.earlier.setdefault(student.id, {})[digest] = number
 
     def _relabel(self, student: Submitter, folder: Path, old: ImportRecord, new: ImportRecord) -> Placed:
         """Stage a new time or new notes for work that stays as it is."""
@@ -161,60 +193,49 @@ class Placer(Struct, frozen=True, kw_only=True):
             self.staging.put_file(folder / name, data)
         return Placed(student, Change.UPDATED if changed else Change.UNCHANGED, new)
 
-    def _write(
-        self, student: Submitter, folder: Path, attempts: list[Attempt], old: ImportRecord | None, new: ImportRecord
-    ) -> Placed:
-        """Stage a new folder: the last attempt's files, completed from the other attempts and the old folder."""
-        latest_files, unpacking_notes = self._unpack(attempts[-1])
-        held = {name: data for name, data in read_ordinary_files(folder).items() if name not in RESERVED}
-        if old and old.order == new.order:  # The same attempt, perhaps under a higher limit.
-            held = {name: data for name, data in held.items() if not is_placeholder(data)}
-        versions = [latest_files]
-        versions += [self._unpack(attempt)[0] for attempt in reversed(attempts[:-1]) if not attempt.is_empty]
-        if held:
-            versions.append(held)
-        is_additive = self.system in _ADDITIVE_SYSTEMS
-        files, merging_notes = merge_attempts(versions, self.assignment, self.options, additive=is_additive)
+    def _completed(self, student: Submitter, new: ImportRecord, held: Files) -> tuple[Files, ImportRecord]:
+        """The files for a student's folder, and the record with the notes on them."""
+        files, notes = self._as_it_stood(student.attempts_in_order, held)
         group_notes = [f"Group work, handed in by {student.group!r}."] if student.group else []
-        new = replace(new, notes=(*group_notes, *unpacking_notes, *merging_notes))
-        if old and files == held:
-            return self._relabel(student, folder, old, new)
+        return files, replace(new, notes=(*group_notes, *notes))
 
-        if folder.exists():
-            self.staging.move_to_earlier(student.id, folder)
-        our_files = {TIMESTAMP: timestamp_text(new.time), SECRET: secrets.token_hex(64).encode()}
-        if new.all_notes:
-            our_files[IMPORT_NOTES] = new.notes_file
-        self.staging.put_folder(folder, files | our_files)
+    def _replace(self, student: Submitter, folder: Path, old: ImportRecord | None, new: ImportRecord) -> Placed:
+        """Stage the latest attempt for a folder. What the folder holds becomes an earlier attempt, if it is another."""
+        is_same = old is not None and is_same_attempt(old, new)
+        held = {name: data for name, data in read_ordinary_files(folder).items() if name not in RESERVED}
+        if old and old.order == new.order:  # Perhaps the limit is higher now.
+            was_past_limit = any(map(is_placeholder, held.values()))
+            is_same = is_same or was_past_limit
+            held = {name: data for name, data in held.items() if not is_placeholder(data)}
+        files, new = self._completed(student, new, held)
+
+        needs_no_new_folder = is_same and files == held
+        if not needs_no_new_folder:
+            self._clear(student, folder, old, is_attempt=not is_same and list(held) != [RECEIPT])
+        if self.force and (number := self.earlier.get(student.id, {}).pop(new.current, None)):
+            self.staging.set_aside(student.id, self.staging.earlier / student.id / str(number))
+        older_work = {} if is_same or self.force else held
+        self._keep_as_earlier(student, student.attempts_in_order[:-1], old.seen if old else (), older_work)
+        if old and needs_no_new_folder:
+            return self._relabel(student, folder, old, new)
+        return self._write(student, folder, files, new)
+
+    def _clear(self, student: Submitter, folder: Path, old: ImportRecord | None, *, is_attempt: bool) -> None:
+        """Stage the move of what a student's folder holds, if it exists, out of the way."""
+        if not is_attempt:
+            self.staging.set_aside(student.id, folder)
+        elif folder.exists():
+            number = self.staging.move_to_earlier(student.id, folder)
+            if old:
+                self.earlier.setdefault(student.id, {})[old.current] = number
+
+    def _write(self, student: Submitter, folder: Path, files: Files, new: ImportRecord) -> Placed:
+        """Stage a new folder, in a place that has been cleared."""
+        self.staging.put_folder(folder, files | _our_files(new.time, new.notes_file))
         return Placed(student, Change.REPLACED if folder.exists() else Change.NEW, new)
 
 
-def _is_older(record: ImportRecord, *, than: ImportRecord) -> bool:
-    """Whether one import's work came before another's from the same LMS."""
-    was_seen = record.current in than.seen
-    if not record.order or not than.order or record.order == than.order:
-        return was_seen or _was_packed_before(record, than)
-    if record.order < than.order:
-        return True
-    # Moodle's order comes from the worksheet, which may be fresher than the zip beside it.
-    return record.system == "moodle" and was_seen and not _was_packed_before(than, record)
-
-
-def _was_packed_before(first: ImportRecord, second: ImportRecord) -> bool:
-    """Whether the first record's zip is known to be older than the second's."""
-    return bool(first.packed and second.packed and first.packed < second.packed)
-
-
-def _refreshed(old: ImportRecord, new: ImportRecord) -> ImportRecord:
-    """The updated record for files that were imported before.
-
-    A roster or a time zone may supply their time, and Canvas may have lifted its LATE flag.
-    """
-    if _was_packed_before(new, old):
-        new = replace(new, late=old.late)
-    # A later worksheet's time belongs to files that this zip doesn't hold.
-    is_time_of_other_files = old.order and new.order != old.order
-    if not new.time or is_time_of_other_files:
-        new = replace(new, time=old.time, order=old.order or new.order)
-    packed = old.packed if new.late == old.late else new.packed
-    return replace(new, notes=old.notes, packed=packed)
+def _our_files(time: datetime | None, notes: bytes) -> Files:
+    """What an import puts beside the files of one attempt."""
+    files = {TIMESTAMP: timestamp_text(time), SECRET: secrets.token_hex(64).encode()}
+    return files | {IMPORT_NOTES: notes} if notes else files

@@ -14,14 +14,14 @@ ID_FIELDS = ("id", "username", "number", "email")  # The fields of an Identity t
 
 # Each field's headers, as `squash` leaves them, best first.
 _HEADERS = {
-    "id": "downloadid lmsuserid",
+    "id": "downloadid lmsuserid canvasuserid",
     "username": "sisloginid username loginid login netid",
     "number": "sisuserid orgdefinedid idnumber studentid sid studentnumber",
     "email": "email emailaddress",
     "name": "student fullname name studentname",
     "first_name": "firstname givenname",
     "last_name": "lastname surname familyname",
-    "group": "group",
+    "group": "group groupname",
     "bare_id": "id",  # Canvas's download id. In any other table, a username or a student number.
     "section": "section",
     # The rest are the columns of Moodle's grading worksheet.
@@ -55,6 +55,12 @@ class Roster(Struct, frozen=True, kw_only=True):
     ids_of: System | None  # Whose download ids it holds. None for a column that the grader added, or none at all.
     points: tuple[str, ...] = ()  # Canvas's row of maximum points.
 
+    def possible_groups(self, row: RosterRow) -> tuple[str, ...]:
+        """The cells of a row that could name its group. In a translated worksheet, that column has no fixed place."""
+        if "group" in self.columns:
+            return (self.cell(row, "group"),)
+        return row.cells[2 : self.columns.get("grade", 0)] if self.ids_of == "moodle" else ()
+
     def cell(self, row: RosterRow, name: str) -> str:
         """A row's value for a field such as "group". Empty if the roster has no such column."""
         return row.cells[self.columns[name]].strip() if name in self.columns else ""
@@ -68,7 +74,9 @@ def read_roster(path: Path) -> Roster:
         cause = "No header row names a column that identifies students, such as ID, Identifier, Username or Email."
         raise InputError(path, cause, _FIX)
     ids_of = _whose_ids(header, columns)
-    if ids_of == "canvas":
+    if ids_of == "canvas" and "id" in columns:  # In the roster of a group set, user_id is the student number.
+        columns = named_columns(header, {"number": "userid"}) | columns
+    elif ids_of == "canvas":
         columns["id"] = columns["bare_id"]
     elif not ids_of and "bare_id" in columns:
         columns.setdefault("number" if "username" in columns else "username", columns["bare_id"])
@@ -87,6 +95,9 @@ def read_roster(path: Path) -> Roster:
         first_with_key = rows.setdefault(key, RosterRow(identity, tuple(cells)))
         if first_with_key.identity != identity:
             raise InputError(where, f"An earlier row has the same {key} for someone else.", "Correct one of the two.")
+        group = columns.get("group")
+        if group is not None and first_with_key.cells[group].strip() != cells[group].strip():
+            raise InputError(where, "An earlier row puts this student in another group.", "Delete one of the two.")
     if not rows:
         raise InputError(path, "This roster lists no students.", _FIX)
     return Roster(
@@ -139,6 +150,8 @@ def _whose_ids(header: list[str], columns: dict[str, int]) -> System | None:
     """The LMS whose own download ids a table holds, going by its header."""
     if "participant" in columns:
         return "moodle"
+    if "canvasuserid" in map(squash, header):
+        return "canvas"
     looks_like_canvas = "section" in columns or "student" in map(squash, header)
     if "bare_id" in columns and "id" not in columns and looks_like_canvas:
         return "canvas"

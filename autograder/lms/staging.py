@@ -24,12 +24,13 @@ class Staging:
     def __init__(self, layout: Layout, assignment: str) -> None:
         self._layout = layout
         self.home = ledger_path(layout, assignment).parent
-        self.earlier = self.home / "earlier"  # Holds STUDENT/1/, STUDENT/2/ and so on: the attempts that don't count.
+        self.earlier = self.home / "earlier"  # Holds STUDENT/1/, STUDENT/2/ and so on: each earlier attempt, once.
+        self._set_aside = self.home / "set_aside"  # Numbered likewise: what was replaced, but is no attempt.
         self._scratch = self.home / "staging"
         self._journal = self._scratch / "journal.json"
         self._folder_moves: list[tuple[Path, Path]] = []  # Each to a place that will be free by then.
         self._file_moves: list[tuple[Path, Path]] = []  # Each replaces whatever is there.
-        self._earlier_taken: set[Path] = set()
+        self._numbered_taken: set[Path] = set()
         self._scratch_numbers = count()
 
     def put_folder(self, folder: Path, files: Files) -> None:
@@ -46,13 +47,22 @@ class Staging:
             self._write(draft, data)
             self._file_moves.append((draft, path))
 
-    def put_in_earlier(self, student: str, files: Files) -> None:
-        """Stage these files as one of a student's earlier attempts."""
-        self.put_folder(self._new_earlier_path(student), files)
+    def put_in_earlier(self, student: str, files: Files) -> int:
+        """Stage these files as one of a student's earlier attempts. Returns its number."""
+        target = self._new_numbered_path(self.earlier / student)
+        self.put_folder(target, files)
+        return int(target.name)
 
-    def move_to_earlier(self, student: str, folder: Path) -> None:
-        """Stage the move of a student's present folder to their earlier attempts."""
-        self._folder_moves.append((folder, self._new_earlier_path(student)))
+    def move_to_earlier(self, student: str, folder: Path) -> int:
+        """Stage the move of a student's present folder to their earlier attempts. Returns its number."""
+        target = self._new_numbered_path(self.earlier / student)
+        self._folder_moves.append((folder, target))
+        return int(target.name)
+
+    def set_aside(self, student: str, folder: Path) -> None:
+        """Stage the move of a folder, if it exists, to where it is kept without being an attempt."""
+        if folder.exists():
+            self._folder_moves.append((folder, self._new_numbered_path(self._set_aside / student)))
 
     def commit(self, last_step: Callable[[], None]) -> None:
         """Make the staged changes, and then call `last_step`. If anything raises, the changes are undone."""
@@ -106,10 +116,10 @@ class Staging:
             make_folder(self._layout, self._scratch)
         return self._scratch / str(next(self._scratch_numbers))
 
-    def _new_earlier_path(self, student: str) -> Path:
-        numbered = (self.earlier / student / str(number) for number in count(1))
-        free = next(path for path in numbered if path not in self._earlier_taken and not path.exists())
-        self._earlier_taken.add(free)
+    def _new_numbered_path(self, parent: Path) -> Path:
+        numbered = (parent / str(number) for number in count(1))
+        free = next(path for path in numbered if path not in self._numbered_taken and not path.exists())
+        self._numbered_taken.add(free)
         return free
 
     def _write(self, path: Path, data: bytes) -> None:

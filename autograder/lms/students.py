@@ -23,8 +23,20 @@ class Submitter(Struct, kw_only=True):
     row: RosterRow | None
     attempts: list[Attempt] = field(default_factory=list)
     group: str = ""  # The name or the members of the group that handed the work in.
+    shared_by: str = ""  # In a group from a roster's column, the student who handed the work in.
+    is_team_of_moodle: bool = False  # The author is their team.
     is_unmatched: bool = False  # A roster was given, and no row of it is surely theirs.
     shares_a_name: bool = False  # They are unmatched because their name alone cannot tell which row is theirs.
+
+    @property
+    def attempts_in_order(self) -> list[Attempt]:
+        """Their attempts, ending with the latest. An empty attempt is the latest only if all are empty."""
+        return sorted(self.attempts, key=lambda one: (not one.is_empty, not one.is_superseded, one.order or 0))
+
+    @property
+    def has_anothers_work(self) -> bool:
+        """Whether their attempts were handed in by another member of a roster's group."""
+        return self.shared_by not in ("", self.id)
 
 
 class StudentIds:
@@ -44,8 +56,9 @@ class StudentIds:
         self._imported_by_author: defaultdict[str, list[str]] = defaultdict(list)
         self._anonymous_by_order: defaultdict[int | None, list[str]] = defaultdict(list)
         for student, record in ledger.students.items():
-            if record.system == system:
-                self._author_of[student] = record.author.id
+            if record.system == system and record.author.id:
+                if system != "plain":  # There one student may go by another of their names each time.
+                    self._author_of[student] = record.author.id
                 self._imported_by_author[record.author.id].append(student)
                 if record.author.is_anonymous and record.order:
                     self._anonymous_by_order[record.order].append(student)
@@ -64,6 +77,7 @@ class StudentIds:
                         student.group = ", ".join(member.name or member.id for member in attempt.authors)
                     elif len(by_author[author.id]) > 1:
                         student.group = author.name
+                        student.is_team_of_moodle = True
                     if self._roster and not rows[author.id] and not author.is_anonymous:
                         student.is_unmatched = True
                         has_namesake = bool(self._roster.by_name(author))
@@ -71,23 +85,29 @@ class StudentIds:
         return sorted((student for group in by_author.values() for student in group), key=lambda student: student.id)
 
     def people_to_enrol(self, submitters: list[Submitter]) -> list[Person]:
-        """Those who handed work in and, so that they show as missing, the rest of the roster."""
-        people = [self._person(student.id, student.author, student.row) for student in submitters]
+        """Those who have work and, so that they show as missing, the rest of the roster."""
+        return [self._person(one.id, one.author, one.row) for one in (*submitters, *self.absent(submitters))]
+
+    def absent(self, submitters: list[Submitter]) -> list[Submitter]:
+        """Those on the roster who are surely none of the submitters, without attempts."""
         if not self._roster or any(student.author.is_anonymous for student in submitters):
-            return people
-        may_have_handed_in = set()
+            return []
+        may_have_handed_in = {student.row for student in submitters}
         for student in submitters:
             may_have_handed_in.update(self._roster.of_author(self._system, student.author))
             if not student.row:
                 may_have_handed_in.update(self._roster.by_name(student.author))
+        taken = {student.id for student in submitters}
+        absent = []
         for row in self._roster.roster.rows:
             if row in may_have_handed_in:
                 continue
             author = Identity(id=row.identity.id if self._roster.has_download_ids(self._system) else "")
             student_id = self._choose_id(author, row)
-            if student_id not in self._author_of:
-                people.append(self._person(student_id, author, row))
-        return people
+            is_someone_elses = author.id and self._author_of.get(student_id, author.id) != author.id
+            if student_id not in taken and not is_someone_elses:
+                absent.append(Submitter(id=student_id, author=author, row=row))
+        return absent
 
     def _rows_by_author(self, download: Download) -> dict[str, list[RosterRow]]:
         """Each author's rows of the roster. A row that several authors claim goes to none of them by name alone."""
@@ -139,6 +159,8 @@ class StudentIds:
         """The id of the one student in the gradebook who has one of this person's ids, if any."""
         keys = [("lms", self._lasting_id(author)), ("id", person.username), ("email", person.email)]
         keys += [("id", person.email), ("id", person.number)]
+        if self._system == "plain" and author.id:
+            keys += [(kind, author.id) for kind in ("id", "email", "lms")]
         for kind, value in keys:
             students = self._enrolled_by_key.get((kind, value.casefold()), [])
             if len(students) == 1:
@@ -151,7 +173,7 @@ class StudentIds:
 
     def _lasting_id(self, author: Identity) -> str:
         """The author's id in the LMS, if it holds for other assignments too. Moodle's and anonymous ones don't."""
-        return "" if self._system == "moodle" or author.is_anonymous else author.id
+        return "" if self._system in ("moodle", "plain") or author.is_anonymous else author.id
 
     def _person(self, student: str, author: Identity, row: RosterRow | None) -> Person:
         """What to tell the gradebook about a student. An empty field leaves what the gradebook has."""

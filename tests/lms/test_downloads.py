@@ -9,11 +9,12 @@ from lms_samples import receipt, zipped
 from autograder.errors import InputError
 from autograder.lms.archive import Archive
 from autograder.lms.downloads import read_download
+from autograder.lms.downloads.plain import CourseNames
 
 
 def read(files):
     data = files if isinstance(files, bytes) else zipped(files)
-    return read_download(Archive(io.BytesIO(data), "sample.zip"))
+    return read_download(Archive(io.BytesIO(data), "sample.zip"), CourseNames(assignment="hw"))
 
 
 def brief(download):
@@ -129,7 +130,7 @@ def test_stray_files_are_reported_and_clutter_is_not():
         (b"<html>Log in</html>", "not a zip"),
         (zipped({"a_1_2_hw.ipynb": "x"})[:-30], "cut short"),
         ({}, "no submission"),
-        ({"a.ipynb": "", "b.ipynb": "", "c.py": "", "data_2026_03_04.csv": ""}, "not a download from"),
+        ({"hw.ipynb": "", "b.ipynb": "", "c.py": "", "data_2026_03_04.csv": ""}, "not a download from"),
         ({"submission_1/a": ""}, "is missing"),
         ({"submission_1/a": "", "submission_metadata.yml": "a: [b"}, "not valid YAML"),
         ({"submission_1/a": "", "submission_metadata.yml": "[" * 500}, "nested more than"),
@@ -149,5 +150,5 @@ def test_a_damaged_zip_gives_a_message_or_the_true_bytes(damage):
         data[place % len(data)] = value
     with suppress(InputError):
         archive = Archive(io.BytesIO(data), "sample.zip")
-        for attempt in read_download(archive).attempts:
+        for attempt in read_download(archive, CourseNames()).attempts:
             assert [archive.read(upload.entry) for upload in attempt.uploads] == [b"work"] * len(attempt.uploads)

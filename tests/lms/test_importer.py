@@ -115,7 +115,7 @@ def test_work_from_the_exchange_is_compared_by_time(sample, held, kept):
     save(sample.root / "submitted/51207/hw1/timestamp.txt", f"{held} 12:00:00.123456 UTC")
     sample.take({upload("105 PM", "sums.ipynb"): SUMS}, timezone="UTC")
     assert sample.work("51207") == {"sums.ipynb": kept}
-    assert sample.earlier("51207") == ([WRONG] if kept == SUMS else [])
+    assert sample.earlier("51207") == [WRONG if kept == SUMS else SUMS]
 
 
 def test_a_time_needs_its_zone_and_can_be_added_later(sample):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autograder.course.times import WrittenTime, read_times, sort_key
 from autograder.disk.zips import ZipMember
 from autograder.lms.archive import Archive
-from autograder.lms.model import Attempt, Download, Identity, UploadedFile
+from autograder.lms.model import RECEIPT, Attempt, Download, Identity, UploadedFile
 
 # The word "attempt" may be in the site's language.
 NAME = re.compile(
@@ -76,7 +76,7 @@ def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Do
         attempts.append(
             Attempt(
                 authors=(Identity(id=username, username=username, name=receipt.name),),
-                uploads=uploads or [UploadedFile("receipt.txt", receipt_entries[prefix])],
+                uploads=uploads or [UploadedFile(RECEIPT, receipt_entries[prefix])],
                 order=sort_key(time_in_name),
                 time=times[receipt.date] or time_in_name,
                 is_empty=not uploads,

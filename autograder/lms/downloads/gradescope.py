@@ -26,7 +26,10 @@ def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Do
     # Only the metadata beside the folders is Gradescope's. A file of that name inside a folder is a student's.
     top = min((entry.path[: match.start()] for entry, match in matches), key=len)
     metadata = _read_metadata(archive, top + METADATA)
-    submissions = {match["folder"]: _value(metadata, match["folder"]) for _, match in matches}
+    history = _history(metadata)
+    submissions = {
+        match["folder"]: _value(metadata, match["folder"]) or history.get(match["folder"]) for _, match in matches
+    }
     times = read_times(_text(submission, "created_at") for submission in submissions.values())
     attempts: dict[str, Attempt] = {}
     for entry, match in matches:
@@ -34,6 +37,7 @@ def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Do
         if folder not in attempts:
             time = times[_text(submissions[folder], "created_at")]
             attempts[folder] = Attempt(authors=_authors(submissions[folder]), order=int(match["number"]), time=time)
+            attempts[folder].is_superseded = not _value(metadata, folder)
         attempts[folder].uploads.append(UploadedFile(match["file"], entry))
     ownerless = [folder for folder, attempt in attempts.items() if not attempt.authors]
     return Download(
@@ -41,6 +45,18 @@ def read(archive: Archive, matches: list[tuple[ZipMember, re.Match[str]]]) -> Do
         attempts=[attempt for attempt in attempts.values() if attempt.authors],
         unplaced=[f"{folder}/: {METADATA} names no student for it" for folder in ownerless],
     )
+
+
+def _history(metadata: Any) -> dict[str, Any]:
+    """The submissions that the active ones replaced, by the folder that each would have."""
+    history = {}
+    for active in metadata.values() if isinstance(metadata, dict) else ():
+        listed = _value(active, "history")
+        for past in listed if isinstance(listed, list) else ():
+            submitters = _value(past, "submitters") or _value(active, "submitters")
+            folder = f"submission_{_text(past, 'id')}"
+            history[folder] = {"submitters": submitters, "created_at": _text(past, "created_at")}
+    return history
 
 
 def _read_metadata(archive: Archive, path: str) -> Any:
