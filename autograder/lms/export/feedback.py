@@ -75,7 +75,7 @@ def _upload_name(system: str, recipient: Recipient, page_name: str) -> str | Non
     record = recipient.record if recipient.record and recipient.record.system == system else None
     if system in ("canvas", "brightspace"):
         prefix = record.replies.get(Path(page_name).stem) if record else None
-    elif system == "moodle" and record:
+    elif system == "moodle" and record and record.author.id:
         prefix = moodle.feedback_folder(record.author)
     elif recipient.problem:
         prefix = None
@@ -89,7 +89,8 @@ def _upload_name(system: str, recipient: Recipient, page_name: str) -> str | Non
 
 def _why_unnamed(system: str, recipient: Recipient) -> str:
     """Why a student's pages have no name that the LMS would take."""
-    if system == "moodle" and recipient.record and recipient.record.system == system:
+    record = recipient.record
+    if system == "moodle" and record and record.system == system and record.author.id:
         return "Moodle takes no zip of feedback for its default group: upload their pages by hand"
     return recipient.problem or f"Not imported from {system.title()} with a file"
 

@@ -3,8 +3,8 @@
 import zipfile
 
 import pytest
-from lms_samples import book
-from support import save
+from lms_samples import book, table
+from support import run, save
 
 from autograder.course.results import StudentResult
 from autograder.lms.export.feedback import pack_feedback
@@ -77,3 +77,31 @@ def test_a_single_student_is_named_by_participant_id_even_if_not_imported(sample
         "Ana Núñez_13_assignsubmission_file_/sums.html": "ana",
         "Bo van Dam_14_assignsubmission_file_/sums.html": "bo",
     }
+
+
+def test_members_of_a_rosters_group_each_get_their_own_page(sample):
+    roster = "Username,Name,Group\nana,Ana Núñez,red\nbo,Bo van_Dam,red\n"
+    sample.take({"Ana Núñez_13_assignsubmission_file/sums.ipynb": SUMS}, roster)
+    assert pack(sample, [result("ana"), result("bo")], worksheet())[0] == {
+        "Ana Núñez_13_assignsubmission_file_/sums.html": "ana",
+        "Bo van Dam_14_assignsubmission_file_/sums.html": "bo",
+    }
+
+
+@pytest.mark.slow
+def test_groups_get_their_grades_and_pages_through_the_commands(sample):
+    groups = {"ana": "Lab 1-11", "bo": "Lab 1-11", "cy": "Lab 11-1", "di": "Default group"}
+    folders = {"Lab 1-11_12_assignsubmission_file": 1, "Lab 11-1_13_assignsubmission_file": 2}
+    (sample.root / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "sample"\n')
+    work = {
+        f"{folder}/{name}.ipynb": book(name, value) for folder, value in folders.items() for name in ("sums", "squares")
+    }
+    sample.take(work, worksheet(groups))
+    run(sample.root, "autograder", "grade", "hw1")
+    run(sample.root, "autograder", "feedback", "hw1")
+    arguments = ["--format", "moodle", "--roster", sample.outside / "roster.csv", "--feedback-zip", "pages.zip"]
+    rows = table(run(sample.root, "autograder", "export", "hw1", *arguments).stdout)
+    assert {row[2]: row[4] for row in rows[1:]} == {"ana": "10", "bo": "10", "cy": "0"}
+    with zipfile.ZipFile(sample.root / "pages.zip") as packed:
+        assert sorted(packed.namelist()) == sorted(name.replace("/", "_/").replace("ipynb", "html") for name in work)
+        assert "Cy 山田" in packed.read("Lab 11-1_13_assignsubmission_file_/sums.html").decode()

@@ -6,6 +6,7 @@ from support import save
 
 from autograder.course.results import StudentResult
 from autograder.errors import InputError
+from autograder.gradebook.automatic import UNGRADED
 from autograder.lms.export.feedback import pack_feedback
 from autograder.lms.export.upload import prepare_upload
 
@@ -108,9 +109,7 @@ def test_a_decision_made_in_the_lms_stands(sample, system, roster, reason):
 
 
 def test_a_grade_for_an_earlier_submission_is_left_out(sample):
-    save(sample.root / "submitted/mquill/hw1/submission_secret.txt", "new")
-    save(sample.root / "autograded/mquill/hw1/submission_secret.txt", "old")
-    upload = export(sample, "canvas", CLASS, CANVAS)
+    upload = export(sample, "canvas", [result("mquill", notes=(UNGRADED,)), result("hyamada")], CANVAS)
     assert (b"mquill" in upload.content, "not graded yet (1)" in account(upload)) == (False, True)
 
 
