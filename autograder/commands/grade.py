@@ -16,6 +16,7 @@ from autograder.engine.pool import cores
 from autograder.errors import InputError, suggest
 from autograder.gradebook.calendar import TermCalendar
 from autograder.gradebook.penalties import refresh_penalties
+from autograder.gradebook.reader import UNSETTLED_SLIP_DAYS
 from autograder.gradebook.registered import load_assignment
 from autograder.gradebook.students import read_students
 from autograder.grading.grader import Grader
@@ -116,6 +117,9 @@ def _late_warnings(course: Course, name: str, results: list[StudentResult]) -> l
     if course.gradebook.late_rule.has_penalty and results and not any(result.lateness for result in results):
         fix = f'Set one with `nbgrader db assignment add {name} --duedate="2030-03-01 17:00:00 UTC"`.'
         warnings.append(f"{name} has no due date, so nobody is late. {fix}")
+    if unsettled := [result.student for result in results if UNSETTLED_SLIP_DAYS in result.notes]:
+        cause = f"Under review, as an earlier assignment with an unclear time may take their slip days: {listing(unsettled)}."
+        warnings.append(f"{cause} Grade that assignment to see what it needs.")
     charged = [result.student for result in results if result.late_penalty]
     if charged and not course.gradebook.late_rule.has_penalty:
         cause = f"No late penalty is configured, so those in the gradebook were kept: {listing(charged)}."

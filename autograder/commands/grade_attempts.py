@@ -18,7 +18,7 @@ from autograder.grading.bases import bases_of
 from autograder.grading.grader import Grader
 from autograder.intake.folder import read_submission
 from autograder.intake.model import Submission
-from autograder.intake.receipt import receipt_of
+from autograder.intake.receipt import NOT_WORK, receipt_of
 from autograder.intake.timestamp import read_timestamp
 from autograder.lms.kept_attempts import KeptAttempts
 from autograder.lms.ledger import read_ledger, take_earlier_notes, take_import_notes
@@ -32,6 +32,12 @@ class HandIn(Struct, frozen=True, kw_only=True):
     time: datetime | None
     has_unclear_time: bool
     is_flagged_late: bool
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nothing but what the exchange or an import put there."""
+        submission = self.submission
+        return not (submission.files.keys() - NOT_WORK or submission.skipped or submission.refusal)
 
 
 class CountingHandIn(Struct, frozen=True):
@@ -71,7 +77,12 @@ class AttemptPicker:
                 for folder in folders if len(folders) > 1 else ():
                     hand_in = self._read(student, folder)
                     path = relpath(folder, course.layout.root)
-                    record = AttemptRecord(folder=path, time=hand_in.time, is_flagged_late=hand_in.is_flagged_late)
+                    record = AttemptRecord(
+                        folder=path,
+                        time=hand_in.time,
+                        is_flagged_late=hand_in.is_flagged_late,
+                        is_empty=hand_in.is_empty,
+                    )
                     self._attempts.setdefault(student, []).append(record)
                     work, _ = fingerprints.of_submission(hand_in.submission)
                     fingerprint = fingerprint_of[path] = fingerprints.digest(rules, student, work)[:24]
@@ -135,6 +146,10 @@ class AttemptPicker:
         return AttemptScore(
             fingerprint="" if graded.faulty else fingerprint,
             points={book.name: sum(result.score or 0.0 for result in book.results) for book in graded.notebooks},
+            attainable={
+                book.name: sum(one.max_score if one.score is None else one.score for one in book.results)
+                for book in graded.notebooks
+            },
             undecided=undecided,
             by_hand=fingerprints.digest(by_hand)[:12],
         )

@@ -21,6 +21,7 @@ class Lateness(Struct, frozen=True, kw_only=True):
     days: int = 0  # Each day or part of one. Zero for work that is on time, within the grace, or of unknown time.
     slip_days_used: int = 0
     slip_days_left: int = 0  # After this assignment.
+    is_unsettled: bool = False  # The slip days that it used may turn out to be spent already.
     share: float = 0.0  # Of the points earned, which it costs under our own rule.
 
     @property
@@ -36,6 +37,7 @@ class Deadline(Struct, frozen=True, kw_only=True):
     due: datetime
     is_extended: bool
     slip_days: int
+    is_unsettled: bool = False  # An earlier assignment, whose time is unclear, may yet spend some of them.
 
     def lateness(self, handed_in: datetime | None) -> Lateness:
         """What handing in at this time comes to."""
@@ -49,6 +51,7 @@ class Deadline(Struct, frozen=True, kw_only=True):
             days=days,
             slip_days_used=used,
             slip_days_left=self.slip_days - used,
+            is_unsettled=self.is_unsettled and used > 0 and self.rules.late_percent_per_day > 0,
             share=min((days - used) * self.rules.late_percent_per_day / 100, 1.0),
         )
 
@@ -58,6 +61,7 @@ class AttemptScore(Struct, frozen=True, kw_only=True):
 
     fingerprint: str  # Of all that decided it. Empty if it should be graded again.
     points: dict[str, float]  # By notebook.
+    attainable: dict[str, float]  # The same, if a person gave full points to all that awaits one.
     undecided: float  # The points of the tests that were left to a person.
     by_hand: str  # A digest of the answers that people mark.
 
@@ -68,6 +72,7 @@ class AttemptRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folder: str  # From the course folder.
     time: datetime | None = None
     is_flagged_late: bool = False  # By Canvas, which gives no times.
+    is_empty: bool = False
     score: AttemptScore | None = None  # Known only where the best attempt counts.
 
 
@@ -104,7 +109,7 @@ def counting_position(
     rule: AttemptRule,
     attempts: Sequence[AttemptRecord],
     deadline: Deadline | None,
-    after_penalty: Callable[[AttemptScore, datetime | None], float],
+    after_penalty: Callable[[dict[str, float], datetime | None], float],
 ) -> int | None:
     """The position of the attempt that counts, or None if that takes scores which are not known."""
 
@@ -114,15 +119,19 @@ def counting_position(
             return int(attempt.is_flagged_late)
         return deadline.lateness(attempt.time).days if deadline else 0
 
-    latest_first = range(len(attempts) - 1, -1, -1)
-    if rule == "latest":
-        return latest_first[0]
+    latest = len(attempts) - 1
+    latest_first = [position for position in range(latest, -1, -1) if not attempts[position].is_empty]
+    if rule == "latest" or not latest_first:
+        return latest
     if rule == "latest_on_time":
         return next((position for position in latest_first if not days_late(position)), latest_first[0])
     scores = [attempt.score for attempt in attempts if attempt.score]
     if len(scores) < len(attempts):
         return None
-    merits = [(after_penalty(score, one.time), score.undecided) for one, score in zip(attempts, scores, strict=True)]
-    best = [position for position in latest_first if merits[position] == max(merits)]
+    merits = {
+        at: [after_penalty(points, attempts[at].time) for points in (scores[at].points, scores[at].attainable)]
+        for at in latest_first
+    }
+    best = [position for position in latest_first if merits[position] == max(merits.values())]
     # Of equals the latest counts, unless an earlier one with the same written answers is less late.
     return min((position for position in best if scores[position].by_hand == scores[best[0]].by_hand), key=days_late)

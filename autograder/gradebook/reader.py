@@ -27,6 +27,7 @@ from autograder.intake.receipt import is_from_another_hand_in, receipt_of
 from autograder.words import is_text
 
 OUTDATED_MARK = "The tests or the points have changed since a grader marked this, so they will look again."
+UNSETTLED_SLIP_DAYS = "This uses slip days, and the time of an earlier assignment must be settled first."
 UNCLEAR_TIME = "The time of this submission is unclear, so a grader will decide whether it was late."
 
 
@@ -132,7 +133,7 @@ class _ResultReader:
         outdated = {
             key: one for key, one in describing.items() if one.is_outdated(self._cells_now(key[0], one, grades))
         }
-        doubted = {(notebook, grade_id) for (notebook, _), one in outdated.items() for grade_id in one.scores}
+        doubted = {(notebook, cell) for (notebook, _), one in outdated.items() for cell in one.scores or one.grade_ids}
         scored = self._score_cells(stored, grades, doubted)
         has_marks = any(row.manual_score is not None for row in grades.values())
         if stored.empty and not scored.points and not has_marks:
@@ -150,9 +151,12 @@ class _ResultReader:
                 (comments if is_current else earlier)[key] = record.mark.comment
         awaits_time = self._awaits_time(missing, stored)
         notes = (UNCLEAR_TIME, *stored.notes) if awaits_time else stored.notes
+        awaits_slip_days = bool(missing.lateness and missing.lateness.is_unsettled)
+        if awaits_slip_days:
+            notes = (UNSETTLED_SLIP_DAYS, *notes)
         return replace(
             missing,
-            status="review" if is_open or awaits_time else "graded",
+            status="review" if is_open or awaits_time or awaits_slip_days else "graded",
             score=round(scored.points - penalty, 9),
             late_penalty=penalty,
             extra_credit=scored.extra_credit,

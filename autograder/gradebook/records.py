@@ -87,6 +87,11 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     time: datetime
     change: str  # The id of the change that made it.
 
+    @property
+    def grade_ids(self) -> list[str]:
+        """The cells that take the question's score."""
+        return [cell.grade_id for cell in self.cells]
+
     def is_about(self, bases: Mapping[str, str]) -> bool:
         """Whether the work with these bases is the work that was marked, as far as is known."""
         return all(bases.get(grade_id, basis) == basis for grade_id, basis in self.bases.items())
@@ -102,8 +107,10 @@ class StoredMark(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """
         then = {cell.grade_id: cell for cell in self.cells}
         now = [cell for cell in cells if cell.grade_id in then]
-        if not self.scores or all(cell == then[cell.grade_id] for cell in now):
+        if not self.mark.is_scored or all(cell == then[cell.grade_id] for cell in now):
             return False
+        if any(cell.automatic is None and cell.grade_id not in self.scores for cell in now):
+            return True
         for cell in (cell for cell in now if cell.grade_id in self.scores):
             if (then[cell.grade_id].automatic or 0.0) <= self.scores[cell.grade_id] < (cell.automatic or 0.0):
                 return True

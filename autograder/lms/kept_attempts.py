@@ -18,8 +18,8 @@ from autograder.disk import MB
 from autograder.disk.folders import read_ordinary_files, remove, write_folder
 from autograder.disk.replacing import Renames
 from autograder.intake.model import Submission
-from autograder.intake.receipt import hand_in_id
-from autograder.intake.timestamp import time_in_folder
+from autograder.intake.receipt import SECRET, hand_in_id
+from autograder.intake.timestamp import TIMESTAMP, time_in_folder
 from autograder.lms.ledger import ledger_path
 
 MOST_ATTEMPTS = 100  # Of one student at one assignment. Older ones are not considered.
@@ -59,6 +59,7 @@ class KeptAttempts:
                 self._keep(folder, student, home / key)
         if key := hand_in_id(current):
             self._keep(current, student, home / key)  # It may have been repaired since it was first kept.
+            _drop_corrected(home, home / key)
         imported = (ledger_path(self._layout, name).parent / "earlier" / student).glob("[0-9]*")
         earlier = [*sorted(imported, key=lambda folder: folder.name.zfill(9)), *sorted(home.glob("[!.]*"))]
         distinct: dict[object, Path] = {}
@@ -94,3 +95,15 @@ class KeptAttempts:
         with Renames() as renames:
             renames.replace(target, new=new, keep_old_at=old)
         remove(old)
+
+
+def _drop_corrected(home: Path, newest: Path) -> None:
+    """Remove the copies that differ from the newest only in their time. With no secret, that is a corrected time."""
+
+    def without_time(folder: Path) -> dict[str, bytes]:
+        return read_ordinary_files(folder) | {TIMESTAMP: b""}
+
+    if not (newest / SECRET).exists():
+        for folder in list(home.glob("[!.]*")):
+            if folder != newest and without_time(folder) == without_time(newest):
+                remove(folder)

@@ -35,9 +35,15 @@ def test_each_day_or_part_of_one_counts_from_the_due_time(late, slip_days, days,
 
 
 def attempt(hours, points=0, essay="", undecided=0):
-    score = AttemptScore(fingerprint="", points={"hw": points}, undecided=undecided, by_hand=essay)
+    score = AttemptScore(
+        fingerprint="",
+        points={"hw": points},
+        attainable={"hw": points + undecided + 4 * bool(essay)},
+        undecided=undecided,
+        by_hand=essay,
+    )
     time = None if hours == "LATE" or hours is None else DUE + timedelta(hours=hours)
-    return AttemptRecord(folder="", time=time, is_flagged_late=hours == "LATE", score=score)
+    return AttemptRecord(folder="", time=time, is_flagged_late=hours == "LATE", is_empty=essay is None, score=score)
 
 
 @pytest.mark.parametrize(
@@ -53,11 +59,15 @@ def attempt(hours, points=0, essay="", undecided=0):
         ("best", 1, [attempt(-5, 8), attempt(1, 8)], 0),
         ("best", 1, [attempt(-5, 8), attempt(1, 8, essay="finished")], 1),
         ("best", 0, [attempt(-5, 0, undecided=10), attempt(-1, 0)], 0),
+        ("best", 0, [attempt(-5, 0, essay="good"), attempt(24 * 14, 3, essay="goood")], 0),
+        ("best", 0, [attempt(-5, 0), attempt(1, 0, essay="written at last")], 1),
+        ("best", 0, [attempt(-5, 0), attempt(-1, 0, essay=None)], 0),
+        ("latest_on_time", 0, [attempt(-5, essay=None), attempt(1)], 1),
     ],
 )
 def test_the_attempt_that_counts(rule, slip_days, attempts, position):
-    def after_penalty(score, time):
-        return score.points["hw"] * (1 - deadline(slip_days).lateness(time).share)
+    def after_penalty(points, time):
+        return points["hw"] * (1 - deadline(slip_days).lateness(time).share)
 
     assert counting_position(rule, attempts, deadline(slip_days), after_penalty) == position
 

@@ -234,6 +234,35 @@ def test_full_credit_sets_a_lower_mark_aside_until_the_tag_is_removed(term):
             assert book.find_submission("zeta", "ada").score == score
 
 
+@pytest.mark.parametrize(
+    ("earlier", "status", "score"),
+    [("empty", "graded", 3), ("unclear", "review", 3), ("handed in again", "graded", 2.7), ("ungraded", "graded", 2.7)],
+)
+def test_the_slip_days_that_an_earlier_assignment_leaves(tmp_path, earlier, status, score):
+    term = Term(tmp_path, CONFIG.replace("best", "latest"), ["zeta", "beta"])
+    folder = tmp_path / "submitted/ada/zeta"
+    term.send("ada", "zeta", "2026-03-08 10:00:00", collect=True)
+    if earlier == "empty":
+        (folder / "zeta.ipynb").unlink()
+    elif earlier != "ungraded":
+        save(folder / "timestamp.txt", "03/04/2026 10:00" if earlier == "unclear" else "2026-03-01 10:00:00 UTC")
+    if earlier != "ungraded":
+        grade_class(term.course, "zeta")
+    if earlier == "handed in again":
+        term.send("ada", "zeta", "2026-03-08 11:00:00", collect=True)
+    term.send("ada", "beta", "2026-03-21 10:00:00", essay="", collect=True)
+    grade_class(term.course, "beta")
+    assert (term.result("ada", "beta").status, term.result("ada", "beta").score) == (status, score)
+
+
+def test_a_corrected_time_is_no_new_attempt(term):
+    save(term.root / "submitted/ada/zeta/zeta.ipynb", term.work("zeta", essay=""))
+    for day in ("01", "10"):
+        save(term.root / "submitted/ada/zeta/timestamp.txt", f"2026-03-{day} 10:00:00 UTC")
+        grade_class(term.course, "zeta")
+    assert (term.result("ada").score, term.result("ada").attempt.attempts) == (1.8, ())
+
+
 def test_a_broken_test_builds_once_it_is_given_to_everyone(term):
     path = term.root / "source/zeta/zeta.ipynb"
     book = json.loads(path.read_text())
