@@ -118,7 +118,7 @@ def _late_warnings(course: Course, name: str, results: list[StudentResult]) -> l
         fix = f'Set one with `nbgrader db assignment add {name} --duedate="2030-03-01 17:00:00 UTC"`.'
         warnings.append(f"{name} has no due date, so nobody is late. {fix}")
     if unsettled := [result.student for result in results if UNSETTLED_SLIP_DAYS in result.notes]:
-        cause = f"Under review, as an earlier assignment with an unclear time may take their slip days: {listing(unsettled)}."
+        cause = f"Under review, as earlier work of unclear time may take their slip days: {listing(unsettled)}."
         warnings.append(f"{cause} Grade that assignment to see what it needs.")
     charged = [result.student for result in results if result.late_penalty]
     if charged and not course.gradebook.late_rule.has_penalty:
