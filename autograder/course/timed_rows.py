@@ -112,9 +112,9 @@ def _cells_by_row(path: Path, headers: Mapping[str, str]) -> dict[str, dict[str,
 
 
 def _is_remark(row: list[str]) -> bool:
-    """Whether a row is a total, a comment after a #, or a line of text."""
+    """Whether a row is a total, a comment after a #, Markdown's fence, or a line of text."""
     filled = [text for text in map(plain_text, row) if text]
-    if not filled or is_total(row) or re.match(r"#(?!\d)", filled[0]):
+    if not filled or is_total(row) or re.match(r"#(?!\d)|```", filled[0]):
         return True
     # A lone cell with a time of day in it may be a student's row, typed with another separator.
     return len(filled) == 1 and " " in filled[0] and not re.search(r"\d:\d\d|[,;\t|]\S", filled[0])

@@ -120,6 +120,8 @@ class TypedTimes:
         return replace(written, local=written.local.replace(microsecond=0))
 
     def _read(self, text: str) -> WrittenTime:
+        if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+            raise UnclearTime("is a spreadsheet's count of days, from a cell that is not formatted as a date")
         if not _NUMERIC_DATE.search(text):
             with suppress(UnclearTime):
                 return read_time(text)  # English needs no dateparser.

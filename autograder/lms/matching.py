@@ -42,7 +42,7 @@ class RosterIndex:
         """The row of a download's author, or every member's row for a Moodle group."""
         if system == "plain":
             namesakes = self.by_name(Identity(name=author.id))
-            return self.of_student(author.id) or (namesakes if len(namesakes) == 1 else [])
+            return self.of_student(author.id, author.email) or (namesakes if len(namesakes) == 1 else [])
         rows = self.by_ids(system, author)
         if system == "moodle":
             # Groups and participants are numbered apart, so an equal number proves nothing without an equal name.

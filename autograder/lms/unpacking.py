@@ -19,6 +19,7 @@ _PLACEHOLDER_START = "This submission was not unpacked"  # Courses hold files th
 _MAX_DEPTH = 20
 _MAX_NAME_BYTES = 200
 _CANVAS_COPY_SUFFIX = re.compile(r"-(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.\w+$)")
+_BROWSER_COPY_SUFFIX = re.compile(r" ?\(\d+\)(-\d+)?(?=\.py$)")
 
 
 def is_placeholder(content: bytes) -> bool:
@@ -108,7 +109,19 @@ class Unpacker:
                 notes.append(f"Unpacked {name!r}.")
             for path, content in (inner_files or {name: data}).items():
                 unpacked.add(_safe_path(path), content)
-        return unpacked.files, notes
+        return self._with_modules_named(unpacked.files, notes)
+
+    def _with_modules_named(self, files: Files, notes: list[str]) -> tuple[Files, list[str]]:
+        """Call an attempt's only `metrics (1).py` by the assignment's name, so that it replaces an earlier one."""
+        originals = {path: _BROWSER_COPY_SUFFIX.sub("", path) for path in files}
+        copies = Counter(name.casefold() for name in originals.values())
+        renamed = {
+            path: name
+            for path, name in originals.items()
+            if path not in self._given and name in self._given and copies[name.casefold()] == 1
+        }
+        notes = notes + [f"Took {path!r} as {name}." for path, name in renamed.items()]
+        return {renamed.get(path, path): data for path, data in files.items()}, notes
 
     def _excess(self, attempt: Attempt) -> str:
         """What an attempt has too much of, with the setting that limits it. Empty if it fits."""

@@ -322,3 +322,18 @@ def test_a_syntax_error_in_it_gives_no_zero_for_other_work_that_its_import_stopp
     handed_in = {"metrics.py": "def precision(hits, alarms)\n    return 1"}
     found = grade_one(tmp_path, *cells, files={"metrics.py": METRICS}, handed_in=handed_in)
     assert found == ["failed", "review:submission"]
+
+
+def test_a_module_sent_again_under_a_copys_name_is_graded_after_an_import(tmp_path):
+    course = course_in(tmp_path / "course")
+    run(course.layout.root, "autograder", "build", "hw")
+    release = course.layout.root / "release/hw"
+    book, stub = (release / "hw.ipynb").read_text(), (release / "metrics.py").read_text()
+    first = {"a_1_900_hw.ipynb": book, "a_1_901_metrics.py": stub, "b_2_902_hw.ipynb": book}
+    first |= {"b_2_903_metrics (1).py": RIGHT, "c_3_904_hw.ipynb": book, "c_3_905_metrics.py": WRONG}
+    for download in (first, {"a_1_950_metrics (1).py": RIGHT, "c_3_951_metrics (1).py": RIGHT}):
+        (tmp_path / "all.zip").write_bytes(zipped(download))
+        run(course.layout.root, "autograder", "import", "hw", tmp_path / "all.zip")
+    run(course.layout.root, "autograder", "grade", "hw")
+    results = json.loads(run(course.layout.root, "autograder", "export", "hw", "--format", "json").stdout)
+    assert [(one["status"], one["score"]) for one in results["submissions"]] == [("graded", 3)] * 3

@@ -31,7 +31,7 @@ def saved(tmp_path):
             "utf-16",
         ),
         ('student,assignment,due\n,,\nzoë,hw1,"Sat, March 14, 2026 at 5:59pm -05:00"\nTotal,1\n', "utf-8-sig"),
-        ("student,assignment,due\n\nzoë,hw1,2026-03-14T22:59:00.000Z\n", "utf-8"),
+        ("```csv\nstudent,assignment,due\nzoë,hw1,2026-03-14T22:59:00.000Z\n```", "utf-8"),
     ],
 )
 def test_extensions_are_read_as_people_save_them(saved, text, encoding):
@@ -60,6 +60,7 @@ def test_other_dates_settle_whether_the_day_is_first(saved, other, month):
         ("ada,2026-10-25 02:30", "clocks changed"),
         ("ada,14 March 2026 11:59", "no AM or PM"),
         ("ada,26-03-14 21:00", "no clear year"),
+        ("ada,46095.99", "not formatted as a date"),
         ("ada,", "nothing in the column 'time'"),
         ("ada", "nothing in the column 'time'"),
         (",2026-03-04 21:00", "nothing in the column 'student'"),

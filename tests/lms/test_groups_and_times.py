@@ -1,6 +1,6 @@
 import pytest
-from lms_samples import CANVAS, MOODLE, book, snapshot
-from support import save
+from lms_samples import CANVAS, MOODLE, book, snapshot, table, zipped
+from support import run, save
 
 from autograder.commands.import_summary import describe
 from autograder.errors import InputError
@@ -128,3 +128,16 @@ def test_a_moodle_team_is_found_in_a_translated_worksheet_and_is_never_a_partici
     files = {"Team Heron_70414_assignsubmission_file/sums.ipynb": SUMS}
     sample.take(files | {"Gone_70415_assignsubmission_file/sums.ipynb": WRONG}, worksheet)
     assert work(sample) == {"mquill@example.org": SUMS, "zbrandt@example.org": SUMS, "70415": WRONG}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("start", ["red_1_4821_990317_", "class/mquill/"], ids=["canvas", "plain"])
+def test_each_member_gets_their_grade_in_the_export(sample, start):
+    download = {f"{start}{name}.ipynb": book(name, 1) for name in ("sums", "squares")}
+    options = ["--roster", sample.file("groups.csv", GROUPS), "--times", times(sample, "zbrandt,2026-03-04 21:00")]
+    run(sample.root, "autograder", "import", "hw1", sample.file("all.zip", zipped(download)), *options)
+    run(sample.root, "autograder", "grade", "hw1")
+    for roster in (CANVAS, GROUPS):
+        arguments = ["--format", "canvas", "--roster", sample.file("class.csv", roster)]
+        rows = table(run(sample.root, "autograder", "export", "hw1", *arguments).stdout)
+        assert {row[1]: row[-1] for row in rows[2:]} == {"4821": "10", "4822": "10"}
