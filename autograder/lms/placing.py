@@ -86,6 +86,9 @@ class Placer(Struct, frozen=True, kw_only=True):
                     return self._relabel(student, folder, old, refreshed(old, new))
                 new = refreshed(old, new)
             elif attempts[-1].is_empty or self._holds_newer_work(folder, old, new):
+                # A file of times that is fresher than the zip has the time of the newer work.
+                if old and attempts[-1].is_time_given and self._time(attempts[-1]) == old.time:
+                    attempts[-1] = replace(attempts[-1], time=None)
                 self._keep_as_earlier(student, attempts, seen, held={})
                 return Placed(student, Change.OLDER, replace(old, seen=new.seen) if old else None)
         return self._replace(student, folder, old, new)

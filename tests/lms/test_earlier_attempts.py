@@ -64,3 +64,10 @@ def test_gradescopes_history_gives_earlier_attempts(sample):
     [earlier] = attempts(sample, "ada")
     assert (sample.work("ada"), earlier["sums.ipynb"]) == ({"sums.ipynb": SUMS}, WRONG)
     assert earlier["timestamp.txt"].startswith("2026-03-04 10")
+
+
+def test_an_older_zip_does_not_give_its_attempt_the_latest_ones_time(sample):
+    old, new = {"q_4821_900_sums.ipynb": WRONG}, {"q_4821_950_sums.ipynb": SUMS}
+    for download, day in ((old, 2), (new, 9), (old, 9)):
+        sample.take(download, times=sample.file("times.csv", f"student,time\n4821,2026-03-0{day} 10:00"))
+    assert [one["timestamp.txt"][:10] for one in attempts(sample, "4821")] == ["2026-03-02"]
