@@ -73,7 +73,7 @@ class AttemptPicker:
         def unscored() -> Iterator[Submission]:
             for student in students:
                 self._receipts[student] = receipt_of(self._submitted(student))
-                folders = kept.folders(student)
+                folders = kept.folders(student, is_imported=student in self._ledger.students)
                 for folder in folders if len(folders) > 1 else ():
                     hand_in = self._read(student, folder)
                     path = relpath(folder, course.layout.root)

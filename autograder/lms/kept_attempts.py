@@ -44,7 +44,7 @@ class KeptAttempts:
             read,
         )
 
-    def folders(self, student: str) -> list[Path]:
+    def folders(self, student: str, *, is_imported: bool) -> list[Path]:
         """The folder of each attempt, oldest first. The last is that under submitted/.
 
         What the exchange got after that one has not been collected, so it is no attempt yet.
@@ -57,7 +57,7 @@ class KeptAttempts:
         for folder in sorted(sent, key=self._time_of)[-MOST_ATTEMPTS:]:
             if (key := hand_in_id(folder)) and not (home / key).exists():
                 self._keep(folder, student, home / key)
-        if key := hand_in_id(current):
+        if not is_imported and (key := hand_in_id(current)):
             self._keep(current, student, home / key)  # It may have been repaired since it was first kept.
             _drop_corrected(home, home / key)
         imported = (ledger_path(self._layout, name).parent / "earlier" / student).glob("[0-9]*")

@@ -36,6 +36,8 @@ def find_recipients(
     recipients = []
     for result in results:
         record = ledger.students.get(result.student)
+        if record and record.system == "plain" and not record.listed:  # A plain folder tells nothing of any LMS.
+            record = None
         recipient = Recipient(result=result, record=record, identity=_identity_without_roster(result, record, system))
         if record and record.author.is_anonymous:
             recipients.append(replace(recipient, problem=_ANONYMOUS))
