@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from autograder.authoring.faults import Place
 from autograder.authoring.markers import SOLUTION, Region, first_marker, regions
 from autograder.course.model import Cell
+from autograder.course.prompts import is_prompt
 from autograder.course.setting_types import Markers
 
 PUBLIC = "public"  # The tag of a cell whose hidden text may also stand in the release.
@@ -78,7 +79,7 @@ def secrets_of(cell: Cell, place: Place, markers: Markers, no_secret: dict[str, 
         telling = {}
         for index in region.lines:
             line = lines[index]
-            if first_marker(line, markers) or (cell.kind == "code" and _ROUTINE.match(line)):
+            if first_marker(line, markers) or is_prompt(line) or (cell.kind == "code" and _ROUTINE.match(line)):
                 continue
             line = squeezed(re.sub(r"\s#\s.*", "", line) if cell.kind == "code" else line)
             if line not in no_secret.get(region.kind, ""):

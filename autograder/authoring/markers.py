@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 
 from autograder.authoring.faults import Place
 from autograder.course.notebook import without_regions
+from autograder.course.prompts import is_prompt
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 
@@ -65,7 +66,7 @@ def unmarked(answer: str, markers: Markers) -> str:
     lines = []
     for index, line in enumerate(text.split("\n")):
         if index not in marked:
-            lines.append(line)
+            lines += [] if is_prompt(line) else [line]
             continue
         code = line.partition("#")[0].rstrip()
         if code and not first_marker(code, markers):  # The marker was a comment at the end of a line of code.

@@ -16,6 +16,7 @@ from autograder.errors import InputError
 COMMANDS = (
     "demo",
     "init",
+    "convert",
     "build",
     "audit",
     "check",

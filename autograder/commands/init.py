@@ -48,6 +48,12 @@ def start_course(folder: Path) -> None:
     ignore_grades(folder)
 
 
+def start_empty_course(folder: Path) -> None:
+    """Make a folder a course with the bundled settings, and no assignments."""
+    write_folder(folder, {CONFIG_FILE: bundled_files()[CONFIG_FILE]})
+    ignore_grades(folder)
+
+
 def ignore_grades(folder: Path) -> None:
     """Keep student work out of git, adding to any .gitignore that is there."""
     path = folder / ".gitignore"

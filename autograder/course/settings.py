@@ -40,6 +40,10 @@ _Group = TypeVar("_Group", Options, TermRules)
 _IGNORED_NAMES = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
 
 
+class NoCourse(InputError):
+    """The folder is not a course's."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Course:
     """All of a course's settings. Only commands hold one.
@@ -222,7 +226,7 @@ def _check_layout(layout: Layout) -> None:
             raise InputError(CONFIG_FILE, cause, f"Change c.CourseDirectory.{step}_directory.")
     if not has_assignments and not (layout.root / CONFIG_FILE).exists():
         cause = f"This is not a course folder: it has no {CONFIG_FILE} and no {layout.steps['source']}/ notebooks."
-        raise InputError(layout.root, cause, "Change to your course folder, or start one with `autograder init DIR`.")
+        raise NoCourse(layout.root, cause, "Change to your course folder, or start one with `autograder init DIR`.")
 
 
 def _read_own(config: Config, group: type[_Group]) -> _Group:

@@ -13,6 +13,7 @@ from autograder.course.guides import read_guide
 from autograder.course.marks import Rubric
 from autograder.course.model import Assignment, Cell, Question, Role, Template
 from autograder.course.modules import module_of
+from autograder.course.prompts import is_prompt
 from autograder.course.setting_types import Markers
 from autograder.gradebook.marking.standings import QuestionCells
 from autograder.grading.fingerprints import digest
@@ -103,5 +104,7 @@ def _model_answer(
         model = replace(first, source=template.reference.get(question.id, ""))
     words = (*markers.solution, *markers.mark_scheme)
     lines = read_guide(model.source, markers=markers).rest.split("\n")
-    source = "\n".join(line for line in lines if not any(word in line for word in words)).strip("\n")
+    source = "\n".join(line for line in lines if not is_prompt(line) and not any(word in line for word in words)).strip(
+        "\n"
+    )
     return replace(model, source=source) if source.strip() else None

@@ -22,7 +22,8 @@ from nbgrader.utils import setenv
 from traitlets import TraitError
 
 from autograder.course.config import CONFIG_FILE
-from autograder.course.setting_types import SourceSettings
+from autograder.course.prompts import with_prompts
+from autograder.course.setting_types import Markers, SourceSettings
 from autograder.disk.temporary import temporary_folder
 from autograder.errors import InputError
 from autograder.stock.inline import InlineKeys
@@ -90,6 +91,9 @@ class Pipeline:
                 if isinstance(step, stock.InstantiateTests):
                     with _kernel_for(step, book, resources):
                         book, resources = _apply(step, book, resources)
+                elif isinstance(step, stock.ClearSolutions) and step.enabled:
+                    with _prompts_in(book, self._settings.markers):
+                        book, resources = _apply(step, book, resources)
                 elif not isinstance(step, stock.SaveCells):
                     book, resources = _apply(step, book, resources)
         return Converted(registered or book, book)
@@ -134,6 +138,19 @@ def _apply(step: Any, book: Any, resources: dict[str, Any]) -> tuple[Any, dict[s
     except Exception as error:
         raise StepFailed(type(step).__name__, error, current_cell_id) from error
     return book, resources
+
+
+@contextlib.contextmanager
+def _prompts_in(book: Any, markers: Markers) -> Iterator[None]:
+    """Put the answers' prompts in place, and keep ClearSolutions from clearing a cell that then has no region left."""
+    finished = []
+    for cell in (cell for cell in book.cells if cell.metadata.get("nbgrader", {}).get("solution")):
+        original, cell.source = cell.source, with_prompts(cell.source, markers)
+        if cell.source != original and markers.solution[0] not in cell.source:
+            finished.append((cell, cell.source))
+    yield
+    for cell, text in finished:
+        cell.source = text
 
 
 @contextlib.contextmanager

@@ -5,13 +5,14 @@ for one of the template's: that is the cell's `home`. Cells with no home are the
 """
 
 from autograder.course.model import Template
-from autograder.intake.cells import answers, matching, order, pieces
+from autograder.intake.cells import answers, matching, order, otter_release, pieces
 from autograder.intake.cells.draft import Draft
 from autograder.intake.model import Sheet
 from autograder.intake.reader import SavedCell
 
 # Each step returns at once when its kind of damage is absent.
 STEPS = (
+    otter_release.take_otters_cells,
     pieces.rejoin_split_cells,
     pieces.part_merged_cells,
     matching.match_by_grade_id,

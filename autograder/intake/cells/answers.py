@@ -3,8 +3,8 @@
 from autograder.code.lines import blocks_of, code_lines, without_imports
 from autograder.code.names import names_of
 from autograder.course.model import Role
-from autograder.intake.cells.draft import Draft
-from autograder.intake.cells.matching import ALIKE, RECOGNISED, likeness
+from autograder.intake.cells.draft import RECOGNISED, Draft
+from autograder.intake.cells.matching import ALIKE, likeness
 from autograder.intake.cells.places import Gaps
 from autograder.intake.reader import SavedCell
 

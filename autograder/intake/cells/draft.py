@@ -12,6 +12,9 @@ from autograder.intake.model import Sheet
 from autograder.intake.reader import SavedCell, clean, typed
 from autograder.words import listing
 
+RECOGNISED = "recognised {} without the cell metadata."
+RESTORED = "restored {}, which the notebook lacked."
+
 
 class Draft:
     """The student's cells in running order, and which of the template's cells each stands for.
@@ -28,6 +31,7 @@ class Draft:
         self.answers = [index for index in self.marked.values() if self.given[index].role.is_answer]
         self.claims: dict[int, SavedCell] = {}  # By index: the student's cell that stands for the template's.
         self.doubts: dict[str, str] = {}  # By grade_id: why a person must decide if it earns less than full points.
+        self.is_from_otter = False  # The work was done on Otter's release, so it never had our metadata or tests.
         self.rearranged = False  # Whether a repair has changed the order in which code runs.
         self.saved_order: dict[SavedCell, int] = {}  # Each cell's position before any was moved.
         self._repairs: dict[str, dict[str, None]] = {}  # For each kind of repair, the cells' names in order.
@@ -108,6 +112,8 @@ class Draft:
 
     def notes(self) -> list[str]:
         """One sentence for each kind of repair that was made."""
+        if self.is_from_otter:
+            self._repairs = {text: ids for text, ids in self._repairs.items() if text not in (RECOGNISED, RESTORED)}
         return [f"{self.template.name}.ipynb: {text.format(listing(list(ids)))}" for text, ids in self._repairs.items()]
 
     def sheet(self) -> Sheet:

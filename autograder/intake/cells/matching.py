@@ -4,13 +4,12 @@ from collections import Counter
 
 from autograder.code.names import names_of
 from autograder.course.model import Role
-from autograder.intake.cells.draft import Draft
+from autograder.intake.cells.draft import RECOGNISED, Draft
 from autograder.intake.cells.places import Gaps
 from autograder.intake.reader import SavedCell
 
 ALIKE = 70  # Of 100: an edited copy of a text scores above this, another text below.
 _COMPARED = 2000  # Characters; the comparison is quadratic.
-RECOGNISED = "recognised {} without the cell metadata."
 
 
 def likeness(first: str, second: str) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from autograder.code.names import names_of
 from autograder.course.model import Role
-from autograder.intake.cells.draft import Draft
+from autograder.intake.cells.draft import RESTORED, Draft
 from autograder.intake.cells.places import backbone
 from autograder.intake.reader import SavedCell
 
@@ -20,7 +20,7 @@ def restore_order(draft: Draft) -> None:
     for index in lost:
         given = draft.given[index]
         draft.claim(index, SavedCell(kind=given.kind, source=given.released))
-        draft.note("restored {}, which the notebook lacked.", given.grade_id or "a cell of given code")
+        draft.note(RESTORED, given.grade_id or "a cell of given code")
     away = set(draft.claims).difference(in_place)
     marked = [cell.home for cell in draft.cells if cell.home is not None and draft.is_marked(cell)]
     if marked == sorted(marked):  # Unmarked cells are the student's to move.
