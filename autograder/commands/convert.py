@@ -63,7 +63,7 @@ def convert(course: Course, master_path: Path, name: str) -> Conversion:
         notebook=writer.notebook(),
         questions=len(master.questions),
         left_out=[*settings_left_out(master), *master.left_out],
-        warnings=writer.remarks,
+        warnings=[f"The master's {listing(cells, 12)}: {remark}" for remark, cells in writer.remarks.items()],
     )
     make_folder(course.layout, folder.parent)
     files[conversion.path.name] = notebook_bytes(conversion.notebook)

@@ -38,7 +38,11 @@ class Rewritten(Struct):
 def expression_to_run(case: OtterCase) -> tuple[str, str] | None:
     """A doctest's statements and its last expression, if only running it can tell that expression's value."""
     *statements, last = ast.parse(case.code).body or [ast.Pass()]
-    if not isinstance(last, ast.Expr) or not _has_value(last.value) or _saved_value(case, last.value).literal:
+    if (
+        not isinstance(last, ast.Expr)
+        or not _has_value(last.value, case.code)
+        or _saved_value(case, last.value).literal
+    ):
         return None
     return "\n".join(map(ast.unparse, statements)), ast.unparse(last.value)
 
@@ -47,7 +51,7 @@ def from_doctest(case: OtterCase, value: ReferenceValue | None, notebook_names: 
     """A case that Otter compares with its saved output. `value` is from a run of the reference, if one was needed."""
     code, remarks = case.code, list[str]()
     last = (ast.parse(code).body or [ast.Pass()])[-1]
-    if isinstance(last, ast.Expr) and _has_value(last.value):
+    if isinstance(last, ast.Expr) and _has_value(last.value, code):
         saved = _saved_value(case, last.value)
         if value and case.shown and _unspaced(value.shown) != _unspaced(case.shown) and not value.literal:
             value = None  # IPython's way of showing it is not `repr`, or the solution has changed.
@@ -73,16 +77,22 @@ def from_function(case: OtterCase, notebook_names: Set[str]) -> Rewritten | None
 
     arguments = [argument(one.arg) for one in (*function.args.posonlyargs, *function.args.args)]
     arguments += [f"{one.arg}={argument(one.arg)}" for one in function.args.kwonlyargs]
-    returns = any(isinstance(node, ast.Return) and node.value for node in outside_functions(*function.body))
     # A number on a test's last line would be read as partial credit.
-    call = f"{'_ = ' if returns else ''}{function.name}({', '.join(arguments)})"
+    call = f"{'_ = ' if _returns_something(function) else ''}{function.name}({', '.join(arguments)})"
     definition = "\n".join(case.code.split("\n")[: function.end_lineno])
     remarks: list[str] = []
     return Rewritten(_with_messages(f"{definition}\n\n\n{call}", case, remarks), remarks)
 
 
-def _has_value(expression: ast.expr) -> bool:
-    return not (isinstance(expression, ast.Call) and _ACTION.fullmatch(callee(expression)))
+def _has_value(expression: ast.expr, code: str) -> bool:
+    """Whether an expression is more than a call for effect, such as that of a function of assertions in the code."""
+    name = callee(expression)
+    own = (node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef) and node.name == name)
+    return not _ACTION.fullmatch(name) and all(map(_returns_something, own))
+
+
+def _returns_something(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in outside_functions(*function.body))
 
 
 def _is_condition(expression: ast.expr) -> bool:

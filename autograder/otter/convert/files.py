@@ -40,7 +40,7 @@ def settings_left_out(master: Master) -> Iterator[str]:
             yield f"The setting `{name}{shown[:200]}`. {_INSTEAD.get(name, '')}".rstrip()
     for question in master.questions:
         if unknown := sorted(map(str, question.settings.keys() - _QUESTION_SETTINGS)):
-            yield f"{question.where}: The settings {listing(unknown)} of {question.name}."
+            yield f"The settings {listing(unknown)} of {question.name}."
 
 
 def private_paths(master: Master) -> list[str]:

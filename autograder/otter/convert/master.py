@@ -20,7 +20,7 @@ _PLUGIN = re.compile(r"^.*# BEGIN PLUGIN(?s:.*?)# END PLUGIN[ \t]*$\n?", re.MULT
 _AS_OTTER_WOULD = "Correct it, as `otter assign` would need you to."
 
 
-class MasterCell(Struct):
+class MasterCell(Struct, eq=False):
     """A cell that Otter would release in some form."""
 
     where: str
@@ -84,20 +84,22 @@ def read_master(path: Path) -> Master:
     master = Master(path, _read_notebook(path))
     open_blocks: list[str] = []
     for number, whole in enumerate(master.notebook.cells, 1):
-        where = f"{path}, cell {number}"
+        where = f"cell {number}"
         try:
             for cell in blocks.extract_all_fenced_otter_cells([whole]):
                 _take_cell(master, where, cell, open_blocks)
         except (AssertionError, utils.AssignNotebookFormatException, yaml.YAMLError, ValueError, TypeError) as error:
             cause = " ".join(str(error).partition(" in [")[0].split())[:300]
-            raise InputError(where, f"Otter cannot read this cell: {cause}.", _AS_OTTER_WOULD) from None
+            raise InputError(f"{path}, {where}", f"Otter cannot read this cell: {cause}.", _AS_OTTER_WOULD) from None
     if open_blocks:
         cause = f"Its {open_blocks[-1]} block is never closed."
-        raise InputError(master.questions[-1].where, cause, f'Add a raw cell "# END {open_blocks[-1].upper()}".')
+        raise InputError(
+            f"{path}, {master.questions[-1].where}", cause, f'Add a raw cell "# END {open_blocks[-1].upper()}".'
+        )
     if not master.questions:
         raise InputError(path, *_why_no_questions(master))
     for question in master.questions:
-        _share_points(question)
+        _share_points(path, question)
     return master
 
 
@@ -157,7 +159,7 @@ def _take_cell(master: Master, where: str, cell: Any, open_blocks: list[str]) ->
         return
     cell.source = "\n".join(solutions.remove_ignored_lines(cell.source.split("\n")))
     if _PLUGIN.search(cell.source):
-        master.left_out.append(f"{where}: Its call of a plug-in.")
+        master.left_out.append(f"The call of a plug-in in {where}.")
         cell.source = _PLUGIN.sub("", cell.source)
     if cell.cell_type == "code":
         solutions.replace_solutions(cell.source.split("\n"), "python")  # Raises if its markers don't pair up.
@@ -208,7 +210,7 @@ def _cases_in(where: str, cell: Any) -> list[OtterCase]:
         lines, settings = lines[end + 1 :], _mapping("\n".join(lines[1:end]))
     elif lines[0].lstrip().startswith("#") and re.search(r"\bhidden\b", lines[0], re.IGNORECASE):
         lines, settings = lines[1:], {"hidden": True}
-    code = "\n".join(lines).strip()
+    code = re.sub(r"(?m)[ \t]*# IGNORE$", "", "\n".join(lines)).strip()  # In a test, Otter runs those lines.
     try:
         ast.parse(code)
     except UNPARSABLE:
@@ -228,7 +230,7 @@ def _cases_in(where: str, cell: Any) -> list[OtterCase]:
     return [case]
 
 
-def _share_points(question: OtterQuestion) -> None:
+def _share_points(path: Path, question: OtterQuestion) -> None:
     """Give each case its points by Otter's rules."""
     points = question.settings.get("points")
     if isinstance(points, dict):
@@ -239,5 +241,5 @@ def _share_points(question: OtterQuestion) -> None:
             case.points = float(resolved.points)
     except (AssertionError, ValueError, TypeError) as error:
         raise InputError(
-            question.where, f"The points of {question.name} don't add up: {error}.", _AS_OTTER_WOULD
+            f"{path}, {question.where}", f"The points of {question.name} don't add up: {error}.", _AS_OTTER_WOULD
         ) from None

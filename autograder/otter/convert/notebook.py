@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -61,7 +62,7 @@ class SourceWriter:
         if "*" in self._names:
             self._names |= words_in("\n".join(code))
         self._ids: set[str] = set()
-        self.remarks: list[str] = []
+        self.remarks: dict[str, list[str]] = defaultdict(list)  # For each warning, the cells that it is about.
 
     def notebook(self) -> Any:
         """The whole notebook, with every test that could be forged tagged `sealed`."""
@@ -89,7 +90,7 @@ class SourceWriter:
         cell = self._copy(given)
         if cell.cell_type == "code" and has_markers(cell.source):
             if not self._master.setting("strip_solutions_from_all_cells") and given.block != "solution":
-                self.remarks.append(f"{given.where}: Otter released this solution, which is in no solution block.")
+                self.remarks["Otter released this solution, which is in no solution block."].append(given.where)
             return [self._code_answer(cell, "answer")]
         is_otters_own = cell.cell_type == "code" and code_lines(given.cell.source) and not code_lines(cell.source)
         return [] if is_otters_own else [cell]
@@ -120,16 +121,16 @@ class SourceWriter:
                 place = cells.index(answers[0]) if answers else len(cells)
                 cells.insert(place, self._marked(task, f"{name}_marks", task=True, locked=True, points=points))
         elif not question.cases:
-            self.remarks.append(
-                f"{question.where}: {question.name} has no tests and is not manual, so it earns nothing."
-            )
+            self.remarks["This question has no tests and is not manual, so it earns nothing."].append(question.where)
         return [*cells, *self._tests(question)]
 
     def _manual_points(self, question: OtterQuestion) -> float:
         points = question.settings.get("points")
         if question.cases or not isinstance(points, int | float):
             why = "Its tests have all its points" if question.cases else "It has no points in the master"
-            self.remarks.append(f"{question.where}: {why}, so marking {question.name} by hand gives none so far.")
+            self.remarks[f"{why}, so marking this question by hand gives none until you set some."].append(
+                question.where
+            )
             return 0.0
         return float(points)
 
@@ -142,15 +143,19 @@ class SourceWriter:
             return [one for one in prose if "otter_include" not in one.cell.metadata.get("tags", [])]
 
         solution, prompt = texts("solution"), texts("prompt")[-1:]
+        has_written_answer = bool(solution) and bool(prompt or question.settings.get("manual"))
         for given in question.cells:
-            if any(given is one for one in (prompt or solution)[:1]) and (prompt or question.settings.get("manual")):
+            if has_written_answer and given is (prompt or solution)[0]:
                 model = "\n\n".join(one.cell.source for one in solution)
                 cell = self._copy(given)
-                cell.source = written_answer(cell.source if prompt else DEFAULT_PROMPT, model, self._markers)
-                yield self._marked(nbformat.from_dict(dict(cell, cell_type="markdown")), name, solution=True)
-            elif any(given is one for one in solution):
-                if not prompt and not question.settings.get("manual") and given is solution[0]:
-                    self.remarks.append(f"{given.where}: This text of a solution has no place in a tested answer.")
+                cell.update(
+                    cell_type="markdown",
+                    source=written_answer(cell.source if prompt else DEFAULT_PROMPT, model, self._markers),
+                )
+                yield self._marked(cell, name, solution=True, grade=True, points=0.0)
+            elif given in solution:
+                if not has_written_answer:
+                    self.remarks["This text of a solution has no place in a tested answer."].append(given.where)
             elif given.block == "solution" and given.cell.cell_type == "code":
                 yield self._code_answer(self._copy(given), name)
             else:
@@ -177,8 +182,11 @@ class SourceWriter:
             rewritten = assertions.from_doctest(case, self._values.get(case), self._names)
         if rewritten is None:
             cause = "With `ok_format: false`, a test must begin with a function."
-            raise InputError(case.where, cause, "Correct it, as `otter assign` would need you to.")
-        self.remarks += [f"{case.where}: {remark}" for remark in rewritten.remarks]
+            raise InputError(
+                f"{self._master.path}, {case.where}", cause, "Correct it, as `otter assign` would need you to."
+            )
+        for remark in rewritten.remarks:
+            self.remarks[remark].append(case.where)
         code = rewritten.code
         for path in private_paths(self._master):
             code = re.sub(rf"""(["'])(?:\./)?(?={re.escape(path)}(?:/|\1))""", rf"\1{PRIVATE}/", code)
