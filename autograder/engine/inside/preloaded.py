@@ -158,7 +158,7 @@ class Preloaded:
         """
         if name not in self.hidden:
             return None
-        if path is None and name not in sys.stdlib_module_names and _is_shadowed(name):
+        if path is None and name not in sys.stdlib_module_names and _is_shadowed(name, self.hidden[name]):
             for other in [other for other in self.hidden if other.partition(".")[0] == name]:
                 del self.hidden[other]
             return None
@@ -173,11 +173,12 @@ class Preloaded:
         self._reveal(plan.reveal, plan.detach)
 
 
-def _is_shadowed(name: str) -> bool:
-    """Whether a folder that comes before the installed packages has a module of this name."""
+def _is_shadowed(name: str, module: ModuleType) -> bool:
+    """Whether a folder that comes before the installed packages has another module of this name."""
     folders = takewhile(lambda folder: not str(folder).endswith("-packages"), sys.path)
     stems = (os.path.join(folder, name) for folder in folders if not str(folder).startswith(sys.base_prefix))
-    return any(os.path.isfile(f"{stem}.py") or os.path.isfile(f"{stem}/__init__.py") for stem in stems)
+    files = (file for stem in stems for file in (f"{stem}/__init__.py", f"{stem}.py") if os.path.isfile(file))
+    return next(files, None) not in (None, vars(module).get("__file__"))  # It may itself lie on PYTHONPATH.
 
 
 def _module_being_run() -> str:
