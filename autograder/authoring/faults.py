@@ -16,12 +16,13 @@ class Place:
     path: Path
     number: int = 0  # Zero where there is no cell.
     grade_id: str = ""
+    name: str = ""  # What people call the cell, if that is not its id.
 
     def __str__(self) -> str:
         return (
             str(self.path)
             + (f", cell {self.number}" if self.number else "")
-            + (f" ({self.grade_id})" if self.grade_id else "")
+            + (f" ({self.name or self.grade_id})" if self.grade_id else "")
         )
 
     def line(self, number: int | None) -> str:

@@ -33,6 +33,7 @@ class Secret:
     kind: str
     lines: dict[str, int]  # Each squeezed line that could give something away, with its line number.
     heading: str  # The squeezed `def` line above it, if any.
+    code: str = ""  # The region as it was written, if it is in a code cell.
 
     def __str__(self) -> str:
         return f"the {self.kind} of {self.place.line(min(self.lines.values()))}"
@@ -86,4 +87,5 @@ def secrets_of(cell: Cell, place: Place, markers: Markers, no_secret: dict[str, 
                 telling[line] = index + 1
         if telling:
             above = [line for line in lines[: min(telling.values()) - 1] if line.lstrip().startswith("def ")]
-            yield Secret(place, region.kind, telling, squeezed("".join(above[-1:])))
+            code = "\n".join(lines[index] for index in region.lines) if cell.kind == "code" else ""
+            yield Secret(place, region.kind, telling, squeezed("".join(above[-1:])), code)

@@ -12,7 +12,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,6 +22,7 @@ from autograder.authoring.faults import Place
 from autograder.authoring.hidden_text import PUBLIC, Secret, secrets_of, squeezed
 from autograder.authoring.markers import HIDDEN_TESTS, SOLUTION, first_marker, pairs, regions
 from autograder.authoring.sources import Source
+from autograder.authoring.worked_examples import is_worked_example
 from autograder.course.layout import shown
 from autograder.course.model import Cell, Role
 from autograder.course.modules import import_name
@@ -33,8 +34,11 @@ from autograder.errors import InputError
 _LARGEST_SEARCHED = 20_000_000  # Bytes. A larger file is data.
 
 
-def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
-    """An error for each released cell, file or stray notebook that would give hidden text away."""
+def leaks(compiled: Compiled, settings: SourceSettings, warnings: list[str] | None = None) -> Iterator[InputError]:
+    """An error for each released cell, file or stray notebook that would give hidden text away.
+
+    A worked example that repeats a step of an answer is no error. It is added to `warnings`.
+    """
     released = {name: cells_of(converted.released) for name, converted in compiled.converted.items()}
     cells = [cell for notebook in released.values() for cell in notebook]
     given = squeezed("".join(cell.source for cell in cells))
@@ -57,6 +61,8 @@ def leaks(compiled: Compiled, settings: SourceSettings) -> Iterator[InputError]:
         if original != name and original in released:
             cause = f"This looks like a stray copy of {original}.ipynb, and would be released and graded as well."
             yield InputError(source.path, cause, "Move it out of the source folder, or give it a name of its own.")
+    if warnings is not None:
+        warnings += search.examples.values()
     for path, content in compiled.assignment.files.items():
         fix = "Move it out of the source folder, or add its name to c.CourseDirectory.ignore."
         if path in compiled.assignment.modules and not _is_named(path, compiled):
@@ -81,6 +87,16 @@ def _hides(cell: Cell, markers: Markers) -> bool:
     return PUBLIC not in cell.tags and (cell.role.is_answer or bool(regions(cell.source, markers)))
 
 
+def _is_example(secret: Secret, cell: Cell, source: Source) -> bool:
+    """Whether a source cell that repeats a secret is a worked example, given where the two stand."""
+    places = [source.places[one.cell_id] for one in source.cells]
+    if secret.place not in places:
+        return is_worked_example(secret, cell, None, is_below=False)
+    shown_at, hidden_at = source.cells.index(cell), places.index(secret.place)
+    between = source.cells[shown_at + 1 : hidden_at] if shown_at < hidden_at else None
+    return shown_at != hidden_at and is_worked_example(secret, cell, between, is_below=between is None)
+
+
 @dataclass(frozen=True)
 class _Search:
     """Searches the parts of one release for its secrets. A method that returns text describes what it found."""
@@ -89,21 +105,22 @@ class _Search:
     given: str  # The squeezed text of all released cells.
     markers: Markers
     clears_answers: bool  # Whether nbgrader's ClearSolutions ran.
+    examples: dict[str, str] = field(default_factory=dict)  # One warning for each secret that a worked example shows.
 
     def notebook(self, source: Source, released: dict[str, Any]) -> Iterator[InputError]:
         """Search a released notebook's cells and metadata."""
         written = {cell.cell_id: cell for cell in source.cells}
         for number, cell in enumerate(released["cells"], 1):
             place = source.places.get(cell.get("id", ""), Place(source.path, number))
-            yield from self._cell(cell, written.get(cell.get("id", "")), place)
+            yield from self._cell(cell, written.get(cell.get("id", "")), place, source)
         for key, value in released["metadata"].items():
             if what := self._quoted(json.dumps(value, ensure_ascii=False)):
                 cause = f'The entry "{key}" of the notebook\'s metadata holds {what}, which students must not get.'
                 yield InputError(source.path, cause, "Delete that entry under Notebook metadata in JupyterLab.")
 
-    def _cell(self, cell: dict[str, Any], written: Cell | None, place: Place) -> Iterator[InputError]:
+    def _cell(self, cell: dict[str, Any], written: Cell | None, place: Place, source: Source) -> Iterator[InputError]:
         """Search every part of a released cell. `written` is the source cell that it was made from, if any."""
-        if leak := self._cell_text(cell, written, place):
+        if leak := self._cell_text(cell, written, place, source):
             yield leak
         hides = written is not None and _hides(written, self.markers)
         if outputs := cell.get("outputs"):
@@ -124,7 +141,7 @@ class _Search:
             cause = f"This cell's metadata would be released, and it holds {what}."
             yield InputError(place, cause, "Delete that entry under Cell metadata in JupyterLab.")
 
-    def _cell_text(self, cell: dict[str, Any], written: Cell | None, place: Place) -> InputError | None:
+    def _cell_text(self, cell: dict[str, Any], written: Cell | None, place: Place, source: Source) -> InputError | None:
         """The leak in a released cell's text: a region that was not cleared, or a copy of one."""
         text = cell["source"]
         original = written.source if written else text
@@ -136,8 +153,11 @@ class _Search:
         # An exercise may show nearly right code to be mended, so a near copy is a leak only in a plain code cell.
         is_program = cell["cell_type"] == "code"
         is_scratch = is_program and (written is None or written.role is Role.PLAIN)
-        secret = self._copied(text, is_program=is_program, nearly=is_scratch)
-        if secret is None:
+        for secret in self._copied(text, is_program=is_program, nearly=is_scratch):
+            if written is None or not _is_example(secret, written, source):
+                break
+            self.examples.setdefault(str(secret), f"{place} shows {secret}. It was taken for a worked example.")
+        else:
             return None
         fix = f'Remove it here. If students are meant to see it, tag cell {secret.place.number} "{PUBLIC}".'
         if not secret.place.number:  # A module has no cell to tag.
@@ -161,14 +181,13 @@ class _Search:
         text = content.decode(errors="ignore")
         if Path(name).suffix.lower() in (".html", ".htm"):
             text = html.unescape(re.sub(r"<[^<>]*>", "", text))
-        secret = self._copied(text, is_program=name.endswith(".py"), nearly=True)
+        secret = next(self._copied(text, is_program=name.endswith(".py"), nearly=True), None)
         return str(secret) if secret else self._marked(text)
 
-    def _copied(self, text: str, *, is_program: bool, nearly: bool) -> Secret | None:
-        """The first secret of which the text holds a copy."""
+    def _copied(self, text: str, *, is_program: bool, nearly: bool) -> Iterator[Secret]:
+        """Each secret of which the text holds a copy."""
         text = squeezed(text)
-        copied = (secret for secret in self.secrets if secret.copied_in(text, is_program=is_program, nearly=nearly))
-        return next(copied, None)
+        return (secret for secret in self.secrets if secret.copied_in(text, is_program=is_program, nearly=nearly))
 
     def _quoted(self, text: str) -> str | None:
         """What outputs or metadata give away, where one telling line is enough."""

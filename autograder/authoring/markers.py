@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rapidfuzz.distance import OSA
 
 from autograder.authoring.faults import Place
-from autograder.course.notebook import without_regions
 from autograder.course.prompts import is_prompt
+from autograder.course.regions import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from rapidfuzz.distance import OSA
 from autograder.authoring.faults import Place, refuse
 from autograder.authoring.markers import marker_fault
 from autograder.course.layout import shown
-from autograder.course.model import Cell, Role
+from autograder.course.model import RANDOM_ID, Cell, Role, Template
 from autograder.course.notebook import cells_of, grade_id_of, read_notebook
-from autograder.course.setting_types import SourceSettings
+from autograder.course.questions import find_questions
+from autograder.course.setting_types import Markers, SourceSettings
 from autograder.errors import InputError
 from autograder.stock.release import Notebook, metadata_checker
 
@@ -55,9 +56,18 @@ def read_source(
     notebook = {**books[path], "cells": cells}
     check = metadata_checker()
     refuse(InputError(places[cell["id"]], *fault) for cell in cells if (fault := check(cell)))
-    source = Source(path.stem, shown(path), notebook, cells_of(notebook), places)
+    parsed = cells_of(notebook)
+    source = Source(path.stem, shown(path), notebook, parsed, _named(places, parsed, settings.markers))
     refuse(_cell_faults(source, settings))
     return source
+
+
+def _named(places: dict[str, Place], cells: tuple[Cell, ...], markers: Markers) -> dict[str, Place]:
+    """The places, each with a name that people know where its id is random."""
+    if not any(RANDOM_ID.fullmatch(cell.grade_id) for cell in cells):
+        return places
+    template = Template(name="", cells=cells, reference={}, questions=find_questions(cells, markers=markers))
+    return {cell_id: replace(place, name=template.name_of(place.grade_id)) for cell_id, place in places.items()}
 
 
 def _read(path: Path) -> Notebook:

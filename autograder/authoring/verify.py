@@ -8,6 +8,7 @@ from autograder.authoring.compile import Compiled
 from autograder.authoring.faults import refuse
 from autograder.authoring.modules import module_mutants
 from autograder.authoring.mutants import mutants
+from autograder.authoring.stopped_cells import stopped_cells
 from autograder.authoring.trials import Trial, TrialRunner, gives_points, lost_points
 from autograder.code.calls import callee
 from autograder.code.magics import has_cell_magic
@@ -79,13 +80,16 @@ def _is_check(value: ast.expr) -> bool:
 
 
 def reference_faults(runner: TrialRunner, compiled: Compiled) -> Iterator[InputError]:
-    """An error for each test on which the reference solution does not get full points."""
+    """An error for each test on which the reference does not get full points, after the cells that may explain it."""
     notebooks = compiled.assignment.notebooks
     tests = {(book.name, cell.grade_id) for book in notebooks for cell in book.cells if cell.role is Role.TEST}
     tests -= {
         (book.name, grade_id) for book in notebooks for grade_id in book.full_credit
     }  # Often because it is broken.
-    for result in runner.grader.reference.results:
+    results = runner.grader.reference.results
+    failed = {(result.notebook, result.grade_id) for result in results if result.state is not State.PASSED}
+    yield from stopped_cells(runner.grader.reference, compiled, failed & tests)
+    for result in results:
         if (result.notebook, result.grade_id) not in tests:
             continue
         place = compiled.sources[result.notebook].place_of(result.grade_id)

@@ -24,6 +24,9 @@ def command(assignments: tuple[str, ...]) -> None:
     everything = build(course, names)
     for built in everything:
         click.echo(describe(course, built))
+    if not assignments:
+        for name, fault in course.layout.near_assignments().items():
+            click.echo(f"Warning: {name} was not built. {fault}")
     hand_over = any(needs_handover(built.assignment) for built in everything)
     if news := connect_formgrader(course.layout, course.config, hand_over=hand_over):
         click.echo(news)

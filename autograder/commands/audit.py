@@ -130,7 +130,7 @@ def _mistake_faults(
     source = compiled.sources[template.name]
     its_tests = template.question(mistake.answer).tests
     lost = lost_points(results)
-    title = f"The mistake {mistake.id} in {mistake.answer}"
+    title = f"The mistake {mistake.id} in {source.place_of(mistake.answer).name or mistake.answer}"
     at_home = [result for result in lost if result.grade_id in its_tests]
     names = sorted({name for result in at_home for name in result.mistakes})
     if not at_home:

@@ -13,10 +13,11 @@ from autograder.authoring.practice import with_practice_hints
 from autograder.authoring.private import private_faults
 from autograder.authoring.verify import verify
 from autograder.course.config import CONFIG_FILE, read_setting
-from autograder.course.layout import shown
+from autograder.course.jupytext import is_text_notebook
+from autograder.course.layout import Layout, shown
 from autograder.course.locks import assignment_lock
 from autograder.course.model import Assignment, Role
-from autograder.course.private import PRIVATE
+from autograder.course.private import PRIVATE, is_private
 from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
 from autograder.disk.folders import read_folder
@@ -47,10 +48,10 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
             refuse(_unsafe_folders(course, name))
             Pipeline(course.sources, name).run_hook("pre")
             compiled = compile_assignment(course.sources, name)
-            refuse(
-                [*leaks(compiled, course.sources), *private_faults(compiled, course.layout, course.running.readable)]
-            )
-            warnings = verify(compiled, course.markers, course.running)
+            warnings: list[str] = []
+            leaked = leaks(compiled, course.sources, warnings)
+            refuse([*leaked, *private_faults(compiled, course.layout, course.running.readable)])
+            warnings += verify(compiled, course.markers, course.running)
             if course.options.practice_hints:
                 compiled, left_out = with_practice_hints(compiled, course.markers, course.running)
                 warnings += left_out
@@ -140,13 +141,14 @@ def describe(course: Course, built: Built) -> str:
         lines.append(f"Kept from students: {count(len(assignment.private), 'file')} in {PRIVATE}/.")
     if nested := [path for path in assignment.files if f"/{PRIVATE}/" in path.casefold()]:
         lines.append(f"Warning: students get {listing(nested)}. Only the {PRIVATE}/ beside the notebooks is kept back.")
+    lines += [f"Warning: {warning}" for warning in _left_out(course.layout, assignment)]
     lines += [f"Warning: {warning}" for warning in built.warnings]
     for entries, news in (
         (changes.shelved, "is gone. Its manual marks and comments no longer count, and return if it does"),
         (changes.restored, "is back, and so are its manual marks and comments"),
         (changes.above_maximum, "is now worth less than a manual mark, which was kept"),
     ):
-        lines += [f"{cell} {news}: {listing(students)}." for cell, students in _by_cell(entries).items()]
+        lines += [f"{cell} {news}: {listing(students)}." for cell, students in _by_cell(entries, assignment).items()]
     if changes.changed and changes.submissions:
         graded = count(changes.submissions, "submission")
         lines.append(
@@ -155,9 +157,27 @@ def describe(course: Course, built: Built) -> str:
     return "\n  ".join(lines)
 
 
-def _by_cell(entries: set[StudentCell]) -> dict[str, list[str]]:
+def _left_out(layout: Layout, assignment: Assignment) -> Iterator[str]:
+    """A warning for the notebooks of the source that are no part of the assignment, because of their place or form."""
+    source = layout.folder("source", assignment.name)
+    nested = (path.relative_to(source).as_posix() for path in layout.nested_notebooks(assignment.name))
+    if paths := [path for path in nested if not is_private(path)]:
+        yield (
+            f"notebooks in subfolders are neither released nor graded: {listing(paths)}. "
+            f"Move them to {shown(source)}/, or add their folder to c.CourseDirectory.ignore."
+        )
+    if paths := [path for path in assignment.files if is_text_notebook(source / path)]:
+        yield (
+            f"Jupytext files with no .ipynb are released as plain files, and not graded: {listing(paths)}. "
+            "Make notebooks of them with `jupytext --to ipynb`."
+        )
+
+
+def _by_cell(entries: set[StudentCell], assignment: Assignment) -> dict[str, list[str]]:
     """The students, under a phrase that names their cell."""
     cells: dict[str, list[str]] = {}
+    templates = {template.name: template for template in assignment.notebooks}
     for notebook, grade_id, student in sorted(entries):
-        cells.setdefault(f"{grade_id} in {notebook}", []).append(student)
+        name = templates[notebook].name_of(grade_id) if notebook in templates else grade_id
+        cells.setdefault(f"{name} in {notebook}", []).append(student)
     return cells

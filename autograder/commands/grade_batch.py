@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from autograder.commands.grade_attempts import AttemptPicker
 from autograder.commands.grade_summary import Summary
+from autograder.commands.progress import Progress, showing_progress
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.results import GradedNotebook, GradedSubmission, Reason
 from autograder.course.settings import Course
@@ -63,14 +64,14 @@ class Batch:
         migrate(gradebook, name)
         self._tests = prepare_for_grades(gradebook, name, self._materials)
         self._last_gradings = earlier_runs.read_last_gradings(gradebook, name)
-        self._rules = self._consult_reference()
-        self._compare_attempts(students)
-        last_stored = time.monotonic()
-        with tqdm(total=len(students), desc=name, unit=" students", disable=None, leave=False) as bar:
+        with showing_progress(name, len(students)) as progress:
+            self._rules = self._consult_reference()
+            self._compare_attempts(students)
+            last_stored = time.monotonic()
             try:
-                for graded in self._grader.grade(self._changed_submissions(students, bar)):
+                for graded in self._grader.grade(self._changed_submissions(students, progress)):
                     self._stage(graded)
-                    bar.update()
+                    progress.update()
                     if len(self._staged) >= BATCH_STUDENTS or time.monotonic() > last_stored + BATCH_SECONDS:
                         self._store()
                         last_stored = time.monotonic()
@@ -91,7 +92,12 @@ class Batch:
         elif not grader.known.faults:
             earlier_runs.store_reference_run(course.gradebook, name, fingerprint, grader.known)
         given = {(book.name, grade_id) for book in self._assignment.notebooks for grade_id in book.full_credit}
-        self._summary.reference_faults = {key: why for key, why in grader.known.faults.items() if key not in given}
+        templates = {template.name: template for template in self._assignment.notebooks}
+        self._summary.reference_faults = {
+            (notebook, templates[notebook].name_of(grade_id)): why
+            for (notebook, grade_id), why in grader.known.faults.items()
+            if (notebook, grade_id) not in given
+        }
         return fingerprints.digest(tests, sorted(grader.known.faults))
 
     def _compare_attempts(self, students: list[str]) -> None:
@@ -100,7 +106,7 @@ class Batch:
         known = {} if self._force else {one.score.fingerprint: one.score for one in attempts if one.score}
         self._picker.compare(students, self._grader, fingerprints.digest(self._rules, self._environment), known)
 
-    def _changed_submissions(self, students: list[str], bar: "tqdm[None]") -> Iterator[Submission]:
+    def _changed_submissions(self, students: list[str], progress: Progress) -> Iterator[Submission]:
         """Read each student's folder, as the grader asks for it, and yield those that need grading."""
         for student in students:
             counting = self._picker.counting(student)
@@ -110,7 +116,7 @@ class Batch:
             fingerprint = fingerprints.digest(self._rules, work, rest, facts)
             if self._is_unchanged(student, fingerprint):
                 self._summary.unchanged += 1
-                bar.update()
+                progress.update()
                 continue
             result = StoredResult(
                 work=work,

@@ -28,7 +28,7 @@ class Summary:
     sandboxed: bool = True
     needs_handover: bool = False  # The formgrader's own buttons would get this assignment wrong.
     warnings: list[str] = field(default_factory=list)
-    reference_faults: dict[tuple[str, str], str] = field(default_factory=dict)
+    reference_faults: dict[tuple[str, str], str] = field(default_factory=dict)  # By notebook and the test's name.
     scores: list[float] = field(default_factory=list)
     max_score: float = 0.0
     missing: list[str] = field(default_factory=list)
@@ -98,7 +98,7 @@ def _reference_faults(summary: Summary) -> list[str]:
     faults = summary.reference_faults
     if not faults:
         return []
-    causes = _grouped((f"{notebook}/{grade_id}", cause) for (notebook, grade_id), cause in faults.items())
+    causes = _grouped((f"{notebook}/{test}", cause) for (notebook, test), cause in faults.items())
     return [f"The reference solution fails {count(len(faults), 'test')}, so nobody gets a zero there:", *causes]
 
 

@@ -4,6 +4,7 @@ import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from autograder.course.jupytext import is_paired
 from autograder.course.layout import Layout
 from autograder.course.model import Assignment, Files
 from autograder.course.modules import code_stub, modules_among, stub_of
@@ -25,16 +26,22 @@ def source_files(source: Path, ignore: tuple[str, ...]) -> Files:
     return files
 
 
+def _without_pairs(source: Path, ignore: tuple[str, ...]) -> Files:
+    """The source's files, less Jupytext's copies of its notebooks, which hold all the answers."""
+    files = source_files(source, ignore)
+    return {path: content for path, content in files.items() if not is_paired(source / path, source)}
+
+
 def support_files(layout: Layout, name: str) -> Files:
     """The source's files that are not private, as they stand there."""
-    files = source_files(layout.folder("source", name), layout.ignore)
+    files = _without_pairs(layout.folder("source", name), layout.ignore)
     return {path: content for path, content in files.items() if not is_private(path)}
 
 
 def read_assignment(sources: SourceSettings, name: str) -> Assignment:
     """An assignment without its notebooks: the other files of its source folder, sorted by who may have them."""
     folder = sources.layout.folder("source", name)
-    everything = source_files(folder, sources.layout.ignore)
+    everything = _without_pairs(folder, sources.layout.ignore)
     files = {path: content for path, content in everything.items() if not is_private(path)}
     modules = modules_among(files, folder, sources.markers)
     for path, text in modules.items():

@@ -2,12 +2,14 @@
 
 import glob
 import re
+import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec import Struct
 
+from autograder.course.jupytext import is_text_notebook
 from autograder.errors import InputError, suggest
 
 _ANY_NAME = "<any>"
@@ -39,6 +41,36 @@ class Layout(Struct, frozen=True, kw_only=True):
         """An assignment's source notebooks, without the hidden files that editors and macOS leave beside them."""
         return sorted(self.folder("source", assignment).glob("[!.]*.ipynb"))
 
+    def nested_notebooks(self, assignment: str) -> list[Path]:
+        """The notebooks in subfolders of an assignment's source, unless they are hidden or ignored."""
+        return self._visible_files(assignment, "*/**/*.ipynb")
+
+    def _visible_files(self, assignment: str, pattern: str) -> list[Path]:
+        """The paths in an assignment's source that match a pattern, and are neither hidden nor ignored."""
+        source = self.folder("source", assignment)
+        return [
+            path
+            for path in sorted(source.glob(pattern))
+            if not any(
+                fnmatchcase(part, one) for part in path.relative_to(source).parts for one in (".*", *self.ignore)
+            )
+        ]
+
+    def near_assignments(self) -> dict[str, InputError]:
+        """By name, why each source folder that holds a notebook in the wrong form or place is no assignment."""
+        faults = {}
+        for name in _names_matching(self.folder("source", _ANY_NAME)):
+            if name.startswith(".") or self.notebooks(name):
+                continue
+            if texts := list(filter(is_text_notebook, self._visible_files(name, "*"))):
+                cause = f"This is a Jupytext file, and {name} has no .ipynb notebook to build."
+                fix = f"Make one with `jupytext --to ipynb {shlex.quote(str(shown(texts[0])))}`."
+                faults[name] = InputError(shown(texts[0]), cause, fix)
+            elif nested := self.nested_notebooks(name):
+                cause = f"This notebook is in a subfolder, where nbgrader does not look, and {name} has no other."
+                faults[name] = InputError(shown(nested[0]), cause, f"Move it to {shown(self.folder('source', name))}/.")
+        return faults
+
     def students(self, step: str, assignment: str) -> list[str]:
         """The students who have a folder for this assignment in this step."""
         names = _names_matching(self.folder(step, assignment, _ANY_NAME))
@@ -51,6 +83,8 @@ class Layout(Struct, frozen=True, kw_only=True):
         """The name of an existing assignment, which the user may have typed as its folder (`source/week01/`)."""
         known, name = self.assignments(), Path(typed).name
         if name not in known:
+            if fault := self.near_assignments().get(name):
+                raise fault
             where = shown(self.folder("source", name))
             raise InputError(where, f"There is no assignment called {name}.", suggest(name, known))
         return name
@@ -59,6 +93,8 @@ class Layout(Struct, frozen=True, kw_only=True):
         """The names of these assignments, or of all of them if the user typed none."""
         names = list(dict.fromkeys(map(self.require_assignment, typed))) or self.assignments()
         if not names:
+            if faults := list(self.near_assignments().values()):
+                raise faults[0]
             where = shown(self.folder("source", "NAME"))
             raise InputError(self.root, "This course has no assignment yet.", f"Save a notebook in {where}/.")
         return names

@@ -1,5 +1,7 @@
 """An assignment as plain data."""
 
+import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -8,6 +10,7 @@ from msgspec import Struct, field
 Kind = Literal["code", "markdown", "raw"]
 Files = dict[str, bytes]  # By relative path, with forward slashes.
 SKIP = "skip-execution"  # The tag of a cell that nbgrader does not run.
+RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
 
 
 class Role(StrEnum):
@@ -67,6 +70,21 @@ class Question(Struct, frozen=True, kw_only=True):
     rubric: tuple[RubricItem, ...] = ()  # For staff only.
 
 
+def cell_name(grade_id: str, questions: Sequence[Question]) -> str:
+    """What people read for a cell of one of a notebook's questions: "mse", "Plots (2)" or "test 1 of mse".
+
+    A test keeps an id that a person chose. A title gets a number if other questions have it too.
+    """
+    for question in questions:
+        if grade_id == question.id:
+            namesakes = [one.id for one in questions if one.title == question.title]
+            return f"{question.title} ({namesakes.index(grade_id) + 1})" if len(namesakes) > 1 else question.title
+        if grade_id in question.tests and RANDOM_ID.fullmatch(grade_id):
+            which = f"test {question.tests.index(grade_id) + 1}" if len(question.tests) > 1 else "test"
+            return f"{which} of {cell_name(question.id, questions)}"
+    return grade_id
+
+
 class Template(Struct, frozen=True, kw_only=True):
     """One notebook of an assignment. Its answer cells hold the released blanks."""
 
@@ -81,6 +99,12 @@ class Template(Struct, frozen=True, kw_only=True):
         """The question of this answer, task or test."""
         found = (question for question in self.questions if grade_id == question.id or grade_id in question.tests)
         return next(found, Question(id=grade_id, title=grade_id))
+
+    def name_of(self, grade_id: str) -> str:
+        """What people read for a marked cell. A random id is shown only for a cell that the notebook lacks."""
+        name = cell_name(grade_id, self.questions)
+        is_nameless = RANDOM_ID.fullmatch(name) and any(cell.grade_id == name for cell in self.cells)
+        return "a given cell" if is_nameless else name
 
 
 class Assignment(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from autograder.course.model import Cell, Question, Role, Template
 from autograder.course.questions import find_questions
+from autograder.course.regions import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 
@@ -77,21 +78,6 @@ def read_notebook(path: Path) -> tuple[tuple[Cell, ...], dict[str, Any]]:
         cause = f"This notebook is in {language}, and autograder runs Python only."
         raise InputError(path, cause, "Grade it with `nbgrader autograde`.")
     return cells, kernelspec
-
-
-def without_regions(text: str, *regions: tuple[str, str]) -> str:
-    """The text less each region between a begin and an end marker, and less the marker lines."""
-    kept = []
-    awaited = None  # The end marker of the region that is open.
-    for line in text.split("\n"):
-        if awaited:
-            if awaited in line:
-                awaited = None
-            continue
-        awaited = next((end for begin, end in regions if begin in line), None)
-        if not awaited:
-            kept.append(line)
-    return "\n".join(kept)
 
 
 def make_template(

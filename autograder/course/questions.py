@@ -1,11 +1,8 @@
 """Works out a notebook's questions. nbgrader records only cells, and people think in questions."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-
-from msgspec.structs import replace
 
 from autograder.code.calls import bare_call, callee
 from autograder.code.check_calls import CHECKS, subjects_of
@@ -13,13 +10,12 @@ from autograder.code.names import dotted_names
 from autograder.code.statements import statements_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.guides import USUAL_MARKERS, numbered, read_guide
-from autograder.course.model import Cell, Question, Role
+from autograder.course.model import RANDOM_ID, Cell, Question, Role
 from autograder.course.setting_types import Markers
+from autograder.course.titles import last_heading, title_of
 
 # Words of an id that say nothing about its subject.
 _FILLER = {"answer", "ans", "solution", "sol", "code", "cell", "test", "tests", "try"}
-_RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
-_HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
 
 
 def find_questions(
@@ -38,13 +34,13 @@ def find_questions(
     for cell in cells:
         if answer := of_modules.get(cell.grade_id):
             in_module = Cell(kind="code", source="", grade_id=answer)
-            question = _question(in_module, tests[answer], affected[answer], "", markers)
-            questions.append(replace(question, title=answer.partition(":")[2]))
-        if cell.kind == "markdown" and not cell.role.is_answer and (headings := _HEADING.findall(cell.source)):
-            heading = headings[-1]
+            questions.append(_question(in_module, tests[answer], affected[answer], answer.partition(":")[2], markers))
+        if cell.kind == "markdown" and not cell.role.is_answer:
+            heading = last_heading(cell.source, markers) or heading
         if cell.role.is_answer or cell.role is Role.TASK or cell.grade_id in tests:
             own, dependents = tests.get(cell.grade_id, []), affected.get(cell.grade_id, [])
-            questions.append(_question(cell, own, dependents, heading, markers))
+            title = title_of(cell, own, markers) or heading or f"Question {len(questions) + 1}"
+            questions.append(_question(cell, own, dependents, title, markers))
     return tuple(questions)
 
 
@@ -82,30 +78,19 @@ def _link_tests(
     return tests, next_test | dependents
 
 
-def _question(cell: Cell, tests: list[Cell], dependents: list[str], heading: str, markers: Markers) -> Question:
+def _question(cell: Cell, tests: list[Cell], dependents: list[str], title: str, markers: Markers) -> Question:
     """Make the question of an answer, a task, or a test that has no answer above it."""
     by_hand = [cell] if cell.role in (Role.WRITTEN, Role.TASK) else []
     parts = tests if cell.role is Role.TEST else [cell, *tests]
     guides = (read_guide(part.source, is_released=not part.role.is_answer, markers=markers) for part in parts)
     return Question(
         id=cell.grade_id,
-        title=_title(cell, heading),
+        title=title,
         tests=tuple(test.grade_id for test in tests),
         affects=(*(marked.grade_id for marked in by_hand), *dependents),
         points=sum(scored.points for scored in by_hand + tests),
         rubric=numbered(item for guide in guides for item in guide.items),
     )
-
-
-def _title(cell: Cell, heading: str) -> str:
-    """A question's title: its id if a person chose that, or else the function it defines, or else the heading above."""
-    if not _RANDOM_ID.fullmatch(cell.grade_id):
-        return cell.grade_id
-    nodes = [statement.node for statement in statements_of(cell.source)] if cell.kind == "code" else []
-    defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    if defined:
-        return defined[-1]
-    return re.sub(r"[`*]", "", heading) or cell.grade_id
 
 
 def _names_tested(source: str, *, dotted: bool) -> set[str]:
@@ -144,5 +129,5 @@ def _question_of(test_id: str, candidates: list[str]) -> str:
 
 def _words(grade_id: str) -> str:
     """An id's telling words in lower case, each between spaces, so that `in` matches only whole words."""
-    words = [] if _RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.rpartition(":")[2].casefold())
+    words = [] if RANDOM_ID.fullmatch(grade_id) else re.split(r"[\W_]+", grade_id.rpartition(":")[2].casefold())
     return f" {' '.join(word for word in words if word not in _FILLER)} "

@@ -36,6 +36,7 @@ _FOLDER_NAMES = {
     "feedback": "feedback",
     "solution": "solutions",
 }
+_SPARE_SOLUTION_FOLDER = "worked_solutions"  # For a course that has another use for solutions/.
 _Group = TypeVar("_Group", Options, TermRules)
 _IGNORED_NAMES = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
 
@@ -202,10 +203,15 @@ def _read_layout(config: Config, root: Path) -> Layout:
     def setting(name: str, default: Any, kind: Any = None) -> Any:
         return read_setting(config, "CourseDirectory", name, default, kind)
 
+    steps = {step: setting(f"{step}_directory", name) for step, name in _FOLDER_NAMES.items()}
+    taken = [(root / name).resolve() for step, name in steps.items() if step != "solution"]
+    is_taken = any(folder.is_relative_to((root / steps["solution"]).resolve()) for folder in taken)
+    if is_taken and not setting("solution_directory", ""):
+        steps["solution"] = _SPARE_SOLUTION_FOLDER
     return Layout(
         root=root,
         structure=setting("directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"),
-        steps={step: setting(f"{step}_directory", name) for step, name in _FOLDER_NAMES.items()},
+        steps=steps,
         ignore=setting("ignore", _IGNORED_NAMES, tuple[str, ...]),
         excluded_students=frozenset(setting("student_id_exclude", "").split(",")),
         is_shared=setting("groupshared", False),
@@ -224,7 +230,7 @@ def _check_layout(layout: Layout) -> None:
         if layout.folder(step, "a", "b").resolve() == submitted:
             cause = f"The {step} folder is the submitted one, so writing it would destroy students' work."
             raise InputError(CONFIG_FILE, cause, f"Change c.CourseDirectory.{step}_directory.")
-    if not has_assignments and not (layout.root / CONFIG_FILE).exists():
+    if not has_assignments and not (layout.root / CONFIG_FILE).exists() and not layout.near_assignments():
         cause = f"This is not a course folder: it has no {CONFIG_FILE} and no {layout.steps['source']}/ notebooks."
         raise NoCourse(layout.root, cause, "Change to your course folder, or start one with `autograder init DIR`.")
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from autograder.code.lines import cached_words_in, code_lines
 from autograder.course.config import CONFIG_FILE
 from autograder.course.model import Cell, Files, Role
 from autograder.course.private import PRIVATE, WHO_READS_IT, reads_private
 from autograder.course.results import CellResult, State
-from autograder.engine.job import Failure, Outcome, Outcomes
+from autograder.engine.job import Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.messages import denial_fix, denial_text
 from autograder.grading.scoring import denials_in
@@ -19,6 +21,15 @@ from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
 
 _NAMES_PRIVATE = re.compile(rf"\b{PRIVATE}[/'\"]")
+_PLACE_IN_ENGINE = re.compile(r" \([^()]*, line \d+\)$")  # A syntax error counts code cells only.
+_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+
+
+class _Ran(NamedTuple):
+    """A cell of the reference, and how it ended."""
+
+    cell: Cell
+    outcome: Outcome
 
 
 def more_trust(
@@ -59,7 +70,7 @@ def baselines_of(
 ) -> dict[str, Baseline]:
     """The baseline of each test in one notebook of the reference. `tried` has the trust that each ran with."""
     baselines = {}
-    earlier: list[Outcome] = []
+    earlier: list[_Ran] = []
     denials: list[CellDenial] = []
     for position, seen in outcomes.items():
         cell = sheet.cells[position]
@@ -72,11 +83,11 @@ def baselines_of(
                 baseline = replace(baseline, fails_as_ordinary=True)
             baselines[cell.grade_id] = _baseline(Opinions(sheet.name, cell, seen), baseline, earlier)
         else:
-            earlier.append(seen.ordinary)
+            earlier.append(_Ran(cell, seen.ordinary))
     return baselines
 
 
-def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) -> Baseline:
+def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[_Ran]) -> Baseline:
     """One test's baseline, completed from its outcomes. `earlier` holds those of the cells above it."""
     outcomes, judged, checked = opinions.outcomes, opinions.judged(), opinions.checked()
     # `outcome` and `result` end up as those of the run that best shows whether the reference failed the test.
@@ -100,7 +111,9 @@ def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[Outcome]) ->
     is_cut_short = result.state is State.PARTIAL and bool(baseline.denials)
     if _has_failed(result, outcome) or is_cut_short or baseline.fails_only_sealed:
         return replace(
-            baseline, fault=_explain_fault(opinions.test, baseline, [*earlier, outcome], result), methods=None
+            baseline,
+            fault=_explain_fault(opinions.test, baseline, [*earlier, _Ran(opinions.test, outcome)], result),
+            methods=None,
         )
     return baseline
 
@@ -109,22 +122,27 @@ def _has_failed(result: CellResult, outcome: Outcome) -> bool:
     return (result.score == 0 and result.state is not State.PASSED) or outcome.ending != "finished"
 
 
-def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], result: CellResult) -> str:
-    """The likeliest reason why the reference fails a test, and its fix. `outcomes` ends with the test's own."""
+def _explain_fault(test: Cell, baseline: Baseline, ran: list[_Ran], result: CellResult) -> str:
+    """The likeliest reason why the reference fails a test, and its fix. `ran` ends with the test itself."""
     if baseline.fails_only_sealed:
         return (
             f"It passes as ordinary Python, but not in the judge ({(result.detail or result.message)[:300]}). "
             "The judge has its own folder, and holds copies of data and handles to other objects. "
             'Have the test look at what the answer returns, or remove the tag "sealed".'
         )
-    failure = _root_failure(outcomes)
+    root = _root_of_failure(ran)
+    failure = root.outcome.report.failure
     if failure and failure.doubt == "test":  # The check has given the cause and the fix itself.
         return failure.text
-    if baseline.denials:
-        denial, parts = baseline.denials[-1], parts_of(test)
+    if baseline.denials and not (failure and failure.kind in _SYNTAX_ERRORS):
+        in_root = [denial for denial in baseline.denials if denial.what in root.outcome.report.denials]
+        denial, parts = (in_root or baseline.denials)[-1], parts_of(test)
         in_hidden_text = denial.cell == test.grade_id and (parts.hides or bool(parts.checks))
-        return f"It {denial_text(denial.what)}. {denial_fix(denial.what, in_hidden_text=in_hidden_text)}."
-    if any(outcome.ending in ("timed_out", "unreached") for outcome in outcomes):
+        denied = f"{denial_text(denial.what)}. {denial_fix(denial.what, in_hidden_text=in_hidden_text)}."
+        if failure and not in_root:  # The denial may or may not be behind it.
+            return f"{error_text(failure.kind, failure.text)}. Before that, it {denied}"
+        return f"It {denied}"
+    if any(one.outcome.ending in ("timed_out", "unreached") for one in ran):
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
     if failure and failure.diagnosis and parts_of(test).checks:
         return (
@@ -133,7 +151,9 @@ def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], resu
             "so write its statements in the expression, or move it to a read-only cell. Otherwise, make the solution "
             "repeatable, and let no later cell above the test change what it uses."
         )
-    what = f"{failure.kind}: {failure.text.strip()[:300]}".strip(": .") if failure else result.detail or result.message
+    what = error_text(failure.kind, failure.text) if failure else result.detail or result.message
+    if root.cell is not test:
+        what += f", in the cell that starts with `{next(iter(code_lines(root.cell.source)), '')[:50]}`"
     if failure and failure.kind == "FileNotFoundError" and _NAMES_PRIVATE.search(failure.text):
         return f"{what}. Check that it is in the source, and not in c.CourseDirectory.ignore. {WHO_READS_IT}."
     if failure and failure.kind == "FileNotFoundError":
@@ -143,9 +163,24 @@ def _explain_fault(test: Cell, baseline: Baseline, outcomes: list[Outcome], resu
     return f"{what.rstrip('.')}. Correct the solution or the test in the source, and run `autograder build`."
 
 
-def _root_failure(outcomes: list[Outcome]) -> Failure | None:
-    """The last exception, unless that is a NameError, which the notebook's first exception usually explains."""
-    failures = [outcome.report.failure for outcome in outcomes if outcome.report.failure]
-    if not failures:
-        return None
-    return failures[0] if failures[-1].kind == "NameError" else failures[-1]
+def error_text(kind: str, text: str) -> str:
+    """An exception of the reference's, in a few words."""
+    text = _PLACE_IN_ENGINE.sub("", text) if kind in _SYNTAX_ERRORS else text
+    return f"{kind}: {text.strip()[:300]}".strip(": .")
+
+
+def _root_of_failure(ran: list[_Ran]) -> _Ran:
+    """The cell whose exception explains the failure of the last one.
+
+    That is the last to raise, unless it missed a name. Then it is the cell that stopped before it could set that name.
+    """
+    failed = [(one, failure) for one in ran if (failure := one.outcome.report.failure)]
+    if not failed:
+        return ran[-1]
+    root, failure = failed.pop()
+    while failure.kind == "NameError" and failed:
+        missed = set(re.findall(r"'(\w+)'", failure.text)[:1])
+        naming = (number for number, (one, _) in enumerate(failed) if missed & cached_words_in(one.cell.source))
+        number = next(naming, 0)
+        (root, failure), failed = failed[number], failed[:number]
+    return root

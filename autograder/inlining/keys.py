@@ -26,7 +26,7 @@ from autograder.code.statements import Statement, as_statement, needed, statemen
 from autograder.code.syntax import parse, text_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
-from autograder.course.notebook import without_regions
+from autograder.course.regions import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError, suggest
 from autograder.inlining.declarations import Declarations, RegionFault, read_declarations

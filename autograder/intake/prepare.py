@@ -118,7 +118,7 @@ def _choose_version(
     for other in others:
         for question in template.questions:
             if question.id in other.answered and question.id not in chosen.answered:
-                why = f"{question.id} is blank in {chosen.path!r} but answered in {other.path!r}."
+                why = f"{template.name_of(question.id)} is blank in {chosen.path!r} but answered in {other.path!r}."
                 doubts.update(dict.fromkeys(question.affects, why))
     if why := _unseen_work(template, chosen, pile, files, submission):
         if why not in notes:
@@ -144,7 +144,7 @@ def _note_on_salvage(salvaged: NotebookVersion, template: Template) -> str:
     """The note that tells a grader not to take a salvaged notebook for all of the work."""
     note = f"Graders see the cells that survive in {salvaged.path!r}. They were not run, and may be incomplete."
     lost = [cell.grade_id for cell in template.cells if cell.role.is_answer and cell.grade_id not in salvaged.answered]
-    return f"{note} No answer survives for {listing(lost)}." if lost else note
+    return f"{note} No answer survives for {listing(list(map(template.name_of, lost)))}." if lost else note
 
 
 def _rivals(versions: list[NotebookVersion], expected: str) -> list[NotebookVersion]:

@@ -128,7 +128,7 @@ class Screens:
         versions = self._evidence.versions(brief, answer, painter.work)
         notebooks = [(version.label, painter.blocks(version.work.cells)) for version in versions]
         here = brief.cells.scored[0] if brief.module else brief.cells.id
-        return render_part("notebook.html", notebooks=notebooks, painter=painter, here=here)
+        return render_part("notebook.html", notebooks=notebooks, painter=painter, here=here, brief=brief)
 
     def _work(self, board: Board, group: AnswerGroup, answer: Answer, painter: _Painter) -> dict[str, Any]:
         """What the answer's pane needs of the student's work, and of the others in the group."""

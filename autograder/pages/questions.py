@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct, field
 
 from autograder.course.files import read_assignment
-from autograder.course.model import Question, Role
-from autograder.course.notebook import read_notebook, without_regions
+from autograder.course.model import Question, Role, cell_name
+from autograder.course.notebook import read_notebook
 from autograder.course.questions import find_questions
+from autograder.course.regions import without_regions
 from autograder.course.results import CellResult, Reason, State
 from autograder.course.setting_types import Markers, SourceSettings
 from autograder.pages.maths import macros_in
@@ -28,11 +29,11 @@ class Outline(Struct, frozen=True, kw_only=True):
 
     def label(self, grade_id: str) -> str:
         """The title of this cell's question, with a number if other questions of the notebook have that title too."""
-        question = self.question(grade_id)
-        namesakes = list(dict.fromkeys(one.id for one in self.questions.values() if one.title == question.title))
-        if len(namesakes) < 2 or question.id not in namesakes:
-            return question.title
-        return f"{question.title} ({namesakes.index(question.id) + 1})"
+        return self.name_of(self.question(grade_id).id)
+
+    def name_of(self, grade_id: str) -> str:
+        """What people read for this cell itself, such as "test 2 of mse"."""
+        return cell_name(grade_id, list({question.id: question for question in self.questions.values()}.values()))
 
 
 class QuestionResult(Struct, frozen=True):

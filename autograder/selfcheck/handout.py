@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.code.lines import code_lines
-from autograder.course.model import Cell, Role, Template
+from autograder.course.model import RANDOM_ID, Cell, Role, Template, cell_name
 from autograder.course.notebook import is_sealed, role_of
 from autograder.course.questions import find_questions
 from autograder.course.setting_types import Options
@@ -52,10 +52,10 @@ def read_handout(path: Path, options: Options) -> Handout:
     given = [_as_given(cell) for cell in marked if by_id[cell.grade_id] is cell]
     read_only = (cell.grade_id for cell in given if not cell.role.is_answer)
     edited = [grade_id for grade_id in read_only if as_released(by_id[grade_id]) is False]
-    damage = [*_damage(cells, marked, given, edited), *_disorder(given, _released_ids(metadata))]
     reference = {cell.grade_id: cell.source for cell in marked if role_of(cell.marks).is_answer}
-    questions = find_questions([replace(cell, source=reference.get(cell.grade_id, cell.source)) for cell in given])
+    questions = find_questions(list(_with_headings(cells, by_id)))
     template = Template(name=path.name, cells=tuple(given), reference=reference, questions=questions)
+    damage = [*_damage(cells, marked, template, edited), *_disorder(template, _released_ids(metadata))]
     sheet = replace(repair(template, cells)[0], doubts={})
     unanswered = [cell.grade_id for cell in sheet.cells if cell.role.is_answer and _is_blank(cell)]
     try:
@@ -64,6 +64,15 @@ def read_handout(path: Path, options: Options) -> Handout:
         practice = []
         damage.append(f"This notebook's practice hints {error}, so none are given. That costs no points. {FETCH_AGAIN}")
     return Handout(path, template, sheet, damage, frozenset(edited), unanswered, practice)
+
+
+def name_for_student(cell: Cell, template: Template) -> str:
+    """The words by which a student can find a cell: its name, or else how it starts."""
+    name = cell_name(cell.grade_id, template.questions)
+    if name and not RANDOM_ID.fullmatch(name):
+        return name
+    lines = code_lines(cell.source) if cell.kind == "code" else cell.source.strip().splitlines()
+    return f"The cell that starts with `{next(iter(lines), '')[:50]}`"
 
 
 def _load(path: Path, options: Options) -> tuple[list[SavedCell], dict[str, Any]]:
@@ -120,37 +129,57 @@ def _as_given(cell: SavedCell) -> Cell:
     )
 
 
+def _with_headings(cells: list[SavedCell], counting: dict[str, SavedCell]) -> Iterator[Cell]:
+    """The marked cells that count, with the student's answers, and the text between them whose headings name them."""
+    for cell in cells:
+        if counting.get(cell.grade_id) is cell:
+            yield replace(_as_given(cell), source=cell.source)
+        elif cell.kind == "markdown" and not cell.grade_id:
+            yield Cell(kind="markdown", source=cell.source)
+
+
 def _is_blank(answer: Cell) -> bool:
     if answer.source.strip() in (answer.released.strip(), "", "YOUR ANSWER HERE"):
         return True
     return answer.kind == "code" and code_lines(answer.source) == ["raise NotImplementedError()"]
 
 
-def _damage(cells: list[SavedCell], marked: list[SavedCell], given: list[Cell], edited: list[str]) -> Iterator[str]:
+def _damage(cells: list[SavedCell], marked: list[SavedCell], template: Template, edited: list[str]) -> Iterator[str]:
     """A warning for each cell that was edited, copied, given another type or stripped of its metadata."""
-    for grade_id in edited:
-        yield f"{grade_id} is read-only but was changed. Grading puts the original back, so keep your work elsewhere."
+    for name in (name_for_student(given, template) for given in template.cells if given.grade_id in edited):
+        yield f"{name} is read-only but was changed. Grading puts the original back, so keep your work elsewhere."
     for grade_id, copies in Counter(cell.grade_id for cell in marked).items():
         if copies > 1:
-            yield f"{copies} cells are marked {grade_id}, because it was copied or split. Keep one."
-    kinds = {cell.grade_id: cell.kind for cell in given}
+            yield f"{copies} cells are marked {template.name_of(grade_id)}, because it was copied or split. Keep one."
+    kinds = {cell.grade_id: cell.kind for cell in template.cells}
     for cell in marked:
         if cell.kind != kinds[cell.grade_id]:
-            yield f"{cell.grade_id} was a {kinds[cell.grade_id]} cell and is now {cell.kind}. Change it back."
+            name = template.name_of(cell.grade_id)
+            yield f"{name} was a {kinds[cell.grade_id]} cell and is now {cell.kind}. Change it back."
     known = set(marked)
     for number, cell in enumerate(cells, 1):
         if cell not in known and (cell.metadata.get("deletable") is False or _PLACEHOLDER.search(cell.source)):
             yield f"Cell {number} looks like one of the assignment's but has lost its metadata. {FETCH_AGAIN}"
 
 
-def _disorder(given: list[Cell], listed: list[str]) -> Iterator[str]:
+def _disorder(template: Template, listed: list[str]) -> Iterator[str]:
     """A warning for marked cells that were deleted or moved. `listed` holds their ids as released, if known."""
+    given = template.cells
     present = [cell.grade_id for cell in given]
     if gone := [name for name in listed if name not in present]:
-        yield f"The notebook has lost {listing(gone)}. Grading puts back a test, but not an answer. {FETCH_AGAIN}"
+        lost = [_place_of_lost(name, listed, template) if RANDOM_ID.fullmatch(name) else name for name in gone]
+        yield f"The notebook has lost {listing(lost)}. Grading puts back a test, but not an answer. {FETCH_AGAIN}"
     if [name for name in present if name in listed] != [name for name in listed if name in present]:
         yield "The assignment's cells are out of order. Grading puts them back; do so too, to see what it will see."
     last_test = max((number for number, cell in enumerate(given) if cell.role.has_points), default=-1)
     for answer in given[last_test + 1 :]:
         if answer.role is Role.ANSWER and not listed:
-            yield f"No test follows {answer.grade_id}. If you deleted or moved one, grading puts it back."
+            name = template.name_of(answer.grade_id)
+            yield f"No test follows {name}. If you deleted or moved one, grading puts it back."
+
+
+def _place_of_lost(grade_id: str, listed: list[str], template: Template) -> str:
+    """Where a deleted cell stood, for one whose id says nothing."""
+    asked = {one for question in template.questions for one in (question.id, *question.tests)}
+    above = [one for one in listed[: listed.index(grade_id)] if one in asked]
+    return f"a cell after {template.name_of(above[-1])}" if above else "a cell near the top"

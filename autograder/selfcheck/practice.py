@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from textwrap import wrap
 
 from autograder.checks.history import History, PastCell
-from autograder.course.model import Role
+from autograder.course.model import Role, Template
 from autograder.course.modules import import_name, module_of
 from autograder.course.results import GradedNotebook
 from autograder.diagnosis import Diagnosis
@@ -57,7 +57,7 @@ def practised(handout: Handout, graded: GradedNotebook) -> list[Practised]:
             diagnosis = Diagnosis(f"Its example could not be run to the end. {diagnosis.summary}")
         result = Practised(name, answer, finding, _with_doubts(diagnosis), _WORDS.get(finding, "unclear"))
         if finding is Finding.WRONG:
-            result = _beside_earlier(result, _earlier_used(check, handout), answers)
+            result = _beside_earlier(result, _earlier_used(check, handout), answers, handout.template)
         answers.append(result)
     return answers
 
@@ -70,14 +70,16 @@ def _with_doubts(diagnosis: Diagnosis) -> Diagnosis:
     return replace(diagnosis, note=note)
 
 
-def _beside_earlier(result: Practised, used: Sequence[str], above: Sequence[Practised]) -> Practised:
+def _beside_earlier(
+    result: Practised, used: Sequence[str], above: Sequence[Practised], template: Template
+) -> Practised:
     """Allow for the earlier answers that a wrong one uses: a named mistake in those costs nothing here."""
     if failing := [one.name for one in above if one.needs_work and one.answer in used]:
         summary = f"It uses your {listing(failing)}, so put that right first, and then check again."
         return replace(result, finding=Finding.UNCLEAR, verdict="waits", diagnosis=Diagnosis(summary))
     if not used:
         return result
-    names = listing([answer.rpartition(":")[2] for answer in used])
+    names = listing([answer.rpartition(":")[2] if ":" in answer else template.name_of(answer) for answer in used])
     note = f"The cause may also lie in your answer to {names}, which this one uses. {result.diagnosis.note}"
     return replace(result, verdict="DIFFERS", diagnosis=replace(result.diagnosis, note=note.strip()))
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from textwrap import wrap
 
 from autograder.code.imports import does_more_than_import
-from autograder.code.lines import code_lines
 from autograder.course.model import Cell, Role
 from autograder.course.results import CellResult, GradedNotebook, RanCell, State
 from autograder.grading.practice.cells import is_practice
-from autograder.selfcheck.handout import Handout
+from autograder.selfcheck.handout import Handout, name_for_student
 from autograder.selfcheck.practice import practised
 from autograder.words import count, listing, printable
 
@@ -49,17 +48,18 @@ def report(checked: Checked) -> CheckReport:
         verdict, message = _verdict(results[test.grade_id], edited=test.grade_id in handout.edited)
         if verdict != "passed":
             failures += 1
-        lines.append(f"  {verdict:<10}{test.grade_id}")
+        lines.append(f"  {verdict:<10}{handout.template.name_of(test.grade_id)}")
         lines += [f"{'':12}{line}" for line in message.splitlines()]
     answers = practised(handout, checked.graded)
     lines += ["  On the public examples of the hidden tests:"] if answers else []
     for answer in answers:
         lines.append(f"  {answer.verdict:<10}{answer.name}")
         lines += [f"{'':12}{line}" for line in answer.lines()]
+    unanswered = list(map(handout.template.name_of, handout.unanswered))
     for heading, notes in (
         ("error", list(_errors(checked))[:_MOST_ERRORS]),
         ("warning", handout.damage + checked.warnings),
-        ("to do", [f"Not answered yet: {listing(handout.unanswered, 30)}."] if handout.unanswered else []),
+        ("to do", [f"Not answered yet: {listing(unanswered, 30)}."] if unanswered else []),
     ):
         for note in notes:
             lines += wrap(printable(note), 100, initial_indent=f"  {heading:<10}", subsequent_indent=" " * 12)
@@ -104,9 +104,7 @@ def _errors(checked: Checked) -> Iterator[str]:
         # With answers still blank, given code that uses them cannot run, and that is no news.
         if checked.handout.unanswered and not cell.role.is_answer and error.startswith(("NotImplemented", "NameError")):
             continue
-        start = next(iter(code_lines(cell.source)), "")[:50]
-        label = cell.grade_id or f"The cell that starts with `{start}`"
-        yield f"{label}: {error}"
+        yield f"{name_for_student(cell, checked.handout.template)}: {error}"
 
 
 def _error(ran: RanCell) -> str:

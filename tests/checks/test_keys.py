@@ -9,7 +9,8 @@ from checks.harness import IMPORT, failure, question, release, student
 from support import REPOSITORY, answer, code, graded, hidden, locked, notebook
 
 from autograder.course.model import Template
-from autograder.course.notebook import cells_of, without_regions
+from autograder.course.notebook import cells_of
+from autograder.course.regions import without_regions
 from autograder.course.setting_types import Markers
 from autograder.errors import InputError
 from autograder.inlining.keys import inline_keys, named_mistakes

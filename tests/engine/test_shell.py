@@ -166,3 +166,19 @@ def test_a_library_that_starts_a_thread_is_left_to_each_notebook(tmp_path, monke
     cells = [answer("x", "import threaded\nx = threaded.pool.submit(abs, -1).result()"), graded("test_x", "assert x")]
     with InMemoryCourse(tmp_path / "course", cells, config="c.Execute.timeout = 2") as bench:
         assert states(bench.grade()) == ["passed"]
+
+
+@pytest.mark.parametrize("backend", ["notebook", "widget"])
+def test_a_widget_backend_shows_each_changed_figure_and_keeps_it_open(bench, backend):
+    result = bench.grade(
+        f"%matplotlib {backend}",
+        "plt.plot([1, 2]); plt.show()",
+        "print(len(plt.gca().lines))",
+        "plt.title('more');",
+        "%matplotlib inline\nplt.close('all')",
+        "plt.plot([1, 2]);",
+    )
+    outputs = scratch_outputs(result)
+    pictures = [["image/png" in output.get("data", {}) for output in cell] for cell in outputs]
+    assert pictures == [[], [True], [False], [True], [], [True]]
+    assert text_of(outputs[2]) == "1\n"

@@ -26,6 +26,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
+from IPython.display import display
 from traitlets import Type
 from traitlets.config.loader import Config
 
@@ -41,6 +42,7 @@ CONNECTION_FILE = "kernel.json"
 MAYBE_IPYTHON = re.compile(
     r"\A\s|^[ \t]+$|^[ \t]*(?:[%!?,;/]|>>>|\.\.\.|In \[|\[\w+\] In)|=[\s\\]*[%!]|\?|[^\S \t\n]|[\x1c-\x1e]", re.M
 )
+WIDGET_BACKENDS = ("notebook", "nbagg", "widget", "ipympl")  # Those of `%matplotlib` that draw in the browser.
 _CONTEXT = contextvars.Context()  # One for all cells, so that `np.seterr` and the like last.
 
 
@@ -111,6 +113,7 @@ class Shell(ZMQInteractiveShell):
     recorder: Recorder
     undrawn: WeakSet[Any]  # The figures that were shown while nobody was to see them.
     default_transformer_count = 0  # How many of `input_transformers_cleanup` are IPython's own.
+    _open_figures: WeakSet[Any] | None = None  # Under a widget backend, those that have been shown.
     _loop: asyncio.AbstractEventLoop | None = None
 
     # Of the cell that is running.
@@ -263,6 +266,33 @@ class Shell(ZMQInteractiveShell):
 
     def ask_exit(self) -> None:
         """Ignore `exit()`, which would end a kernel after the cell and cost the student all that follows."""
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        """Choose a backend. In place of a widget, which needs a browser, a cell shows a picture of what it drew.
+
+        The inline backend would not do: it closes figures after each cell, and a later test may look at `plt.gca()`.
+        """
+        if self._open_figures is not None:
+            self._open_figures = None
+            self.events.unregister("post_execute", self._show_changed_figures)
+        if str(gui).lower() not in WIDGET_BACKENDS:
+            return super().enable_matplotlib(gui)
+        chosen = super().enable_matplotlib("agg")
+        sys.modules["matplotlib.pyplot"].ioff()  # Or else each change is drawn at once, and leaves no trace.
+        self._open_figures = WeakSet()
+        self.events.register("post_execute", self._show_changed_figures)
+        return chosen
+
+    def _show_changed_figures(self) -> None:
+        """Display each open figure that is new or has changed, and leave it open."""
+        from matplotlib._pylab_helpers import Gcf
+
+        assert self._open_figures is not None
+        for figure in (manager.canvas.figure for manager in Gcf.get_all_fig_managers()):
+            if figure.stale or figure not in self._open_figures:
+                display(figure)
+                figure.stale = False
+                self._open_figures.add(figure)
 
     def enable_gui(self, gui: str | None = None) -> None:
         """Do nothing: there is no screen, and inline plots need no event loop."""

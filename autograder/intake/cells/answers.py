@@ -26,7 +26,7 @@ def find_code_answers(draft: Draft) -> None:
     dropped: set[SavedCell] = set()
     for index in unanswered:
         wanted = draft.answer_names.get(index, frozenset())
-        grade_id = draft.given[index].grade_id
+        title = draft.template.name_of(draft.given[index].grade_id)
         rivals = {cell for name in wanted for cell in binders.get(name, ()) if cell is not draft.claims.get(index)}
         if not rivals:
             continue
@@ -35,14 +35,14 @@ def find_code_answers(draft: Draft) -> None:
         best = max(rivals, key=lambda cell: (position[cell] < end, position[cell]))
         whole_answers = {cell.source.strip() for cell in rivals if names_of(cell.source).binds >= wanted}
         if len(whole_answers) > 1:
-            draft.doubt(index, f"The notebook holds different versions of the answer {grade_id}.")
+            draft.doubt(index, f"The notebook holds different versions of the answer {title}.")
         in_place = start <= position[best] < end
         if draft.is_marked(best):
             _share_cell(draft, index, best)
         elif in_place or not _disturbs(draft, index, best):
             dropped |= _take_as_answer(draft, index, best)
         else:
-            draft.doubt(index, f"{grade_id} is not answered in its place, but a cell elsewhere may answer it.")
+            draft.doubt(index, f"{title} is not answered in its place, but a cell elsewhere may answer it.")
     draft.cells = [cell for cell in draft.cells if cell not in dropped]
 
 
@@ -119,7 +119,8 @@ def find_answers_by_place(draft: Draft) -> None:
         # The question's own cell is included: some students answer below its text.
         nearby = draft.cells[max(start - 1, 0) : end] if index in draft.claims else draft.cells
         if any(cell not in stale and _could_answer(draft, index, cell) for cell in nearby):
-            draft.doubt(index, f"The cell {given.grade_id} is blank or gone, but another cell may hold its answer.")
+            name = draft.template.name_of(given.grade_id)
+            draft.doubt(index, f"The cell {name} is blank or gone, but another cell may hold its answer.")
             draft.note("the answer {} may be in a cell that the student added or changed.", given.grade_id)
 
 

@@ -47,7 +47,7 @@ class Draft:
 
     def note(self, repair: str, name: str) -> None:
         """Record a repair. All the names of one kind of repair go in one sentence, at its `{}`."""
-        self._repairs.setdefault(repair, {})[name] = None
+        self._repairs.setdefault(repair, {})[self.template.name_of(name)] = None
 
     def doubt(self, index: int, why: str) -> None:
         """Send the tests and marks that rest on this answer to review, should they earn less than full points."""

@@ -64,7 +64,9 @@ def _choose_answer(draft: Draft, index: int, cells: list[SavedCell]) -> set[Save
     best = max(reversed(worked or cells), key=merit)
     draft.claim(index, best)
     if any(defined[cell] & defined[best] and cell.source.strip() != best.source.strip() for cell in defined):
-        draft.doubt(index, f"The notebook holds different versions of the answer {best.grade_id}.")
+        draft.doubt(
+            index, f"The notebook holds different versions of the answer {draft.template.name_of(best.grade_id)}."
+        )
     return set(cells).difference(worked, [best])
 
 
