@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from autograder.commands.grade_attempts import AttemptPicker
 from autograder.commands.grade_summary import Summary
-from autograder.commands.progress import Progress, showing_progress
+from autograder.commands.progress import StudentCounter, showing_progress
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.results import GradedNotebook, GradedSubmission, Reason
 from autograder.course.settings import Course
@@ -106,7 +106,7 @@ class Batch:
         known = {} if self._force else {one.score.fingerprint: one.score for one in attempts if one.score}
         self._picker.compare(students, self._grader, fingerprints.digest(self._rules, self._environment), known)
 
-    def _changed_submissions(self, students: list[str], progress: Progress) -> Iterator[Submission]:
+    def _changed_submissions(self, students: list[str], progress: StudentCounter) -> Iterator[Submission]:
         """Read each student's folder, as the grader asks for it, and yield those that need grading."""
         for student in students:
             counting = self._picker.counting(student)

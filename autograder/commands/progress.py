@@ -10,7 +10,7 @@ from tqdm import tqdm
 FIRST_LINE_SECONDS, MOST_SECONDS_APART = 5.0, 30.0
 
 
-class Progress:
+class StudentCounter:
     """The count of the students that a command has dealt with."""
 
     def __init__(self, bar: "tqdm[None]") -> None:
@@ -24,7 +24,7 @@ class Progress:
 
 
 @contextmanager
-def showing_progress(title: str, total: int) -> Iterator[Progress]:
+def showing_progress(title: str, total: int) -> Iterator[StudentCounter]:
     """Show progress on standard error while the block runs. In a log, a short run prints nothing."""
     finished = threading.Event()
 
@@ -36,7 +36,7 @@ def showing_progress(title: str, total: int) -> Iterator[Progress]:
                 seconds = min(seconds + FIRST_LINE_SECONDS, MOST_SECONDS_APART)
 
     with tqdm(total=total, desc=title, unit=" students", disable=None, leave=False) as bar:
-        progress = Progress(bar)
+        progress = StudentCounter(bar)
         if bar.disable:
             threading.Thread(target=write_lines, daemon=True).start()
         try:
