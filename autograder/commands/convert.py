@@ -14,9 +14,10 @@ from autograder.authoring.trials import TrialRunner
 from autograder.authoring.verify import FREE, earned_by_the_blank, reference_faults
 from autograder.course.layout import shown
 from autograder.course.model import Role
-from autograder.course.notebook import cells_of, grade_id_of, without_regions
+from autograder.course.notebook import cells_of, grade_id_of
 from autograder.course.private import reads_private
 from autograder.course.prompts import with_prompts
+from autograder.course.regions import without_regions
 from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
 from autograder.disk.folders import read_folder
