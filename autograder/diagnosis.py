@@ -39,12 +39,18 @@ class Diagnosis:
     unanswered: bool = False  # The answer is not written yet.
     behaviour: str = ""  # A digest that is equal for equal wrong results, and empty if they are not known.
     pictures: tuple[Picture, ...] = ()  # Of the student's plot and the expected one, on a public example.
+    left: str = ""  # The two sides of the visible comparison that failed.
+    right: str = ""
+    printed: str = ""  # What a visible test printed, whether or not it passed. It is no part of `text`.
+    drawn: tuple[Picture, ...] = ()  # The same for its figures.
 
     @property
     def evidence(self) -> list[tuple[str, str]]:
         """The lines of code and the values to show, each with its label. Empty fields are left out."""
         rows = [
             ("Test line", self.test_line),
+            ("Left side", self.left),
+            ("Right side", self.right),
             ("Error", self.error),
             ("Called", self.called),
             ("Raised", self.raised),
@@ -65,7 +71,18 @@ class Diagnosis:
 
     def without_results(self) -> "Diagnosis":
         """A copy without anything that the student's code produced, for when that code may have seen a hidden input."""
-        return replace(self, raised="", returned="", given="", student_line="", pictures=())
+        return replace(
+            self,
+            raised="",
+            returned="",
+            given="",
+            student_line="",
+            pictures=(),
+            left="",
+            right="",
+            printed="",
+            drawn=(),
+        )
 
     def gist(self, mistake_id: str = "") -> str:
         """The diagnosis in one line: a named mistake's hint (by default the first's), or the summary's first line."""

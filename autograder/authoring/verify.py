@@ -10,6 +10,7 @@ from autograder.authoring.modules import module_mutants
 from autograder.authoring.mutants import mutants
 from autograder.authoring.stopped_cells import stopped_cells
 from autograder.authoring.trials import Trial, TrialRunner, gives_points, lost_points
+from autograder.authoring.withheld_messages import withheld_messages
 from autograder.code.calls import callee
 from autograder.code.magics import has_cell_magic
 from autograder.code.syntax import all_nodes, try_parse
@@ -37,7 +38,7 @@ def verify(compiled: Compiled, markers: Markers, running: RunSettings) -> list[s
         runner = TrialRunner(compiled.assignment, running, stack)
         refuse([*idle_assertions(compiled), *reference_faults(runner, compiled)])
         faults = []
-        warnings = list(_without_second_opinion(runner, compiled))
+        warnings = [*_without_second_opinion(runner, compiled), *withheld_messages(compiled)]
         for template, test, earned in earned_by_the_blank(runner):
             place = compiled.sources[template.name].place_of(test.grade_id)
             if earned < test.points or _can_fail(runner, template, test, markers):

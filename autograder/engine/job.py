@@ -1,5 +1,6 @@
 """What goes into the engine and what comes out: plain data, so that a job can run on another machine."""
 
+import ast
 from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import Annotated, Literal
@@ -10,12 +11,19 @@ from autograder.diagnosis import Diagnosis
 
 TEXT_LIMIT = 4000  # Characters in a message.
 LINE_LIMIT = 200  # Characters in a quoted line of code.
+MOST_WATCHED = 200  # Expressions in one test.
+MOST_FORMS = 50  # The values that are noted of one expression.
 # The prefixes of the file names under which cells and tests are compiled: see `cell_filename`.
 CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"
 
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
 Files = dict[str, bytes]  # Contents by relative path.
 Ending = Literal["finished", "timed_out", "crashed", "unreached", "fault"]
+Span = tuple[int, int, int, int]  # The line and column at which an expression starts, and those at which it ends.
+ValueKind = Literal[
+    "None", "truth value", "number", "string", "list", "tuple", "dict", "set", "generator",
+    "NumPy array", "DataFrame", "Series", "Tensor", "object",
+]  # fmt: skip
 
 
 class Policy(Struct, frozen=True, kw_only=True):
@@ -51,6 +59,14 @@ class Seal(Struct, frozen=True, kw_only=True):
     follows_generators: bool = False  # It draws from the notebook's own random stream, and not from a fresh one.
 
 
+class Watch(Struct, frozen=True):
+    """The expressions of a plain test whose values would explain a failure. Those on visible lines come first."""
+
+    values: tuple[Span, ...]  # Where it uses an answer.
+    sides: tuple[Span, ...]  # What its visible assertions compare.
+    is_of_reference: bool = False  # Report the values even if the test passes.
+
+
 class Step(Struct, frozen=True, omit_defaults=True):
     """One code cell."""
 
@@ -61,6 +77,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     seal: Seal | None = None
     checks: tuple[str, ...] = ()  # The arguments of each `run_test` that a build made of its hidden regions.
     sets_given: tuple[str, ...] = ()  # The watched names that a given cell sets.
+    watch: Watch | None = None
+    prints: str = ""  # What a wholly visible test prints whatever the answer is, such as "Well done".
 
 
 class Program(Struct, frozen=True):
@@ -112,12 +130,28 @@ class Traceback(Struct, tag_field="output_type", tag="error"):
 Output = Stream | Display | ExecuteResult | Traceback
 
 
+class Form(Struct, frozen=True, array_like=True):
+    """A value's kind, with its shape or length if it has one."""
+
+    kind: ValueKind
+    shape: tuple[int, ...] | None
+
+
+class Seen(Struct, frozen=True, array_like=True):
+    """What one of a `Watch`'s values was, each time that the test came to it."""
+
+    forms: Annotated[tuple[Form, ...], Meta(max_length=MOST_FORMS)]
+    digest: Text  # Of all those values. It is empty if one of them is not known.
+
+
 class Failure(Struct, frozen=True, kw_only=True):
     """The exception that ended a cell."""
 
     kind: Text  # The nearest built-in type: a class of the student's could carry hidden inputs in its name.
     text: Text
     line: int = 0  # In the cell that was run.
+    inner_line: int = 0  # The same, unless `line` called a function of that cell: then the line in that function.
+    sides: dict[int, Text] = {}  # The values that a failed assertion compared, by their index in the `Watch`.
     student_line: Text = ""
     diagnosis: Diagnosis | None = None  # From `autograder.checks`.
     # Where a check says that the student may not be to blame: the test itself, an unclear time, or unreadable code.
@@ -157,6 +191,7 @@ class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
     failure: Failure | None = None
     value: bool | float | None = None  # The last expression, if it is a truth value or a number.
     diagnosis: Diagnosis | None = None  # What a `check_score` says of the points in `value`.
+    seen: Annotated[tuple[Seen, ...], Meta(max_length=MOST_WATCHED)] = ()  # In the order of the test's `Watch`.
     stderr: Text = ""  # Apart from warnings.
     denials: Annotated[tuple[Denial, ...], Meta(max_length=20)] = ()
     methods: tuple[str, ...] = ()  # What a sealed test asked of the student's objects.
@@ -164,6 +199,12 @@ class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
     drew: bool = False  # Its own text drew random numbers, or seeded them.
     changed: tuple[str, ...] = ()  # Its watched names that no longer hold what the given cells made.
     lost: bool = False  # The student's process ended or spoke nonsense in a sealed test, or its shell is broken.
+
+    @property
+    def said(self) -> list[Output]:
+        """What a test printed and displayed: its outputs, less any traceback and the score on its last line."""
+        left_out = Traceback if self.value is None else Traceback | ExecuteResult
+        return [output for output in self.outputs if not isinstance(output, left_out)]
 
 
 class Outcome(Struct, kw_only=True):
@@ -198,6 +239,11 @@ class Run(Struct, kw_only=True):
 def lines_of(sources: Iterable[str]) -> frozenset[str]:
     """The lines of these cells, as a failure would quote them."""
     return frozenset(line.strip()[:LINE_LIMIT] for source in sources for line in source.split("\n"))
+
+
+def span_of(node: ast.expr | ast.stmt) -> Span:
+    """Where a node stands in its cell."""
+    return node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0
 
 
 def cell_filename(number: int, *, is_test: bool = False) -> str:

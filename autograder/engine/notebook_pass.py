@@ -5,7 +5,9 @@ Here and in the subclasses, a step's `index` counts from 0. The `number` in an o
 
 from collections import Counter
 
-from autograder.engine.job import Denied, Files, Outcome, Program, Report, Step
+from msgspec.structs import replace
+
+from autograder.engine.job import Denied, Files, Outcome, Program, Report, Step, Watch
 from autograder.engine.running_kernel import KernelState, RunnerContext, RunningKernel, StepEnd
 from autograder.engine.watchdog import GRACE_SECONDS
 from autograder.engine.wire import Execute
@@ -154,6 +156,11 @@ class NotebookPass:
             order.history = step.released
         elif step.released is not None:
             order.source = step.released
+        if step.watch:
+            order.watch = replace(step.watch, is_of_reference=self.learn)
+        if step.watch and order.source != step.source:  # Even the places of hidden expressions are kept from this run.
+            visible = tuple(span for span in step.watch.values if span[2] <= step.visible_lines)
+            order.watch = Watch(visible, step.watch.sides)
         if step.seal:
             order.builtins = step.seal.builtins
             order.seed = None if step.seal.follows_generators else self.seed_of(index)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from autograder.engine.folders import Listing
-from autograder.engine.job import Outcome, Step, lines_of
+from autograder.engine.job import Outcome, Report, Step, Stream, lines_of
 from autograder.engine.messenger import Peer
 from autograder.engine.notebook_pass import NotebookPass
 from autograder.engine.running_kernel import KernelState, StepEnd
@@ -137,8 +137,8 @@ class JudgedPass(NotebookPass):
         if not step.seal:
             return self.execute(order)
         history = step.source if step.released is None else step.released
-        before = replace(order, source=step.seal.definitions, history=history, builtins=None)
-        test = JudgeTest(index + 1, step.source, step.visible_lines, step.seal, self.seed_of(index))
+        before = replace(order, source=step.seal.definitions, history=history, builtins=None, watch=None)
+        test = JudgeTest(index + 1, step.source, step.visible_lines, step.seal, self.seed_of(index), order.watch)
         return self.kernel.judge(self.kernel.peer, Serve(before, step.seal.watched), test)
 
 
@@ -159,7 +159,8 @@ class OrdinaryPass(NotebookPass):
         """Run the whole test in the kernel. Returns how it ended."""
         self._note_if_first_hidden(index, step)
         order = self.test_order(index, step, whole=True)
-        order.draws = step.seal is None  # Graders see an unsealed test's own figures.
+        # Graders see an unsealed test's own figures, and students those of a test that hides nothing.
+        order.draws = step.seal is None or self.draws
         return self.execute(order)
 
     def skip_test(self, index: int, step: Step) -> None:
@@ -185,9 +186,13 @@ class OrdinaryPass(NotebookPass):
         return self.wrote_after_hidden or any(_says_something(step, outcome) for step, outcome in later)
 
     def safe_outcomes(self) -> list[Outcome]:
-        """The outcomes that a student may see. From the first hidden line on, each keeps only its `ending`."""
+        """The outcomes that a student may see. From the first hidden line on, each keeps only what is no news."""
         first = len(self.outcomes) if self._first_hidden is None else self._first_hidden
-        return self.outcomes[:first] + [Outcome(ending=outcome.ending) for outcome in self.outcomes[first:]]
+        safe = self.outcomes[:first]
+        for step, outcome in zip(self.program.steps[first:], self.outcomes[first:], strict=True):
+            outputs = outcome.report.said if _prints_as_ever(step, outcome) else []
+            safe.append(Outcome(ending=outcome.ending, report=Report(outputs=outputs)))
+        return safe
 
     def scoring_outcomes(self) -> list[Outcome]:
         """The outcomes, cut down to what a grade needs. A grader also gets all that an unsealed test said."""
@@ -203,14 +208,21 @@ class OrdinaryPass(NotebookPass):
                 report.outputs = []
                 report.stderr = ""
                 if report.failure:
-                    report.failure = replace(report.failure, text="", diagnosis=None)
+                    report.failure = replace(report.failure, text="", sides={}, diagnosis=None)
             outcomes.append(replace(outcome, report=report))
         return outcomes
 
 
 def _says_something(step: Step, outcome: Outcome) -> bool:
-    """Whether a step gave something to show: a cell's outputs, or the message of a test's failed visible line."""
+    """Whether a step gave something to show: outputs that hide nothing, or the words of a failed visible line."""
     if not step.is_test:
         return bool(outcome.report.outputs)
     failure = outcome.report.failure
-    return failure is not None and bool(failure.text) and 0 < failure.line <= step.visible_lines
+    if failure and (failure.text or failure.sides) and 0 < failure.line <= step.visible_lines:
+        return True
+    return step.released is None and bool(outcome.report.said) and not _prints_as_ever(step, outcome)
+
+
+def _prints_as_ever(step: Step, outcome: Outcome) -> bool:
+    """Whether a test's output is just its own constant text, which is safe to show without another run."""
+    return outcome.report.said == [Stream("stdout", step.prints)]

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from autograder.disk import MB
-from autograder.engine.job import Policy, Seal
+from autograder.engine.job import Policy, Seal, Watch
 
 FRAME_LIMIT = 256 * MB
 Part = Literal["kernel", "judge"]  # The two kinds of child.
@@ -74,6 +74,7 @@ class Execute(Struct, tag=True, omit_defaults=True):
     seed: int | None = None
     builtins: tuple[str, ...] | None = None  # For a sealed test: see `Seal`.
     sets_given: tuple[str, ...] = ()  # See `Step`.
+    watch: Watch | None = None
 
 
 class Serve(Struct, tag=True, omit_defaults=True):
@@ -112,6 +113,7 @@ class JudgeTest(Struct, tag=True):
     visible_lines: int
     seal: Seal
     seed: int
+    watch: Watch | None = None
 
 
 class JudgeChecks(Struct, tag=True):

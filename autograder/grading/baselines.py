@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from autograder.engine.job import Denial
+from autograder.engine.job import Denial, Seen
 
 
 class CellDenial(Struct, frozen=True):
@@ -24,6 +24,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     stderr: str = ""  # What the test's own code wrote to stderr, less any digits.
     fails_only_sealed: bool = False  # The reference passes as ordinary Python, but not in the judge.
     fails_as_ordinary: bool = False  # The other way round, so the judge alone decides.
+    seen: tuple[Seen, ...] = ()  # What its plain statements got from the reference's answers.
 
 
 class ReferenceRun(Struct, frozen=True, kw_only=True):

@@ -1,12 +1,10 @@
 """What a student is told about a test, and what a grader is told about a denial."""
 
 from autograder.course.config import CONFIG_FILE
-from autograder.course.model import Cell
-from autograder.diagnosis import Diagnosis
-from autograder.engine.job import Denial, Denied, Failure
-from autograder.inlining.test_parts import parts_of
+from autograder.engine.job import Denial, Denied
 
 AWAITS = "A grader will look at it."
+VISIBLE_TEST_FAILED = "A visible test failed."
 NOT_HANDED_IN = "This notebook was not handed in."
 
 
@@ -63,32 +61,3 @@ def denial_fix(denial: Denial, *, in_hidden_text: bool) -> str:
     if denial.kind is Denied.ELSEWHERE:
         return "Put the file in the assignment's source folder, and name it from there"
     return f"{_allow_with('readable_paths')}, if every student may read it"
-
-
-def diagnose(test: Cell, failure: Failure, *, shown: Failure | None) -> Diagnosis:
-    """What to tell a student about a failed test, without revealing any hidden part of it.
-
-    `shown` is how the test's released text failed in a run with no hidden text. Only that run's words are passed on.
-    """
-    if failure.diagnosis:
-        return failure.diagnosis
-    if failure.kind == "NotImplementedError":
-        return Diagnosis("This is not answered yet: the code still raises NotImplementedError.", unanswered=True)
-    if 0 < failure.line <= len(parts_of(test).visible):
-        return _failure_of_a_visible_line(test, failure, shown)
-    which = "The test" if test.source == test.released else "A hidden test"
-    if failure.kind == "AssertionError" and not failure.student_line:
-        what = "got a result that it did not expect. Check your answer on inputs of other sizes and signs."
-    elif failure.kind == "NameError" and not failure.student_line:
-        what = "needs a name that is not defined. Check its spelling, and that its cell runs without an error."
-    else:
-        what = f"stopped with {failure.kind}."
-    return Diagnosis(f"{which} {what}", student_line=failure.student_line)
-
-
-def _failure_of_a_visible_line(test: Cell, failure: Failure, shown: Failure | None) -> Diagnosis:
-    test_line = parts_of(test).visible[failure.line - 1].strip()
-    if shown and shown.line == failure.line:
-        error = f"{shown.kind}: {shown.text.strip()[:600]}".removesuffix(": ")
-        return Diagnosis("A visible test failed.", test_line, error, student_line=shown.student_line)
-    return Diagnosis("A visible test failed.", test_line, failure.kind, student_line=failure.student_line)

@@ -92,6 +92,8 @@ def _baseline(opinions: Opinions, baseline: Baseline, earlier: list[_Ran]) -> Ba
     outcomes, judged, checked = opinions.outcomes, opinions.judged(), opinions.checked()
     # `outcome` and `result` end up as those of the run that best shows whether the reference failed the test.
     outcome, result = outcomes.ordinary, opinions.ordinary()
+    explained_by = outcomes.judged if outcomes.judged and parts_of(opinions.test).hides else outcome
+    baseline = replace(baseline, seen=explained_by.report.seen)
     if outcomes.judged and judged:
         report = outcomes.judged.report
         in_the_judge, as_ordinary = share_earned(judged), share_earned(result)

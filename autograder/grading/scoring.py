@@ -10,10 +10,12 @@ from autograder.code.names import names_of
 from autograder.course.model import Cell, Role, Template
 from autograder.course.results import CellResult, GradedNotebook, RanCell, Reason, State, for_marking, for_review
 from autograder.diagnosis import Diagnosis
-from autograder.engine.job import Denial, Denied, Outcome, Outcomes
+from autograder.engine.job import Denial, Denied, Outcome, Outcomes, Report
 from autograder.grading.baselines import Baseline, CellDenial
+from autograder.grading.explanations import Explainer, with_outputs
 from autograder.grading.messages import AWAITS, NOT_HANDED_IN, denial_text
 from autograder.grading.verdicts import STOPPED, Opinions, result_for
+from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
 
 NOT_ANSWERED = Diagnosis("This is not answered: the cell holds no code of yours.", unanswered=True)
@@ -99,14 +101,15 @@ class SheetScorer:
             not_run = replace(result_for(name, cell, State.REVIEW), not_run=True)
             return for_review(not_run, Reason.SUBMISSION, self._sheet.problem)
         if cell.role is Role.TEST and outcomes:
-            return self._test_result(cell, outcomes)
+            return _with_visible_outputs(self._test_result(cell, outcomes), cell, outcomes.shown.report)
         if cell.role is Role.WRITTEN and cell.source == cell.released:
             return result_for(name, cell, State.MISSING, "No answer was written.")
         return for_marking(result_for(name, cell, State.REVIEW))
 
     def _test_result(self, test: Cell, outcomes: Outcomes) -> CellResult:
         baseline = self._baselines.get(test.grade_id, Baseline())
-        opinions = Opinions(self._sheet.name, test, outcomes, self._ignored_stderr)
+        explainer = Explainer(self._template, test, baseline.seen)
+        opinions = Opinions(self._sheet.name, test, outcomes, self._ignored_stderr, explainer)
         result = opinions.verdict(baseline, stalled_as_ordinary=self._stalled_as_ordinary)
         is_blank = result.diagnosis.unanswered
         question = self._template.question(test.grade_id)
@@ -159,6 +162,16 @@ class SheetScorer:
         message = f"This test failed after the notebook {denial_text(cause, own_code=own_code)}. {AWAITS}"
         result = for_review(result, Reason.LIMIT, message, f"The notebook {denial_text(cause)}.")
         return replace(result, absent=tuple(what.name for what in libraries))
+
+
+def _with_visible_outputs(result: CellResult, test: Cell, shown: Report) -> CellResult:
+    """The result with what its test printed and drew, if the test is wholly visible or failed on a visible line."""
+    parts = parts_of(test)
+    is_wholly_visible = not (parts.hides or parts.checks)
+    if not shown.said or not (is_wholly_visible or result.diagnosis.test_line):
+        return result
+    diagnosis = result.diagnosis if result.message else Diagnosis("A visible test passed.")
+    return replace(result, diagnosis=with_outputs(diagnosis, shown))
 
 
 def _is_editable_code(cell: Cell) -> bool:

@@ -9,6 +9,7 @@ from autograder.code.lines import words_in
 from autograder.course.model import SKIP, Cell, Role, Template
 from autograder.engine.job import Seal, Step
 from autograder.grading.baselines import Baseline
+from autograder.grading.plain_tests import AnswerNames, answer_names, constant_prints, plain_test
 from autograder.grading.seals import Seals, Trust
 from autograder.inlining.test_parts import needs_the_judge, parts_of, test_text
 from autograder.intake.model import Sheet
@@ -19,6 +20,7 @@ class Steps:
 
     def __init__(self, template: Template) -> None:
         seals = Seals(template)
+        self._names = answer_names(template)
         self._seal = cache(seals.seal)
         given = (cell for cell in template.cells if cell.kind == "code" and cell.role in (Role.PLAIN, Role.LOCKED))
         self._sets_given = {cell.source: seals.watched_in(cell) for cell in given}
@@ -35,7 +37,7 @@ class Steps:
                     yield position, Step(cell.source, sets_given=self._sets_given.get(cell.source, ()))
                 continue
             baseline = baselines.get(cell.grade_id, Baseline())
-            step = _test_step(cell, Trust(baseline.trust))
+            step = _test_step(cell, Trust(baseline.trust), self._names)
             if needs_the_judge(cell):
                 step = replace(step, seal=self._seal_for(cell, baseline, after=last_sealed, words=words))
                 last_sealed = cell.grade_id
@@ -55,16 +57,16 @@ class Steps:
         )
 
 
-def _test_step(test: Cell, trust: Trust) -> Step:
+def _test_step(test: Cell, trust: Trust, names: AnswerNames) -> Step:
     """A test's step, without its seal."""
     parts = parts_of(test)
     visible = len(parts.visible)
     # Checks that fail the reference in the judge run in the notebook instead, which an unsealed test allows.
     if parts.checks and not test.sealed and trust > Trust.ANSWERS:
         return Step(test_text(test.source), is_test=True, released=parts.released, visible_lines=visible)
-    if parts.hides:
-        return Step(parts.plain, is_test=True, released=parts.released, visible_lines=visible, checks=parts.checks)
-    return Step(parts.released, is_test=True, visible_lines=visible, checks=parts.checks)
+    plain = plain_test(test, names)
+    step = Step(plain.text, is_test=True, visible_lines=visible, checks=parts.checks, watch=plain.watch)
+    return replace(step, released=parts.released) if parts.hides else replace(step, prints=constant_prints(plain))
 
 
 def _words_in_the_kernel(sheet: Sheet) -> set[str]:

@@ -14,7 +14,8 @@ from autograder.course.results import CellResult, Reason, State, for_review
 from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Failure, Outcome, Outcomes
 from autograder.grading.baselines import Baseline
-from autograder.grading.messages import AWAITS, diagnose
+from autograder.grading.explanations import Explainer
+from autograder.grading.messages import AWAITS
 from autograder.inlining.test_parts import parts_of
 from autograder.words import listing
 
@@ -51,6 +52,7 @@ class Opinions:
     test: Cell
     outcomes: Outcomes
     ignored_stderr: str = ""
+    explainer: Explainer | None = None  # Needed only where a student will read the result.
 
     def verdict(self, baseline: Baseline, *, stalled_as_ordinary: bool = False) -> CellResult:
         """The test's one result. Its plain statements and its checks must both pass.
@@ -76,11 +78,15 @@ class Opinions:
         outcome, parts = self.outcomes.ordinary, parts_of(self.test)
         if self.outcomes.checked and not parts.hides:  # The test ends with a check, so this value is no score.
             outcome = replace(outcome, report=replace(outcome.report, value=None))
+        if self.explainer:
+            outcome = replace(outcome, report=self.explainer.credible(outcome.report))
         failure = outcome.report.failure
         if failure and self.outcomes.judged and parts.hides:
             # This process held the expected values, so only its score counts. The words come from the judge.
-            if judges_failure := self.outcomes.judged.report.failure:
-                return self._result(_with_failure(outcome, judges_failure))
+            judges = self.outcomes.judged.report
+            if judges.failure:
+                report = replace(outcome.report, failure=judges.failure, seen=judges.seen)
+                return self._result(replace(outcome, report=report))
             result = self._result(_with_failure(outcome, Failure(kind="AssertionError", text="")))
             return replace(result, detail=f"{failure.kind} at line {failure.line}, as ordinary Python")
         if failure and failure.diagnosis and (parts.hides or parts.checks):  # Its values could be hidden ones.
@@ -153,9 +159,11 @@ class Opinions:
             return for_review(passed, reason, f"{failure.diagnosis.summary} {AWAITS}", failure.diagnosis.text())
         if failure:
             place = f" at line {failure.line}" if failure.line else ""
+            shown = self.outcomes.shown.report.failure
+            explained = self.explainer.diagnose(report, shown=shown) if self.explainer else failure.diagnosis
             return replace(
                 result_for(self.notebook, test, State.FAILED),
-                diagnosis=diagnose(test, failure, shown=self.outcomes.shown.report.failure),
+                diagnosis=explained or Diagnosis(),
                 detail=f"{failure.kind}{place}: {failure.text}".strip(": "),
                 failed_line=failure.line,
             )

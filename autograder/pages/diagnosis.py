@@ -22,6 +22,10 @@ def as_html(diagnosis: Diagnosis) -> Markup:
     for label, sentence in diagnosis.advice:
         kind = "advice" if label == "Hint" else "remark"
         parts.append(with_directions(f'<p class="{kind}"><b>{escape(label)}:</b> {_sentence(plain(sentence))}</p>'))
+    if diagnosis.printed:
+        parts.append(f"<dl><dt>It printed</dt><dd><pre>{escape(plain(diagnosis.printed))}</pre></dd></dl>")
+    if diagnosis.drawn:
+        parts += ['<div class="plots">', *map(_figure, diagnosis.drawn), "</div>"]
     return Markup("".join(parts))
 
 

@@ -7,6 +7,7 @@ from textwrap import wrap
 from autograder.code.imports import does_more_than_import
 from autograder.course.model import Cell, Role
 from autograder.course.results import CellResult, GradedNotebook, RanCell, State
+from autograder.grading.messages import VISIBLE_TEST_FAILED
 from autograder.grading.practice.cells import is_practice
 from autograder.selfcheck.handout import Handout, name_for_student
 from autograder.selfcheck.practice import practised
@@ -90,8 +91,11 @@ def _verdict(result: CellResult, *, edited: bool) -> tuple[str, str]:
     if result.state is State.REVIEW:
         return "UNCLEAR", result.detail or result.message
     diagnosis = result.diagnosis
-    rows = [f"{label + ':':<12}{value}" for label, value in diagnosis.evidence + diagnosis.advice]
-    return "FAILED", "\n".join(rows if diagnosis.test_line else [diagnosis.summary, *rows])
+    printed = [("It printed", diagnosis.printed)] if diagnosis.printed else []
+    labelled = diagnosis.evidence + diagnosis.advice + printed
+    rows = [f"{label + ':':<12}{value}".replace("\n", f"\n{'':12}") for label, value in labelled]
+    summary = diagnosis.summary.removeprefix(VISIBLE_TEST_FAILED).strip()
+    return "FAILED", "\n".join(filter(None, [summary, *rows]))
 
 
 def _errors(checked: Checked) -> Iterator[str]:

@@ -103,5 +103,8 @@ def test_a_visible_failure_is_shown_and_a_hidden_one_is_not(tmp_path, sealed):
         wrong = bench.grade(f="f = lambda n: 1")
         assert ("977" in shown(wrong), "977" in wrong.results[0].detail) == (False, True)
         raising = bench.grade(f="def f(n):\n    return {1: 1}[n]")
-        assert raising.results[0].message == "A hidden test stopped with KeyError.\n  Your line:  return {1: 1}[n]"
+        assert (
+            raising.results[0].message
+            == "A hidden test called `f`, which raised KeyError.\n  Your line:  return {1: 1}[n]"
+        )
         assert "977" not in shown(raising)

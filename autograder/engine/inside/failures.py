@@ -41,12 +41,14 @@ def student_line(error: BaseException) -> str:
 def failure_of(error: BaseException, filename: str) -> Failure:
     """Describe the exception that ended the cell which was compiled under `filename`."""
     frames = traceback.walk_tb(error.__traceback__)
+    lines = [line or 0 for frame, line in frames if frame.f_code.co_filename == filename] or [0]
     quoted_line = student_line(error)
     is_diagnosed = isinstance(error, Failed) and not quoted_line  # From a student's code it is an ordinary error.
     return Failure(
         kind=builtin_kind(error),
         text=text_of(error),
-        line=next((line or 0 for frame, line in frames if frame.f_code.co_filename == filename), 0),
+        line=lines[0],
+        inner_line=lines[-1],
         student_line=quoted_line,
         diagnosis=_cleaned(vars(error)["diagnosis"]) if is_diagnosed else None,
         doubt=None if quoted_line else _doubt_of(error),

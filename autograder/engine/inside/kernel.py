@@ -15,6 +15,7 @@ from autograder.engine.inside.child import Child
 from autograder.engine.inside.given_names import GivenNames
 from autograder.engine.inside.sealed_setting import keep_real_builtins, sealed_setting
 from autograder.engine.inside.shell import Shell
+from autograder.engine.inside.watcher import Watcher
 from autograder.engine.job import Report, cell_filename
 from autograder.engine.sealed.notebook_side import NotebookSide
 from autograder.engine.wire import Channel, Execute, Serve
@@ -59,12 +60,14 @@ class Kernel(Child):
         """Run one cell and report on it."""
         filename = cell_filename(order.number, is_test=order.is_test)
         value = None
+        watcher = Watcher(order.number, order.watch) if order.watch else None
         try:
             if order.seed is not None:
                 seed_generators(order.seed)
             is_sealed = order.builtins is not None
             setting = sealed_setting(self._shell, order.builtins or (), self._folder) if is_sealed else nullcontext()
-            with setting, self.interruptible():
+            watching = watcher.among(self._shell.ast_transformers) if watcher else nullcontext()
+            with setting, watching, self.interruptible():
                 error, value = self._shell.execute(order)
         except (KeyboardInterrupt, SystemExit) as interruption:
             error = interruption
@@ -78,7 +81,8 @@ class Kernel(Child):
             self._side.cells.append(self._history[-1])
         if error is None:
             self._given.remember(order.sets_given)
-        return self.report(error, filename, value)
+        report = self.report(error, filename, value)
+        return watcher.complete(report) if watcher else report
 
     def _serve(self, order: Serve, link: socket.socket) -> Report:
         """Answer the judge until it hangs up. The report holds only denials, and the given names that had changed."""

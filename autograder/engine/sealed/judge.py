@@ -24,6 +24,7 @@ from autograder.engine import usage
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
+from autograder.engine.inside.watcher import Watcher
 from autograder.engine.job import Report, cell_filename, lines_of
 from autograder.engine.sealed.judge_globals import TYPE_OF, JudgeGlobals
 from autograder.engine.sealed.judge_side import JudgeSide
@@ -77,11 +78,13 @@ class Judge(Child):
 
     def _report_on_test(self, order: JudgeTest, channel: Channel) -> Report:
         """Run a plain test, and report its outcome with what it used of the notebook."""
-        report = self._attempt(lambda: self._run_test(order, channel), cell_filename(order.number, is_test=True))
+        watcher = Watcher(order.number, order.watch) if order.watch else None
+        filename = cell_filename(order.number, is_test=True)
+        report = self._attempt(lambda: self._run_test(order, channel, watcher), filename)
         report.methods = tuple(sorted(self._side.methods))
         report.borrowed = tuple(sorted(self._names.borrowed))
         report.drew = not self._connected or self._side.drew or bool(self._side.generators_to_send())
-        return report
+        return watcher.complete(report) if watcher else report
 
     def _attempt(self, work: Callable[[], bool | float | None], filename: str = "") -> Report:
         """Do some work that the runner may interrupt, and report its value or its exception."""
@@ -147,12 +150,12 @@ class Judge(Child):
         seconds: float = self.channel.receive(float)
         return seconds
 
-    def _run_test(self, order: JudgeTest, channel: Channel) -> bool | float | None:
+    def _run_test(self, order: JudgeTest, channel: Channel, watcher: Watcher | None) -> bool | float | None:
         """Run a plain test, and return its last expression if that is a truth value or a score."""
         names = self._names
         filename = cell_filename(order.number, is_test=True)
         _offer_source(filename, order.source)
-        statements, last = _compile(order.source, filename)
+        statements, last = _compile(order.source, filename, watcher)
         names.become_main()
         seed_generators(order.seed + 1)  # So that the test's own draws are not those of the given data.
         names.begin_test(order.seal, order.visible_lines)
@@ -198,15 +201,17 @@ class _TypeOf(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _compile(source: str, filename: str) -> tuple[CodeType, CodeType]:
+def _compile(source: str, filename: str, watcher: Watcher | None) -> tuple[CodeType, CodeType]:
     """Compile a test, less any magics, in two parts: its statements, and its last expression.
 
     The second part is `None` unless a notebook would show the last expression.
     """
     source, body = parse(source)
     module = _TypeOf().visit(ast.Module(body, []))
+    if watcher:
+        watcher.visit(module)
     last = ast.parse("None", mode="eval")
-    final = body[-1] if body else None
+    final = module.body[-1] if module.body else None
     if isinstance(final, ast.Expr) and not _ends_in_semicolon(source, final):
         last.body = final.value
         module.body.pop()
