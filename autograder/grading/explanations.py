@@ -111,7 +111,7 @@ class Explainer:
             return ""
         if len(form.shape) != len(expected.shape):
             difference = f"with {'more' if len(form.shape) > len(expected.shape) else 'fewer'} dimensions"
-        elif _DRAWS.search(self._plain.text):
+        elif form.kind != "tuple" and _DRAWS.search(self._plain.text):
             return ""
         else:
             difference = f"of another {'length' if len(form.shape) == 1 else 'shape'}"

@@ -98,7 +98,8 @@ def test_the_report_says_what_to_reteach_and_what_awaits(browser, graded_class):
         assert texts("#mistakes .who") == texts("#alike .who") == ["Bo Berg (bo), cy"]
         assert texts("#mistakes h3") == ["squared on double in first · 4 points lost"]
         assert texts("#alike pre")[0] == "def mean(x):\n    return sum(x)"
-        assert texts("#alike pre")[1].startswith("assert mean(held_back) == 3")
+        assert texts("#alike h3")[0].startswith("The same wrong results")
+        assert texts("#alike .message")[0].startswith("A hidden test of mean got a result")
         assert texts("#queue h3") == ["Submissions to look at", "Written answers"]
         assert texts("#queue-submission .who") == ["torn"]
         assert texts("#missing .who") == ["absent"]

@@ -1,5 +1,6 @@
 """Does once, in the fork server, the first-time work that every child would otherwise repeat."""
 
+import ast
 import sys
 from contextlib import suppress
 
@@ -8,6 +9,8 @@ import numpy as np
 from autograder.checks.generators import seed_generators
 from autograder.engine.inside.child import Order
 from autograder.engine.inside.shell import Shell
+from autograder.engine.inside.watcher import Watcher
+from autograder.engine.job import Report, Watch
 from autograder.engine.sealed.calls import Reply, Request
 from autograder.engine.sealed.encoding import Decoder, Encoder
 from autograder.engine.sealed.shared_objects import SharedObjects
@@ -47,9 +50,18 @@ def _run_and_forget(shell: Shell, cells: tuple[str, ...]) -> None:
     shell.recorder.forget()
 
 
+def _warm_watcher() -> None:
+    """Rewrite and run an assertion, as is done for each plain test."""
+    for _ in range(REPEATS):
+        watcher = Watcher(0, Watch(values=((1, 7, 1, 17),), sides=((1, 7, 1, 17),)))
+        exec(compile(watcher.visit(ast.parse("assert np.ones(1) == 1")), "<warm-up>", "exec"), {"np": np})
+        watcher.complete(Report())
+
+
 def warm_shell(shell: Shell) -> None:
     """Run a few everyday cells, and build the decoders of the messages that children receive."""
     _run_and_forget(shell, CELLS * REPEATS)
+    _warm_watcher()
     for kind in (Order, Request, Request | Reply):
         decoder(kind)
 
