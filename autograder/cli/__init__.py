@@ -25,6 +25,7 @@ COMMANDS = (
     "mark",
     "feedback",
     "report",
+    "similar",
     "export",
     "bundle",
 )
