@@ -146,6 +146,7 @@ class OrdinaryPass(NotebookPass):
     """Runs every plain test in the kernel, as nbgrader does.
 
     From the first hidden line on, the notebook could repeat that line, so nothing that it says or writes may be shown.
+    The exception is the failure of a visible line that is proved to be out of the reach of hidden ones.
     """
 
     def begin(self) -> None:
@@ -182,16 +183,28 @@ class OrdinaryPass(NotebookPass):
         """Whether the notebook said or wrote anything since the first hidden line that a student would have seen."""
         if self._first_hidden is None:
             return False
-        later = zip(self.program.steps[self._first_hidden :], self.outcomes[self._first_hidden :], strict=True)
-        return self.wrote_after_hidden or any(_says_something(step, outcome) for step, outcome in later)
+        return self.wrote_after_hidden or any(
+            _says_something(self.program.steps[index], self.outcomes[index]) and not self._failed_out_of_reach(index)
+            for index in range(self._first_hidden, len(self.outcomes))
+        )
+
+    def _failed_out_of_reach(self, index: int) -> bool:
+        """Whether all that a test said is the failure of a visible line which no hidden line can have affected."""
+        step, report = self.program.steps[index], self.outcomes[index].report
+        if not (step.is_out_of_reach and report.failure and 0 < report.failure.line <= step.visible_lines):
+            return False
+        # The proof reads only the cells. A student's file could stand in for a module, and limits outlast a cell.
+        hit_a_limit = any(one.ending != "finished" or one.report.denials for one in self.outcomes[: index + 1])
+        return self.files == self.context.given and not hit_a_limit and not report.said
 
     def safe_outcomes(self) -> list[Outcome]:
         """The outcomes that a student may see. From the first hidden line on, each keeps only what is no news."""
         first = len(self.outcomes) if self._first_hidden is None else self._first_hidden
         safe = self.outcomes[:first]
-        for step, outcome in zip(self.program.steps[first:], self.outcomes[first:], strict=True):
-            outputs = outcome.report.said if _prints_as_ever(step, outcome) else []
-            safe.append(Outcome(ending=outcome.ending, report=Report(outputs=outputs)))
+        for index, outcome in enumerate(self.outcomes[first:], first):
+            outputs = outcome.report.said if _prints_as_ever(self.program.steps[index], outcome) else []
+            failure = outcome.report.failure if self._failed_out_of_reach(index) else None
+            safe.append(Outcome(ending=outcome.ending, report=Report(outputs=outputs, failure=failure)))
         return safe
 
     def scoring_outcomes(self) -> list[Outcome]:
