@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 TESTS ?= -m "not install"
 
-.PHONY: demo quick test lint benchmark benchmark-marking constraints
+.PHONY: demo quick test lint benchmark benchmark-marking benchmark-similarity constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/autograder demo
@@ -26,6 +26,10 @@ benchmark: $(VENV)/.installed-for-tests
 
 benchmark-marking: $(VENV)/.installed-for-tests
 	$(BIN)/python -m benchmarks.marking
+
+# REFACTORY is the unzipped data of github.com/githubhuyang/refactory.
+benchmark-similarity: $(VENV)/.installed-for-tests
+	$(BIN)/python -m benchmarks.similarity --refactory "$(REFACTORY)"
 
 # Pins the newest versions that pyproject.toml allows. Run the tests before you commit them.
 constraints: $(VENV)/.installed-for-tests
