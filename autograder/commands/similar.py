@@ -23,14 +23,14 @@ from autograder.gradebook.students import read_students
 from autograder.intake.folder import read_submission
 from autograder.lms.ledger import read_ledger
 from autograder.pages.rendering import full_name, save
-from autograder.similarity.authors import Author, Part, given_by, outside_submission, outside_work, read_author
 from autograder.similarity.evidence import Numbers
 from autograder.similarity.features import Aspect, Given, features_of
 from autograder.similarity.page import as_html, as_json
 from autograder.similarity.ranking import Ranking
+from autograder.similarity.work import AuthorWork, Part, given_by, outside_submission, outside_work, read_author
 from autograder.words import count
 
-Summed = tuple[Author, dict[tuple[Part, Aspect], Numbers]]
+Summed = tuple[AuthorWork, dict[tuple[Part, Aspect], Numbers]]
 
 
 class _Reading(NamedTuple):

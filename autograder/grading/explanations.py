@@ -21,7 +21,7 @@ from autograder.engine.job import MOST_FORMS, Display, Failure, Form, Report, Se
 from autograder.grading.fingerprints import digest
 from autograder.grading.instructor_messages import messages_of
 from autograder.grading.messages import VISIBLE_TEST_FAILED
-from autograder.grading.plain_tests import PlainTest, Use, answer_names, may_use_checks, plain_test
+from autograder.grading.plain_tests import AnswerUse, PlainTest, answer_names, may_use_checks, plain_test
 from autograder.inlining.test_parts import parts_of
 from autograder.words import listing
 
@@ -29,10 +29,10 @@ _DRAWS = re.compile(r"rand|rng|shuffle|sample", re.IGNORECASE)  # Such a test ma
 _LONGEST_OUTPUT, _MOST_PICTURES = 4000, 6
 
 
-class Result(NamedTuple):
+class Observed(NamedTuple):
     """What one use of an answer last gave before the failure, and what the reference gave at that point, if known."""
 
-    use: Use
+    use: AnswerUse
     form: Form
     expected: Form | None
     digest: str
@@ -81,18 +81,20 @@ class Explainer:
             diagnosis = Diagnosis(summary, student_line=failure.student_line)
         return replace(diagnosis, behaviour=_behaviour(failure, results))
 
-    def _results(self, seen: tuple[Seen, ...], behind: set[ast.AST]) -> Iterator[Result]:
+    def _results(self, seen: tuple[Seen, ...], behind: set[ast.AST]) -> Iterator[Observed]:
         """The results on which the failed statement depends."""
         for index, (use, one) in enumerate(zip(self._plain.uses, seen, strict=False)):
             if use.node in behind and one.forms:
                 references = self.reference[index].forms if index < len(self.reference) else ()
                 turn = len(one.forms) - 1
                 if len(one.forms) == MOST_FORMS:  # The value that failed came later, and was not noted.
-                    yield Result(use, Form("object", None), None, "")
+                    yield Observed(use, Form("object", None), None, "")
                 else:
-                    yield Result(use, one.forms[turn], references[turn] if turn < len(references) else None, one.digest)
+                    yield Observed(
+                        use, one.forms[turn], references[turn] if turn < len(references) else None, one.digest
+                    )
 
-    def _finding(self, result: Result, behind: set[ast.AST]) -> str:
+    def _finding(self, result: Observed, behind: set[ast.AST]) -> str:
         """A sentence on how a result differs in form from the reference's, or nothing."""
         use, form, expected, _ = result
         if use.is_discarded or (expected and expected.kind == "None"):
@@ -117,7 +119,7 @@ class Explainer:
             difference = f"of another {'length' if len(form.shape) == 1 else 'shape'}"
         return f"{gave} a {form.kind} {difference} than in the instructor's solution."
 
-    def _summary(self, failure: Failure, statement: ast.stmt | None, uses: list[Use], finding: str) -> str:
+    def _summary(self, failure: Failure, statement: ast.stmt | None, uses: list[AnswerUse], finding: str) -> str:
         """What is said of a failure at a line that may be hidden."""
         which = "The test" if self.test.source == self.test.released else "A hidden test"
         kind = _known_kind(failure)
@@ -181,7 +183,7 @@ def _known_kind(failure: Failure) -> str:
     return failure.kind if isinstance(kind, type) and issubclass(kind, BaseException) else "an error"
 
 
-def _behaviour(failure: Failure, results: list[Result]) -> str:
+def _behaviour(failure: Failure, results: list[Observed]) -> str:
     """A digest of the values that failed. It is empty if the answer raised, or is judged by what it does instead."""
     works_by_effect = any(one.use.is_discarded or (one.expected and one.expected.kind == "None") for one in results)
     if failure.student_line or works_by_effect or not results or not all(one.digest for one in results):

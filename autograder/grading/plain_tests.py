@@ -35,7 +35,7 @@ class AnswerNames:
 
 
 @dataclass(frozen=True)
-class Use:
+class AnswerUse:
     """A place where a test calls a function of the student's, or reads a variable of theirs."""
 
     node: ast.expr
@@ -50,7 +50,7 @@ class PlainTest:
 
     text: str
     body: list[ast.stmt]
-    uses: tuple[Use, ...]
+    uses: tuple[AnswerUse, ...]
     sides: tuple[ast.expr, ...]  # What the visible assertions compare, less the constants.
 
     @cached_property
@@ -117,7 +117,7 @@ def _watchable(body: list[ast.stmt]) -> Iterator[ast.AST]:
             pending += [node.test] if isinstance(node, ast.Assert) else reversed(list(ast.iter_child_nodes(node)))
 
 
-def _uses(nodes: list[ast.AST], names: AnswerNames, whole_test: list[ast.AST]) -> Iterator[Use]:
+def _uses(nodes: list[ast.AST], names: AnswerNames, whole_test: list[ast.AST]) -> Iterator[AnswerUse]:
     """The uses of answers among these nodes. A name that the test sets for itself is no answer."""
     tests_own = local_names(whole_test) | {node.name for node in whole_test if isinstance(node, DEFINITIONS)}
     callable_names, variables = (names.functions | names.variables) - tests_own, names.variables - tests_own
@@ -126,9 +126,9 @@ def _uses(nodes: list[ast.AST], names: AnswerNames, whole_test: list[ast.AST]) -
     for node in nodes:
         if isinstance(node, ast.Call):
             if callee(node) in (callable_names if isinstance(node.func, ast.Name) else names.methods):
-                yield Use(node, callee(node), is_call=True, is_discarded=node in discarded)
+                yield AnswerUse(node, callee(node), is_call=True, is_discarded=node in discarded)
         elif isinstance(node, ast.Name) and node.id in variables and node not in called:
-            yield Use(node, node.id, is_call=False, is_discarded=False)
+            yield AnswerUse(node, node.id, is_call=False, is_discarded=False)
 
 
 def constant_prints(test: PlainTest) -> str:

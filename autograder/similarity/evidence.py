@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.similarity.authors import Part
 from autograder.similarity.features import Aspect
+from autograder.similarity.work import Part
 
 Numbers = np.ndarray[Any, np.dtype[np.int64]]
 Features = Mapping[tuple[Part, Aspect], Numbers]  # One author's, each without repeats.
@@ -26,7 +26,7 @@ _ENOUGH = {Aspect.STRUCTURE: 12.0, Aspect.WORDS: 20.0, Aspect.NAMES: 12.0, Aspec
 _UNRELATED, _SAME = 0.3, 0.9  # Shares of two answers' features that they have in common.
 
 
-class Shared(NamedTuple):
+class Overlap(NamedTuple):
     """What two authors share in one aspect of one part."""
 
     evidence: float
@@ -63,7 +63,7 @@ class FeatureIndex:
             return np.empty(0, np.int64)
         return np.intersect1d(self.of[first], self.of[second], assume_unique=True)
 
-    def shared(self, first: int, second: int) -> Shared | None:
+    def shared(self, first: int, second: int) -> Overlap | None:
         """What two authors share here, or None if that is nothing."""
         common = self.in_common(first, second)
         if not len(common):
@@ -78,7 +78,7 @@ class FeatureIndex:
         strength += (1 - strength) * rare**2 / (1 + rare**2) + 0.5 * math.log1p(rare**2)
         with_it = self._count_with_all(common[np.argsort(counts, kind="stable")]) if strength > 0.01 else self._authors
         evidence = WEIGHTS[self.aspect] * strength * math.log(self._authors / max(with_it - 0.5, 1))
-        return Shared(evidence, with_it - 2, closeness)
+        return Overlap(evidence, with_it - 2, closeness)
 
     def _count_with_all(self, rarest_first: Numbers) -> int:
         """How many authors have all of these features. The commoner ones hardly ever tell any more apart."""

@@ -97,14 +97,14 @@ def _structure(text: str, bare: str, given: Given) -> Located:
             yield hash(tuple(tokens)), own[number]
 
 
-class _Statement(NamedTuple):
+class _ShapedStatement(NamedTuple):
     """One statement, without the blocks inside it."""
 
     line: int
     shape: int  # With all variables alike.
     variables: tuple[tuple[object, str], ...]  # Each use of one, with its scope.
     parts: list[int]  # The shapes of its larger expressions.
-    blocks: "list[list[_Statement]]"
+    blocks: "list[list[_ShapedStatement]]"
 
 
 class _Shapes:
@@ -130,7 +130,7 @@ class _Shapes:
         self._add_block(self._block, 0)
         return self._found
 
-    def _add_block(self, block: list[_Statement], parent: int) -> int:
+    def _add_block(self, block: list[_ShapedStatement], parent: int) -> int:
         """Add the features of a block's statements. Returns a hash of the whole block."""
         wholes = []
         for one in block:
@@ -142,7 +142,7 @@ class _Shapes:
             self._found += [(feature, one.line, False) for feature in (one.shape, *one.parts)]
         return hash(tuple(sorted(wholes)))
 
-    def _read(self, node: Any, scope: object) -> _Statement:
+    def _read(self, node: Any, scope: object) -> _ShapedStatement:
         scope = node if isinstance(node, ast.FunctionDef) and scope is None else scope
         self._used: list[str] = []
         self._set: list[str] = []
@@ -152,7 +152,7 @@ class _Shapes:
             self._roles[scope, name].add(hash((shape, position)))
         variables, parts = tuple((scope, name) for name in self._used), self._parts
         blocks = [[self._read(one, scope) for one in getattr(node, name)] for name in _INNER if hasattr(node, name)]
-        return _Statement(getattr(node, "lineno", 0), shape, variables, parts, blocks)
+        return _ShapedStatement(getattr(node, "lineno", 0), shape, variables, parts, blocks)
 
     def _shape(self, node: Any) -> int:
         kind = type(node)

@@ -10,9 +10,9 @@ from markupsafe import Markup
 
 from autograder.course.model import Assignment
 from autograder.pages.rendering import templates
-from autograder.similarity.authors import Part
 from autograder.similarity.features import LONGEST_COMPARED, Given, features_of
 from autograder.similarity.ranking import Pair, Ranking
+from autograder.similarity.work import Part
 
 MOST_IN_FULL, OTHERS_IN_FULL = 150, 10  # Pairs whose answers are shown: those that stand out, and the next.
 _MARKS = {1: Markup('<mark class="common">{}</mark>'), 2: Markup("<mark>{}</mark>")}

@@ -8,9 +8,9 @@ from itertools import combinations, islice
 import numpy as np
 from msgspec import Struct
 
-from autograder.similarity.authors import Author, Part
-from autograder.similarity.evidence import WEIGHTS, Features, Shared, index_of
+from autograder.similarity.evidence import WEIGHTS, Features, Overlap, index_of
 from autograder.similarity.features import Aspect
+from autograder.similarity.work import AuthorWork, Part
 
 FEWEST_PAIRS = 100
 STANDS_OUT = 0.5  # The score from which a pair stands out.
@@ -27,7 +27,7 @@ class Pair(Struct, frozen=True):
     second: int
     evidence: float
     score: float  # From 0 to 1.
-    shared: dict[Part, dict[Aspect, Shared]]  # The parts worth naming, the most telling first.
+    shared: dict[Part, dict[Aspect, Overlap]]  # The parts worth naming, the most telling first.
 
     @property
     def stands_out(self) -> bool:
@@ -38,7 +38,7 @@ class Pair(Struct, frozen=True):
 class Ranking:
     """The most alike pairs among some authors. `features` has each one's, in the same order."""
 
-    def __init__(self, authors: Sequence[Author], features: Sequence[Features]) -> None:
+    def __init__(self, authors: Sequence[AuthorWork], features: Sequence[Features]) -> None:
         self.authors, self.index = authors, index_of(features)
         self._by_chance = math.log(max(len(authors) ** 2 / 2, 1)) + _MARGIN
         candidates = sorted({(min(pair), max(pair)) for pair in self._candidates()})
@@ -94,7 +94,7 @@ class Ranking:
         return rough
 
     def _weighed(self, pair: tuple[int, int]) -> Pair:
-        shared: dict[Part, dict[Aspect, Shared]] = defaultdict(dict)
+        shared: dict[Part, dict[Aspect, Overlap]] = defaultdict(dict)
         for (part, aspect), index in self.index.items():
             if found := index.shared(*pair):
                 shared[part][aspect] = found

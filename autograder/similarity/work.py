@@ -28,7 +28,7 @@ class Part(NamedTuple):
     is_code: bool
 
 
-class Author(Struct, frozen=True, kw_only=True):
+class AuthorWork(Struct, frozen=True, kw_only=True):
     """One student's work, or that of someone from `--against`."""
 
     name: str
@@ -46,7 +46,7 @@ def given_by(assignment: Assignment) -> Given:
     return Given.of(code, [cell.released for cell in cells if cell.kind != "code"])
 
 
-def read_author(assignment: Assignment, submission: Submission, options: Options) -> Author:
+def read_author(assignment: Assignment, submission: Submission, options: Options) -> AuthorWork:
     """What one submission holds that was not given, after the repairs that grading would make."""
     prepared = prepare(assignment, submission, options)
     texts: dict[Part, list[str]] = defaultdict(list)
@@ -61,7 +61,9 @@ def read_author(assignment: Assignment, submission: Submission, options: Options
                 content.decode(errors="replace")
             )
     joined = {part: "\n\n".join(pieces) for part, pieces in texts.items()}
-    return Author(name=submission.student, texts=joined, is_unreadable=any(sheet.problem for sheet in prepared.sheets))
+    return AuthorWork(
+        name=submission.student, texts=joined, is_unreadable=any(sheet.problem for sheet in prepared.sheets)
+    )
 
 
 def outside_work(folder: Path, assignment: Assignment) -> Iterator[list[Path]]:
