@@ -111,8 +111,7 @@ class _OneSpelling(ast.NodeTransformer):
     visit_IfExp = visit_If
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
-        is_returning = any(isinstance(inner, ast.Return) and inner.value for inner in ast.walk(node))
-        outer, self._is_print_idle = self._is_print_idle, is_returning
+        outer, self._is_print_idle = self._is_print_idle, _has_result(node)
         self.generic_visit(node)
         self._is_print_idle = outer
         return node
@@ -147,6 +146,10 @@ class _OneSpelling(ast.NodeTransformer):
     visit_Constant = visit_Name
 
 
+def _has_result(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+
+
 def _denied(expression: ast.expr) -> ast.expr | None:
     """What an expression denies, if it starts with `not`."""
     return expression.operand if isinstance(expression, ast.UnaryOp) and isinstance(expression.op, ast.Not) else None
@@ -168,6 +171,8 @@ def _live_names(body: list[ast.stmt], asked_for: Set[str]) -> set[str]:
         if isinstance(node, ast.Name):
             for target in targets if isinstance(node.ctx, ast.Load) else ():
                 reads[target].add(node.id)
+        elif isinstance(node, ast.FunctionDef) and not _has_result(node):  # Its author may have forgotten `return`.
+            reads[""] |= {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
         elif variables := _set_by(node):
             waiting.append((node.value, variables))  # type: ignore[attr-defined]
         else:
