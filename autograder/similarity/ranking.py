@@ -16,7 +16,9 @@ FEWEST_PAIRS = 100
 STANDS_OUT = 0.5  # The score from which a pair stands out.
 _PARTNERS = 6  # For each author, how many others are weighed in full.
 _MOST_OWNERS = 100  # A feature that more have is left out of the search for partners, though not of their weighing.
-_MARGIN = 5.0  # The evidence that a pair needs beyond what the best of so many pairs would have by chance.
+# To stand out among N authors, a pair needs evidence of _GROWTH * log N + _MARGIN. The best of N**2 / 2 pairs has about
+# 2 log N by chance. The rest is a margin, set between the honest and the copied pairs of real classes of 3 to 300.
+_GROWTH, _MARGIN = 2.6, 1.9
 _WORTH_NAMING = 1.0  # The evidence from which a part is named as one that a pair shares.
 
 
@@ -40,7 +42,7 @@ class Ranking:
 
     def __init__(self, authors: Sequence[AuthorWork], features: Sequence[Features]) -> None:
         self.authors, self.index = authors, index_of(features)
-        self._by_chance = math.log(max(len(authors) ** 2 / 2, 1)) + _MARGIN
+        self._by_chance = _GROWTH * math.log(len(authors)) + _MARGIN
         candidates = sorted({(min(pair), max(pair)) for pair in self._candidates()})
         pairs = sorted(map(self._weighed, candidates), key=lambda pair: -pair.evidence)
         standing_out = sum(pair.stands_out for pair in pairs)

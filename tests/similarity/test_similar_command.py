@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import zipfile
 
 import pytest
@@ -117,6 +118,14 @@ def test_a_whole_copy_comes_first_and_two_answers_of_six_next(room):
     assert (whole["students"], partial["students"]) == (["s03", "s07"], ["s11", "s20"])
     assert whole["score"] > 0.5
     assert sorted(partial["questions"][:2]) == ["f1", "f4"]
+
+
+@pytest.mark.parametrize(("size", "expected"), [(1, []), (5, [["s00", "s01"]])])
+def test_a_very_small_class(room, size, expected):
+    room.hand_in("s01", **own_work("s00"))
+    for number in range(size, 40):
+        shutil.rmtree(room.root / f"submitted/s{number:02}")
+    assert room.standing_out() == expected
 
 
 def test_an_answer_that_many_have_counts_for_little(room):
