@@ -45,6 +45,11 @@ class Diagnosis:
     drawn: tuple[Picture, ...] = ()  # The same for its figures.
 
     @property
+    def has_output(self) -> bool:
+        """Whether a visible test printed or drew something."""
+        return bool(self.printed or self.drawn)
+
+    @property
     def evidence(self) -> list[tuple[str, str]]:
         """The lines of code and the values to show, each with its label. Empty fields are left out."""
         rows = [

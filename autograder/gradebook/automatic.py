@@ -92,7 +92,7 @@ def blank_result(notebook: str, grade_id: str, points: float) -> CellResult:
 
 def with_score(cell: CellResult, score: float) -> CellResult:
     """The result with a score that a person or nbgrader gave. Its diagnosis stays only where it explains a loss."""
-    if score == cell.score and cell.message:
+    if score == cell.score and (cell.message or cell.diagnosis.has_output):
         return cell
     if score >= cell.max_score:
         state = State.PASSED

@@ -170,8 +170,7 @@ def _with_visible_outputs(result: CellResult, test: Cell, shown: Report) -> Cell
     is_wholly_visible = not (parts.hides or parts.checks)
     if not shown.said or not (is_wholly_visible or result.diagnosis.test_line):
         return result
-    diagnosis = result.diagnosis if result.message else Diagnosis("A visible test passed.")
-    return replace(result, diagnosis=with_outputs(diagnosis, shown))
+    return replace(result, diagnosis=with_outputs(result.diagnosis, shown))
 
 
 def _is_editable_code(cell: Cell) -> bool:

@@ -38,9 +38,11 @@ def test_a_check_that_needs_a_magics_result_is_refused_with_its_cell():
 
 @pytest.mark.parametrize(("magic", "faults"), [("%matplotlib inline", 1), ("%%bash", 0)])
 def test_a_line_magic_does_not_hide_a_check_that_cannot_fail(magic, faults):
-    cells = cells_of(notebook(graded("test", f"{magic}\na < b\nc")))
+    test = graded("test", f"{magic}\na < b\nc")
+    cells = cells_of(notebook(test))
     source = SimpleNamespace(cells=cells, places={cells[0].cell_id: Place("hw.ipynb", 1)})
-    assert len(list(idle_assertions(SimpleNamespace(sources={"hw": source})))) == faults
+    assignment = SimpleNamespace(notebooks=[template_of(test)])
+    assert len(list(idle_assertions(SimpleNamespace(assignment=assignment, sources={"hw": source})))) == faults
 
 
 def test_mutants_leave_lines_with_magics_alone():

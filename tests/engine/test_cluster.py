@@ -103,4 +103,4 @@ def test_an_address_with_no_scheduler_is_named(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        assert room.grade("--cluster", address, status=1).stderr.startswith(f"error: {address}\n  No Dask scheduler")
+        assert f"error: {address}\n  No Dask scheduler" in room.grade("--cluster", address, status=1).stderr

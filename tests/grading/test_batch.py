@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from datetime import datetime, timedelta
 
@@ -243,7 +244,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(room, damage, arguments,
 
     before = contents()
     done = run(room.root, "autograder", "grade", *arguments, status=1)
-    assert done.stderr.startswith("error: ")
+    assert re.sub(r".* students done\n", "", done.stderr).startswith("error: ")
     assert said in done.stderr
     assert (len(done.stderr.splitlines()), contents()) == (3, before)
 
