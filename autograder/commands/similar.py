@@ -47,6 +47,8 @@ _reading: _Reading  # Set before the readers are forked, since a course cannot b
 def find_similar(course: Course, name: str, *, against: Sequence[Path], form: str, output: Path | None) -> str:
     """Write the page, by default to reports/ASSIGNMENT-similar.html, or the JSON. Returns a sentence on the result."""
     name = course.layout.require_assignment(name)
+    if output and any(course.layout.lies_in(output, step) for step in ("release", "feedback")):
+        raise InputError(output, "Students receive the files in this folder.", "Choose another, such as reports/.")
     assignment = _assignment(course, name)
     given, students = given_by(assignment), sorted(handed_in_by(course.layout, name))
     if not students:
@@ -57,6 +59,7 @@ def find_similar(course: Course, name: str, *, against: Sequence[Path], form: st
     sources: list[tuple[str, list[Path]]] = [(student, []) for student in students]
     sources += [one for folder in against for one in _outside(course, assignment, folder)]
     summed = _read_all(_Reading(course, assignment, given), sources)
+    left_out = [author.name for author, _ in summed if author.is_outside and not author.texts]
     summed = [(author, features) for author, features in summed if author.texts or not author.is_outside]
     if against and len(summed) == len(students):
         raise InputError(
@@ -72,6 +75,9 @@ def find_similar(course: Course, name: str, *, against: Sequence[Path], form: st
         if standing_out
         else "Nothing stands out."
     )
+    if left_out:
+        some = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5} more" if len(left_out) > 5 else "")
+        verdict += f"\nLeft out, as no work on {name} could be read there: {some}."
     if form == "json":
         write_whole(output, as_json(ranking))
         return verdict
@@ -98,10 +104,9 @@ def _outside(course: Course, assignment: Assignment, folder: Path) -> list[tuple
         raise InputError(
             folder, "There is no such folder.", "Name one with earlier submissions or published solutions."
         )
-    own = [course.layout.folder(step, assignment.name, "*") for step in ("submitted", "autograded")]
     found = []
     for paths in outside_work(folder, assignment):
-        if not any(parent.match(str(pattern)) for pattern in own for parent in paths[0].resolve().parents):
+        if not any(course.layout.lies_in(paths[0], step, assignment.name) for step in ("submitted", "autograded")):
             found.append((str(paths[0] if len(paths) == 1 else paths[0].parent), paths))
     return found
 

@@ -32,6 +32,11 @@ class Layout(Struct, frozen=True, kw_only=True):
             nbgrader_step=self.steps[step], student_id=student, assignment_id=assignment
         )
 
+    def lies_in(self, path: Path, step: str, assignment: str = _ANY_NAME) -> bool:
+        """Whether a path is inside a step's folder: anyone's, and by default that of any assignment."""
+        pattern = glob.escape(str(self.folder(step, assignment, "." if step == "release" else _ANY_NAME).resolve()))
+        return any(parent.match(pattern.replace(_ANY_NAME, "*")) for parent in path.resolve().parents)
+
     def assignments(self) -> list[str]:
         """The names of the source folders that hold a notebook."""
         names = _names_matching(self.folder("source", _ANY_NAME))

@@ -83,8 +83,12 @@ def _phrases(text: str, spans: list[Span]) -> Located:
 
 def _structure(text: str, bare: str, given: Given) -> Located:
     """The features of the statements that the student wrote. Code that cannot be parsed has one for each line."""
-    lines = list(re.finditer(r"[^\S\n]*(.*)\n?", text))
-    own = {number: line.span(1) for number, line in enumerate(lines, 1) if "".join(line[0].split()) not in given.lines}
+    uncommented = _STRING_OR_COMMENT.sub(lambda one: " " * len(one[0]) if one[0][0] == "#" else one[0], text)
+    own = {
+        number: line.span(1)
+        for number, line in enumerate(re.finditer(r"[^\S\n]*((?:.*\S)?).*\n?", uncommented), 1)
+        if "".join(text[line.start() : line.end()].split()) not in given.lines
+    }
     with suppress(RecursionError):
         if (body := parse_leniently(text)) is not None:
             for feature, number, is_whole_line in _Shapes(in_normal_form(body, given.names), given.names).features():

@@ -14,7 +14,7 @@ from autograder.similarity.features import LONGEST_COMPARED, Given, features_of
 from autograder.similarity.ranking import Pair, Ranking
 from autograder.similarity.work import Part
 
-MOST_IN_FULL, OTHERS_IN_FULL = 150, 10  # Pairs whose answers are shown: those that stand out, and the next.
+MOST_IN_FULL, OTHERS_IN_FULL = 150, 50  # Pairs whose answers are shown: those that stand out, and the next.
 _MARKS = {1: Markup('<mark class="common">{}</mark>'), 2: Markup("<mark>{}</mark>")}
 
 

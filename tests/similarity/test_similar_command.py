@@ -176,6 +176,20 @@ def test_a_folder_without_work_is_refused(room, name, cause):
         room.pairs(room.root / name)
 
 
+def test_files_from_outside_that_cannot_be_read_are_named(room):
+    save(room.root / "earlier/good/hw.ipynb", room.book(own_work("published")))
+    damaged = save(room.root / "earlier/bad/hw.ipynb", "not a notebook")
+    said = find_similar(room.course, "hw", against=[room.root / "earlier"], form="html", output=None)
+    assert f"could be read there: {damaged}." in said
+
+
+@pytest.mark.parametrize("place", ["release/hw/pairs.html", "feedback/s01/other/pairs.html"])
+def test_the_page_is_not_written_where_students_get_it(room, place):
+    with pytest.raises(InputError, match="Students receive"):
+        find_similar(room.course, "hw", against=(), form="html", output=room.root / place)
+    assert not (room.root / place).exists()
+
+
 @pytest.mark.slow
 def test_members_of_one_group_are_no_pair(room):
     room.build()

@@ -80,6 +80,12 @@ def test_a_misspelt_word_is_shared_by_a_comment_and_a_docstring():
     assert features("x = 1  # the gradiant", Aspect.WORDS) & features('"""Gradiant here."""', Aspect.WORDS)
 
 
+def test_a_shared_statement_is_marked_without_its_comment():
+    text = "  # first\nshow('a # b')  # mine"
+    marked = {text[start:end] for _, (start, end) in features_of(text, GIVEN, is_code=True)[Aspect.STRUCTURE]}
+    assert marked == {"", "show('a # b')"}
+
+
 def test_prose_without_spaces_is_compared_in_pieces():
     one, other = (features(text, Aspect.WORDS, is_code=False) for text in ("因为学习率太大", "所以学习率太大了"))
     assert len(one & other) == 3
