@@ -28,7 +28,7 @@ from autograder.similarity.features import Aspect, Given, features_of
 from autograder.similarity.page import as_html, as_json
 from autograder.similarity.ranking import Ranking
 from autograder.similarity.work import AuthorWork, Part, given_by, outside_submission, outside_work, read_author
-from autograder.words import count
+from autograder.words import count, listing
 
 Summed = tuple[AuthorWork, dict[tuple[Part, Aspect], Numbers]]
 
@@ -76,8 +76,7 @@ def find_similar(course: Course, name: str, *, against: Sequence[Path], form: st
         else "Nothing stands out."
     )
     if left_out:
-        some = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5} more" if len(left_out) > 5 else "")
-        verdict += f"\nLeft out, as no work on {name} could be read there: {some}."
+        verdict += f"\nLeft out, as no work on {name} could be read there: {listing(left_out, 5)}."
     if form == "json":
         write_whole(output, as_json(ranking))
         return verdict
