@@ -20,7 +20,8 @@ import distributed
 import msgspec
 
 from autograder import __version__
-from autograder.engine.job import Files, Job, Policy, Run
+from autograder.disk.contents import Files
+from autograder.engine.job import Job, Policy, Run
 from autograder.engine.pool import LocalPool
 from autograder.engine.runner import faulty_run
 from autograder.errors import InputError

@@ -11,8 +11,8 @@ from functools import partial
 from itertools import chain, islice
 
 from autograder.disk import MB
+from autograder.disk.contents import Files
 from autograder.disk.folders import parents, remove
-from autograder.engine.job import Files
 
 MOST_ENTRIES, MOST_DEPTH, MOST_NAME_BYTES = 20_000, 40, 1000
 OWNER_ONLY = 0o700

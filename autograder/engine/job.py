@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from autograder.diagnosis import Diagnosis
+from autograder.disk.contents import Files
 
 TEXT_LIMIT = 4000  # Characters in a message.
 LINE_LIMIT = 200  # Characters in a quoted line of code.
@@ -17,7 +18,6 @@ MOST_FORMS = 50  # The values that are noted of one expression.
 CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"
 
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
-Files = dict[str, bytes]  # Contents by relative path.
 Ending = Literal["finished", "timed_out", "crashed", "unreached", "fault"]
 Span = tuple[int, int, int, int]  # The line and column at which an expression starts, and those at which it ends.
 ValueKind = Literal[

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from autograder.disk.contents import Files
 from autograder.engine.folders import Listing
-from autograder.engine.job import Files, Report
+from autograder.engine.job import Report
 from autograder.engine.messenger import Messenger, Peer
 from autograder.engine.server import ForkServerClient, ProcessGroup
 from autograder.engine.wire import Prepare

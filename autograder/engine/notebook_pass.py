@@ -7,7 +7,8 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from autograder.engine.job import Denied, Files, Outcome, Program, Report, Step, Watch
+from autograder.disk.contents import Files
+from autograder.engine.job import Denied, Outcome, Program, Report, Step, Watch
 from autograder.engine.running_kernel import KernelState, RunnerContext, RunningKernel, StepEnd
 from autograder.engine.watchdog import GRACE_SECONDS
 from autograder.engine.wire import Execute

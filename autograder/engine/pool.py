@@ -6,8 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 from typing import Protocol
 
+from autograder.disk.contents import Files
 from autograder.engine import usage
-from autograder.engine.job import Files, Job, Policy, Run
+from autograder.engine.job import Job, Policy, Run
 from autograder.engine.runner import Runner
 
 

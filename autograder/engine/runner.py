@@ -4,7 +4,8 @@ from contextlib import suppress
 from itertools import groupby
 from threading import Lock
 
-from autograder.engine.job import Failure, Files, Job, Outcome, Outcomes, Policy, Report, Run
+from autograder.disk.contents import Files
+from autograder.engine.job import Failure, Job, Outcome, Outcomes, Policy, Report, Run
 from autograder.engine.judges import Judges
 from autograder.engine.messenger import Messenger
 from autograder.engine.running_kernel import RunnerContext

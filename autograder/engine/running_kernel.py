@@ -7,9 +7,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from autograder.disk import MB
+from autograder.disk.contents import Files
 from autograder.engine import usage
 from autograder.engine.cpu_clock import CpuClock
-from autograder.engine.job import Denial, Denied, Ending, Files, Outcome, Policy, Program, Report, cell_filename
+from autograder.engine.job import Denial, Denied, Ending, Outcome, Policy, Program, Report, cell_filename
 from autograder.engine.judges import Judges
 from autograder.engine.messenger import Messenger, Peer
 from autograder.engine.server import ForkServerClient

@@ -8,8 +8,9 @@ when the ordinary pass had something to show after its first hidden line.
 from collections.abc import Callable
 from typing import TypeVar
 
+from autograder.disk.contents import Files
 from autograder.engine.folders import STORED, overlay
-from autograder.engine.job import Files, Job, Outcome, Outcomes, Program, Run
+from autograder.engine.job import Job, Outcome, Outcomes, Program, Run
 from autograder.engine.notebook_pass import NotebookPass
 from autograder.engine.pass_kinds import JudgedPass, OrdinaryPass, ShownPass
 from autograder.engine.running_kernel import RunnerContext

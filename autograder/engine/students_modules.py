@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from autograder.engine.job import Files
+from autograder.disk.contents import Files
 
 STUDENTS_MODULE = "<the student's module>"
 # However an import reaches this file, even through a given one, it fails in a way that the judge recognises.
