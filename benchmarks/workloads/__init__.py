@@ -1,0 +1,1 @@
+"""The courses that are timed, each with a simulated class."""
