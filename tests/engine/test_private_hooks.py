@@ -295,7 +295,7 @@ def new_figure(**options):
     return FigureCanvasAgg(Figure(**options)).figure
 
 
-@hook("Matplotlib", "Legend._bbox_to_anchor", "inside/figures.py")
+@hook("Matplotlib", "Legend._bbox_to_anchor", "inside/figures/drawing.py")
 def only_a_placed_legend_has_an_anchor():
     axes = new_figure().subplots()
     axes.plot([1], label="a")
@@ -303,16 +303,16 @@ def only_a_placed_legend_has_an_anchor():
     assert axes.legend(bbox_to_anchor=(2, 1))._bbox_to_anchor
 
 
-@hook("Matplotlib", "FigureCanvasAgg.renderer after print_figure to raw RGBA", "inside/figures.py")
+@hook("Matplotlib", "FigureCanvasAgg.renderer after print_figure to raw RGBA", "inside/figures/drawing.py")
 def the_renderer_keeps_the_width_of_the_padded_picture():
-    from autograder.engine.inside.figures import MARGIN_INCHES, _draw_with_margin
+    from autograder.engine.inside.figures.drawing import MARGIN_INCHES, _draw_with_margin
 
     pixels = _draw_with_margin(new_figure(figsize=(3, 2), dpi=10, facecolor="red"))
     assert pixels.shape == pytest.approx([10 * (inches + 2 * MARGIN_INCHES) for inches in (2, 3)], abs=1)
     assert pixels[0, 0].tobytes() == b"\xff\x00\x00\xff"
 
 
-@hook("matplotlib-inline", "the PNG formatter, set once at the first figure", "inside/warm_up.py and figures.py")
+@hook("matplotlib-inline", "the PNG formatter, set once at the first figure", "inside/warm_up.py and figures/")
 def our_renderer_outlasts_the_inline_backends_setup():
     from autograder.engine.inside import figures
     from autograder.engine.inside.warm_up import PLOT, warm_plots

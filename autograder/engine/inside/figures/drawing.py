@@ -11,23 +11,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from autograder.engine.inside.shell import Shell
-
 MARGIN_INCHES, PADDING_INCHES = 0.8, 0.1
 Pixels = np.ndarray[Any, np.dtype[np.uint32]]  # Rows of RGBA pixels.
-
-
-def install(shell: Shell) -> None:
-    """Make `render` the shell's way to turn a figure into a PNG. A figure that nobody will see is only noted."""
-
-    def render_if_seen(figure: Figure) -> Any:
-        if shell.draws:
-            return render(figure)
-        shell.undrawn.add(figure)
-        return None
-
-    formatter: Any = shell.display_formatter
-    formatter.formatters["image/png"].for_type(Figure, render_if_seen)
 
 
 def render(figure: Figure) -> Any:

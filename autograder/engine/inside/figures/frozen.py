@@ -1,0 +1,137 @@
+"""Freezes a figure: keeps all that drawing it would read, so that it can be drawn later or known by its digest.
+
+The picture is drawn from the very bytes that the digest is taken of. That is why equal digests mean equal pictures.
+"""
+
+import hashlib
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib import colors, dates
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+
+from autograder.engine.inside.figures.drawing import render
+from autograder.engine.inside.figures.recipes import MAX_ARRAY_BYTES, UnfreezableError
+from autograder.engine.inside.figures.snapshot import Snapshot, take_snapshot
+from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
+
+MAX_BYTES = 2 * MAX_ARRAY_BYTES
+
+
+class UncleanDrawingError(Exception):
+    """Drawing a frozen figure raised or warned, which the cell that showed it would have reported."""
+
+    def __init__(self, cause: str, png: bytes | None) -> None:
+        super().__init__(cause)
+        self.png = png  # The picture, if drawing only warned.
+
+
+class FrozenFigure(NamedTuple):
+    """A figure as it was at one moment, with the settings of that moment."""
+
+    digest: str
+    snapshot: Snapshot
+
+    @property
+    def size(self) -> int:
+        """The bytes of memory that it holds."""
+        return len(self.snapshot.table)
+
+    def render(self) -> bytes:
+        """The PNG that the figure would have given when it was frozen. Prints nothing. Raises UncleanDrawingError."""
+        with _complaints() as complaints:
+            try:
+                objects = self.snapshot.restore()
+                figure, *settings = objects[0]
+                with _settings_applied(*settings):
+                    png: bytes = render(figure)
+            except Exception as error:
+                raise UncleanDrawingError(f"{type(error).__name__}: {error}", None) from error
+        if complaints:
+            raise UncleanDrawingError(complaints[0], png)
+        return png
+
+
+def freeze(figure: Figure) -> FrozenFigure | None:
+    """Freeze a figure, and leave it as it is. None if there is no proof that it could be drawn later just as now."""
+    try:
+        return _frozen(figure)
+    except Exception:  # Besides what is refused, a notebook may have put anything anywhere.
+        return None
+
+
+def _frozen(figure: Figure) -> FrozenFigure:
+    stock = stock_matplotlib()
+    if not figure.axes:
+        raise UnfreezableError("a figure that may have no picture")
+    if not stock.is_intact():
+        raise UnfreezableError("a Matplotlib that has been changed")
+    snapshot, objects = take_snapshot([figure, *_settings()])
+    if len(snapshot.table) > MAX_BYTES:
+        raise UnfreezableError("too much data to keep")
+    if any(map(_reads_files, objects)):
+        raise UnfreezableError("a font file, or TeX")
+    digest = hashlib.sha256(stock.digest)
+    digest.update(snapshot.table)
+    return FrozenFigure(digest.hexdigest(), snapshot)
+
+
+def _reads_files(thing: Any) -> bool:
+    if isinstance(thing, Text):
+        return thing.get_usetex()
+    return type(thing) is FontProperties and thing.get_file() is not None
+
+
+def _settings() -> tuple[Any, ...]:
+    """What drawing reads outside the figure: rcParams, named colours (seaborn changes some), and NumPy's alarms."""
+    parameters = dict(dict.items(matplotlib.rcParams))  # Its own `items` would choose a backend.
+    del parameters["backend"]
+    colours, stock = colors.get_named_colors_mapping(), stock_matplotlib().colours
+    names = () if colours == stock else colours | stock
+    own_colours = {name: colours[name] for name in names if colours[name] != stock.get(name)}
+    return parameters, own_colours, np.geterr(), vars(dates)["_epoch"]
+
+
+@contextmanager
+def _settings_applied(parameters: Any, own_colours: Any, alarms: Any, _epoch: Any) -> Iterator[None]:
+    """Put what `_settings` gave in force for a while. The epoch of dates, once chosen, stays by itself."""
+    colours_before = dict(colors.get_named_colors_mapping())
+    try:
+        _set_colours(stock_matplotlib().colours | own_colours)
+        with matplotlib.rc_context(), np.errstate(**alarms):
+            dict.update(matplotlib.rcParams, parameters)
+            yield
+    finally:
+        _set_colours(colours_before)
+
+
+def _set_colours(wanted: dict[str, Any]) -> None:
+    colours = colors.get_named_colors_mapping()
+    if colours != wanted:
+        colours.clear()
+        for name, colour in wanted.items():
+            colours[name] = colour  # Which also empties Matplotlib's cache of colours.
+
+
+@contextmanager
+def _complaints() -> Iterator[list[str]]:
+    """Collect every warning and all that Matplotlib logs, in place of showing them."""
+    complaints: list[str] = []
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = lambda record: complaints.append(record.getMessage())  # type: ignore[method-assign]
+    logger = logging.getLogger("matplotlib")
+    before = logger.handlers, logger.propagate
+    logger.handlers, logger.propagate = [handler], False
+    try:
+        with warnings.catch_warnings(action="always"):
+            warnings.showwarning = lambda message, *_, **__: complaints.append(str(message))
+            yield complaints
+    finally:
+        logger.handlers, logger.propagate = before
