@@ -2,7 +2,6 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 GALLERY = {
@@ -30,15 +29,17 @@ GALLERY = {
     "an inset": "axes.plot(x, y); axes.inset_axes((0.5, 0.5, 0.4, 0.4)).plot(y, x); axes.secondary_xaxis('top')",
     "a table": "axes.table([['a', 'b']]); axes.stem(x, np.ma.masked_less(y, 0.3))",
     "drawn before": "axes.imshow(grid); axes.set_title('t'); figure.canvas.draw(); axes.set_xlim(0, 9)",
+    "closed": "axes.plot(x, y); plt.close(figure)",
     "pandas": "import pandas as pd; frame = pd.DataFrame({'a': x, 'b': y}); frame.plot.bar(ax=axes)\n"
     "frame.plot(ax=axes); frame.plot.scatter('a', 'b', c='b', ax=axes); frame.a.plot.hist(ax=axes)",
 }
 
 
 def drawn(code: str) -> Figure:
-    """A small new figure, after some code has drawn on it."""
-    figure = Figure(figsize=(4, 3), dpi=50)
-    FigureCanvasAgg(figure)
+    """A small new figure of pyplot's, after some code has drawn on it. It is the only one that is open."""
+    plt.close("all")
+    plt.switch_backend("agg")
+    figure = plt.figure(figsize=(4, 3), dpi=50)
     random = np.random.default_rng(0)
     data = {"x": np.arange(8.0), "y": random.random(8), "grid": random.random((5, 5))}
     exec(code, {"np": np, "plt": plt, "figure": figure, "axes": figure.subplots(), **data})

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from figure_gallery import GALLERY, drawn
 from matplotlib import colors, font_manager
+from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
@@ -37,6 +38,7 @@ def fresh_record():
     stock_matplotlib()
     with matplotlib.rc_context():
         yield
+    plt.close("all")
 
 
 @pytest.mark.slow
@@ -105,9 +107,9 @@ def test_settings_that_only_drawing_reads_are_in_the_digest(setting, monkeypatch
 
 
 def test_equal_strings_and_tuples_count_alike_whether_or_not_they_are_one_object():
-    one = drawn("a = 'a b'; c = (0.1, 0.2, 0.3); axes.text(0, 0, a, color=c); axes.text(1, 1, a, color=c)")
-    two = drawn("for at in 0, 1: axes.text(at, at, ' '.join('ab'), color=tuple([0.1, 0.2, 0.3]))")
-    assert freeze(one).digest == freeze(two).digest
+    one = freeze(drawn("for at in 0, 1: axes.text(at, at, 'a b', color=(0.1, 0.2, 0.3))"))
+    two = freeze(drawn("for at in 0, 1: axes.text(at, at, ' '.join('ab'), color=tuple([0.1, 0.2, 0.3]))"))
+    assert one.digest == two.digest
 
 
 @pytest.mark.slow

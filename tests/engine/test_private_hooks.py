@@ -303,8 +303,8 @@ def only_a_placed_legend_has_an_anchor():
     assert axes.legend(bbox_to_anchor=(2, 1))._bbox_to_anchor
 
 
-@hook("Matplotlib", "FigureCanvasAgg.renderer after print_figure to raw RGBA", "inside/figures/drawing.py")
-def the_renderer_keeps_the_width_of_the_padded_picture():
+@hook("Matplotlib", "print_figure to raw RGBA writes one buffer, in rows", "inside/figures/drawing.py")
+def the_padded_picture_comes_with_its_shape():
     from autograder.engine.inside.figures.drawing import MARGIN_INCHES, _draw_with_margin
 
     pixels = _draw_with_margin(new_figure(figsize=(3, 2), dpi=10, facecolor="red"))

@@ -15,6 +15,17 @@ MARGIN_INCHES, PADDING_INCHES = 0.8, 0.1
 Pixels = np.ndarray[Any, np.dtype[np.uint32]]  # Rows of RGBA pixels.
 
 
+class _PixelFile(io.BytesIO):
+    """A file that keeps the renderer's pixels as they are handed over: in rows, and without a copy."""
+
+    pixels: Pixels
+
+    def write(self, buffer: Any) -> int:
+        """Take the whole picture."""
+        self.pixels = np.asarray(buffer).view(np.uint32)[:, :, 0]
+        return self.pixels.nbytes
+
+
 def render(figure: Figure) -> Any:
     """A figure as a PNG, cut to what is drawn on it.
 
@@ -45,11 +56,10 @@ def _needs_measuring(figure: Figure) -> bool:
 
 def _draw_with_margin(figure: Figure) -> Pixels:
     area = Bbox.from_bounds(0, 0, *figure.get_size_inches()).padded(MARGIN_INCHES)
-    colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
-    canvas: Any = figure.canvas
-    raw = io.BytesIO()
-    canvas.print_figure(raw, format="raw", dpi=figure.dpi, bbox_inches=area, **colours)
-    return np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, int(canvas.renderer.width))
+    colours: Any = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
+    file = _PixelFile()
+    figure.canvas.print_figure(file, format="raw", dpi=figure.dpi, bbox_inches=area, **colours)
+    return file.pixels
 
 
 def _trimmed(pixels: Pixels, *, padding: int) -> Pixels | None:

@@ -14,6 +14,7 @@ from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleT
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cbook import CallbackRegistry, Grouper
 from matplotlib.figure import Figure
@@ -22,6 +23,7 @@ from matplotlib.transforms import TransformNode
 from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
 
 MAX_ARRAY_BYTES = 8 * 2**20
+INPUT_SIGNALS = ("button_", "key_", "motion_", "scroll_", "pick_", "close_")  # Drawing sends none of these.
 Parts = tuple[Any, ...]
 
 
@@ -88,10 +90,11 @@ def _make_function(code: bytes, module: ModuleType, defaults: Any, closure: Any,
 
 
 def _callback_state(registry: Any) -> dict[str, Any]:
-    """A registry with all of its live callbacks, where pickling keeps only some."""
+    """A registry with every live callback that drawing might call, where pickling keeps only some."""
     callbacks = {
         signal: {number: function for number, reference in references.items() if (function := reference())}
         for signal, references in registry.callbacks.items()
+        if not signal.startswith(INPUT_SIGNALS)
     }
     next_number = 1 + max(itertools.chain(*callbacks.values()), default=-1)
     return {**vars(registry), "callbacks": callbacks, "_func_cid_map": None, "_cid_gen": next_number}
@@ -102,7 +105,7 @@ def _fill_grouper(grouper: Any, groups: Parts) -> None:
         grouper.join(*group)
 
 
-def _canvas_state(canvas: FigureCanvasAgg) -> dict[str, Any]:
+def _canvas_state(canvas: FigureCanvasBase) -> dict[str, Any]:
     """A canvas without its window, and without the pixels of an earlier drawing."""
     return {**vars(canvas), "manager": None, "renderer": None, "_lastKey": None}
 
@@ -176,7 +179,7 @@ RECIPES: dict[type, Recipe] = {
     Grouper: Recipe(_nothing, Grouper, lambda grouper: tuple(map(tuple, grouper)), _fill_grouper),
     CallbackRegistry: _instance_recipe(CallbackRegistry, _callback_state, CallbackRegistry.__setstate__),  # type: ignore[attr-defined]
     Figure: _instance_recipe(Figure, _figure_state, _set_attributes),
-    FigureCanvasAgg: _instance_recipe(FigureCanvasAgg, _canvas_state, _set_attributes),
+    **{kind: _instance_recipe(kind, _canvas_state, _set_attributes) for kind in (FigureCanvasBase, FigureCanvasAgg)},
     **{kind: Recipe(_reduced_arguments, kind) for kind in PLAIN_VALUES},
 }
 

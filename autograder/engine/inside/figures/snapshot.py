@@ -48,7 +48,7 @@ def take_snapshot(root: list[Any]) -> tuple[Snapshot, list[Any]]:
         if type(part) is tuple:
             return written(part)
         if type(part) in SCALARS:
-            return [part.dtype.str, part.tobytes()]
+            return [part.dtype.str, bytes(memoryview(part))]
         if name := names.get(id(part)):
             return [name]
         references[id(part)] = reference = [len(objects)]
