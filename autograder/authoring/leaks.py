@@ -7,7 +7,6 @@ enough: a line too long to match by chance.
 
 import base64
 import html
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -28,6 +27,7 @@ from autograder.course.model import Cell, Role
 from autograder.course.modules import import_name
 from autograder.course.notebook import cells_of
 from autograder.course.setting_types import Markers, SourceSettings
+from autograder.disk.contents import Content, opened, start_of
 from autograder.disk.zips import ZIP_SIGNATURE, UnreadableZip, ZipReader
 from autograder.errors import InputError
 
@@ -78,7 +78,7 @@ def _is_named(module: str, compiled: Compiled) -> bool:
     """Whether a notebook or another `.py` file names a module."""
     files = compiled.assignment.files
     texts = [cell.source for source in compiled.sources.values() for cell in source.cells]
-    texts += [files[path].decode(errors="replace") for path in files if path.endswith(".py") and path != module]
+    texts += [bytes(files[path]).decode(errors="replace") for path in files if path.endswith(".py") and path != module]
     return bool(re.search(rf"\b{re.escape(import_name(module))}\b", "\n".join(texts)))
 
 
@@ -165,20 +165,20 @@ class _Search:
         where = place.line(_line_of_copy(secret, original, place))
         return InputError(where, f"This cell would be released, and it repeats {secret}.", fix)
 
-    def file(self, name: str, content: bytes) -> str | None:
+    def file(self, name: str, content: Content) -> str | None:
         """What a support file, or any file in a zip archive, gives away."""
-        if not content.startswith(ZIP_SIGNATURE):
+        if not _is_zip(content):
             return self._text_file(name, content)
         for path, member_content in zipped_files(content):
             if what := self._text_file(path, member_content):
                 return f"{what}, in {path}"
         return None
 
-    def _text_file(self, name: str, content: bytes) -> str | None:
+    def _text_file(self, name: str, content: Content) -> str | None:
         """What a file gives away when it is read as text."""
         if len(content) > _LARGEST_SEARCHED:
             return None
-        text = content.decode(errors="ignore")
+        text = bytes(content).decode(errors="ignore")
         if Path(name).suffix.lower() in (".html", ".htm"):
             text = html.unescape(re.sub(r"<[^<>]*>", "", text))
         secret = next(self._copied(text, is_program=name.endswith(".py"), nearly=True), None)
@@ -203,21 +203,23 @@ class _Search:
         return None
 
 
-def zipped_files(content: bytes, *, arrays: bool = False) -> Iterator[tuple[str, bytes]]:
+def _is_zip(content: Content) -> bool:
+    return start_of(content, len(ZIP_SIGNATURE)) == ZIP_SIGNATURE
+
+
+def zipped_files(content: Content, *, arrays: bool = False) -> Iterator[tuple[str, bytes]]:
     """The path and the bytes of each file in a zip that isn't huge. What is broken or encrypted shows nothing.
 
     NumPy's files, which hold no text, are left out unless `arrays`.
     """
-    if not content.startswith(ZIP_SIGNATURE):
+    if not _is_zip(content):
         return
-    try:
-        archive = ZipReader(io.BytesIO(content))
-    except UnreadableZip:
-        return
-    for member in archive.members:
-        if member.size <= _LARGEST_SEARCHED and (arrays or not member.path.endswith(".npy")):
-            with suppress(UnreadableZip):
-                yield member.path, archive.read(member, any_compression=True)  # The zip is the instructor's own.
+    with opened(content) as file, suppress(UnreadableZip):
+        archive = ZipReader(file)
+        for member in archive.members:
+            if member.size <= _LARGEST_SEARCHED and (arrays or not member.path.endswith(".npy")):
+                with suppress(UnreadableZip):
+                    yield member.path, archive.read(member, any_compression=True)  # The zip is the instructor's own.
 
 
 def _line_of_copy(secret: Secret, text: str, place: Place) -> int | None:

@@ -32,7 +32,7 @@ def would_be_modules(assignment: Assignment, source: Path, markers: Markers) -> 
     """An error for each `.py` file that would be released whole because all of its solution markers are misspelt."""
     for path, content in assignment.files.items():
         if path.endswith(".py") and path not in assignment.modules:
-            text = content.decode(errors="replace")
+            text = bytes(content).decode(errors="replace")
             if fault := misspelt_solution_marker(text, markers, Place(source / path)):
                 yield fault
 

@@ -52,7 +52,7 @@ def _with_entries(files: Files, checks: ByNotebook) -> Files:
     """A folder's files, with each notebook's checks in its metadata."""
     files = dict(files)
     for name in filter(checks.get, checks):
-        notebook = json.loads(files[f"{name}.ipynb"])
+        notebook = json.loads(bytes(files[f"{name}.ipynb"]))
         notebook["metadata"]["autograder"][ENTRY] = packed(checks[name])
         files[f"{name}.ipynb"] = notebook_bytes(notebook)
     return files

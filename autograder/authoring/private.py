@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from autograder.authoring.compile import Compiled
+from autograder.authoring.copies import SecretFiles
 from autograder.authoring.leaks import zipped_files
 from autograder.course.layout import Layout, shown
-from autograder.course.model import Assignment, Cell, Files, Role
+from autograder.course.model import Assignment, Cell, Role
 from autograder.course.private import PRIVATE, WHO_READS_IT, is_nearly_private, reads_private
+from autograder.disk.contents import Content
 from autograder.errors import InputError
 from autograder.inlining.test_parts import parts_of
-
-_TELLING_BYTES = 200  # A shorter file may turn up inside another by chance.
 
 
 def private_faults(compiled: Compiled, layout: Layout, readable: tuple[str, ...]) -> Iterator[InputError]:
@@ -29,12 +30,12 @@ def private_faults(compiled: Compiled, layout: Layout, readable: tuple[str, ...]
 
 def exposures(assignment: Assignment, source: Path, readable: tuple[str, ...]) -> Iterator[InputError]:
     """An error for each private file that a student's code could read: as a copy, by a link or in an open folder."""
-    private = {path: _trimmed(content) for path, content in assignment.private.items() if content.strip()}
-    for path, content in assignment.files.items() if private else ():
+    private = SecretFiles(assignment.private if assignment.files else {})
+    for path, content in assignment.files.items() if assignment.private else ():
         if original := _copied_from(content, private):
             cause = f"Students get this file, and it is a link to {original} or holds a copy of it."
             yield InputError(source / path, cause, f"Remove it, or take the file out of {PRIVATE}/ if it is no secret.")
-    for path in assignment.private:
+    for path in assignment.private if readable else ():
         real = Path(os.path.realpath(source / path))
         is_linked_out = not real.is_relative_to(os.path.realpath(source))
         for folder in readable:
@@ -43,18 +44,10 @@ def exposures(assignment: Assignment, source: Path, readable: tuple[str, ...]) -
                 yield InputError(source / path, cause, f"Keep the file itself in {PRIVATE}/, and that folder closed.")
 
 
-def _trimmed(content: bytes) -> bytes:
-    """A file's bytes, less the differences that an editor makes."""
-    return content.replace(b"\r\n", b"\n").strip()
-
-
-def _copied_from(content: bytes, private: Files) -> str | None:
+def _copied_from(content: Content, private: SecretFiles) -> str | None:
     """The path of a private file that this file holds, itself or as a member of a zip."""
-    for part in map(_trimmed, (content, *(member for _, member in zipped_files(content, arrays=True)))):
-        for path, secret in private.items():
-            if secret == part or (len(secret) >= _TELLING_BYTES and secret in part):
-                return path
-    return None
+    parts = chain([content], (member for _, member in zipped_files(content, arrays=True)))
+    return next(filter(None, map(private.copied_in, parts)), None)
 
 
 def _readers_outside_the_judge(compiled: Compiled, source: Path) -> Iterator[InputError]:

@@ -20,7 +20,7 @@ from autograder.course.model import Assignment, Role
 from autograder.course.private import PRIVATE, is_private
 from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
-from autograder.disk.folders import read_folder
+from autograder.disk.folders import has_files
 from autograder.disk.replacing import replacing_folders
 from autograder.errors import InputError
 from autograder.gradebook.migration import migrate
@@ -110,8 +110,8 @@ def _unsafe_folders(course: Course, name: str) -> Iterator[InputError]:
             yield InputError(CONFIG_FILE, cause, f"Set c.CourseDirectory.{step}_directory to a folder of its own.")
             return
     if not read_setting(course.config, "CourseDirectory", "solution_directory", ""):
-        files = read_folder(folders["solution"])
-        if files and not any(f'"{WORKED}"'.encode() in content for content in files.values()):
+        notebooks = (path.read_bytes() for path in folders["solution"].rglob("*.ipynb") if path.is_file())
+        if has_files(folders["solution"]) and not any(f'"{WORKED}"'.encode() in content for content in notebooks):
             cause = "This folder is where the worked solutions go, but it holds files that no build wrote."
             fix = "Move them away, or choose another folder with c.CourseDirectory.solution_directory."
             yield InputError(shown(folders["solution"]), cause, fix)

@@ -1,6 +1,5 @@
 """`autograder bundle`: makes an Otter zip for each notebook, from the source alone and the same every time."""
 
-import io
 import stat
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,8 @@ from autograder.course.model import Assignment, Cell, Files, Role
 from autograder.course.private import is_nearly_private, is_private
 from autograder.course.settings import Course
 from autograder.course.sharing import share
-from autograder.disk.replacing import write_whole
+from autograder.disk.contents import pieces_of
+from autograder.disk.replacing import replacing_file
 from autograder.errors import InputError
 from autograder.grading.jobs import UNTIMED_SECONDS
 from autograder.otter import startup
@@ -76,7 +76,7 @@ def bundle(course: Course, name: str, output: Path | None = None, *, show_hidden
         # Otter runs the files in the order of their names.
         files = {f"tests/{n:04}_{test.grade_id}.py": otter_test(test, seconds).encode() for n, test in enumerate(kept)}
         path = folder / f"{template.name}.zip"
-        write_whole(path, [_zipped(shared | files)])
+        _write_zip(path, shared | files)
         zips[path] = kept
     if not output:
         for path in (folder.parent, folder, *zips):
@@ -116,7 +116,7 @@ def _refusals(compiled: Compiled, faults: dict[Key, OtterFault]) -> Iterator[Inp
 
 def _support_files(assignment: Assignment, seconds: int) -> Files:
     """The assignment's files, and the module that puts them beside the student's notebook."""
-    files = {"files/otter.py": Path(startup.__file__).read_bytes() + f"\n\nstart({seconds})\n".encode()}
+    files: Files = {"files/otter.py": Path(startup.__file__).read_bytes() + f"\n\nstart({seconds})\n".encode()}
     for path, content in assignment.files.items():
         folder = startup.STUBS if path in assignment.student_owned else startup.GIVEN
         files[f"{folder}/{path}"] = content
@@ -130,12 +130,12 @@ def _carried_code() -> Files:
     return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
 
 
-def _zipped(files: Files) -> bytes:
-    """A zip of these files, whose bytes depend on nothing else."""
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
+def _write_zip(target: Path, files: Files) -> None:
+    """Write a zip of these files, whose bytes depend on nothing else."""
+    with replacing_file(target) as file, zipfile.ZipFile(file, "w") as archive:
         for path, content in sorted(files.items()):
             member = zipfile.ZipInfo(path)  # Dated 1980, whenever it is made.
             member.external_attr = (stat.S_IFREG | (0o755 if path in EXECUTABLE else 0o644)) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return stream.getvalue()
+            member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, len(content)
+            with archive.open(member, "w") as packed:
+                packed.writelines(pieces_of(content))

@@ -20,7 +20,7 @@ from autograder.course.prompts import with_prompts
 from autograder.course.regions import without_regions
 from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
-from autograder.disk.folders import read_folder
+from autograder.disk.folders import has_files
 from autograder.disk.replacing import replacing_folders, write_whole
 from autograder.errors import InputError
 from autograder.otter.convert.files import settings_left_out, support_files
@@ -48,7 +48,7 @@ def convert(course: Course, master_path: Path, name: str) -> Conversion:
     folder = course.layout.folder("source", name)
     if not re.fullmatch(r"[^\W_][\w. -]{0,100}", name):
         raise InputError("--name", f"{name!r} cannot name an assignment.", "Use letters, digits, `_` and `-`.")
-    if read_folder(folder):
+    if has_files(folder):
         raise InputError(
             shown(folder), "This exists already, and was left as it is.", "Delete it, or use another --name."
         )

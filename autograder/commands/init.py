@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from autograder.course.config import CONFIG_FILE
-from autograder.course.model import Files
+from autograder.disk.contents import FilesInMemory
 from autograder.disk.folders import read_folder, write_folder
 from autograder.errors import InputError
 
@@ -24,7 +24,7 @@ __pycache__/
 """
 
 
-def bundled_files() -> Files:
+def bundled_files() -> FilesInMemory:
     """The files of the bundled course, which lie inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
     root = package / "bundled" if (package / "bundled").is_dir() else package.parent
@@ -32,7 +32,7 @@ def bundled_files() -> Files:
     for name in BUNDLED:
         for path, content in sorted(read_folder(root / "source" / name).items()):
             if not any(part.startswith((".", "__pycache__")) for part in path.split("/")):
-                files[f"source/{name}/{path}"] = content
+                files[f"source/{name}/{path}"] = bytes(content)
     return files
 
 

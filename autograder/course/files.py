@@ -10,11 +10,12 @@ from autograder.course.model import Assignment, Files
 from autograder.course.modules import code_stub, modules_among, stub_of
 from autograder.course.private import is_private
 from autograder.course.setting_types import SourceSettings
+from autograder.disk.contents import ContentReader
 
 
 def source_files(source: Path, ignore: tuple[str, ...]) -> Files:
     """Every file that nbgrader would release beside the notebooks. The instructor's own links are followed."""
-    files = {}
+    files, reader = {}, ContentReader()
 
     def wanted(entry: str) -> bool:
         return not any(fnmatchcase(entry, pattern) for pattern in (*ignore, "*.ipynb"))
@@ -22,7 +23,7 @@ def source_files(source: Path, ignore: tuple[str, ...]) -> Files:
     for folder, folders, names in os.walk(source, followlinks=True):
         folders[:] = sorted(filter(wanted, folders))
         for path in (Path(folder, entry) for entry in sorted(filter(wanted, names))):
-            files[path.relative_to(source).as_posix()] = path.read_bytes()
+            files[path.relative_to(source).as_posix()] = reader.read(path)
     return files
 
 

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from autograder.disk.contents import Files as Files
+
 Kind = Literal["code", "markdown", "raw"]
-Files = dict[str, bytes]  # By relative path, with forward slashes.
 SKIP = "skip-execution"  # The tag of a cell that nbgrader does not run.
 RANDOM_ID = re.compile(r"cell-[0-9a-f]{8,}")  # As nbgrader's toolbar makes them.
 

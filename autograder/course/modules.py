@@ -22,11 +22,11 @@ def modules_among(files: Files, source: Path, markers: Markers) -> dict[str, str
     for path, content in files.items():
         if not path.endswith(".py"):
             continue
-        text = content.decode(errors="replace")
+        text = bytes(content).decode(errors="replace")
         if not _has_solution_marker(text, markers) or is_notebook_as_script(path, text, source):
             continue
         try:
-            modules[path] = content.decode("utf-8-sig").replace("\r\n", "\n")
+            modules[path] = bytes(content).decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
             cause = "This file has solution markers, and it is not in UTF-8."
             raise InputError(shown(source / path), cause, "Save it as UTF-8.") from None

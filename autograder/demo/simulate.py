@@ -124,7 +124,7 @@ def _do_assignment(
     """Make up one student, and their work on every notebook. Most students are strong, and finish on the last day."""
     student = SimulatedStudent(weakness=rng.betavariate(1.1, 3.6))
     time_to_spare = timedelta(seconds=round(60 + rng.expovariate(1 / 50_000)))
-    notebooks = {file: _fill_in(blanks[file], paper.answer(student, rng)) for file, paper in papers.items()}
+    notebooks = {file: _fill_in(bytes(blanks[file]), paper.answer(student, rng)) for file, paper in papers.items()}
     written = modules.answer(student, rng) if modules else {}
     return _SimulatedWork(notebooks, {path: text.encode() for path, text in written.items()}, DUE - time_to_spare)
 

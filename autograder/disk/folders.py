@@ -4,19 +4,34 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
+
+from autograder.disk.contents import Content, ContentReader, Files, pieces_of
 
 
 def parents(path: str) -> list[str]:
     """The folders above a relative path: "a/b/c" gives "a" and "a/b"."""
-    return [path[:end] for end, letter in enumerate(path) if letter == "/"]
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format)) if "/" in path else []
 
 
-def read_folder(folder: Path) -> dict[str, bytes]:
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that lies above one of these relative paths."""
+    innermost = {path[: path.rfind("/") + 1] for path in paths}
+    return {folder for path in innermost for folder in parents(path)}
+
+
+def read_folder(folder: Path) -> Files:
     """Every file under a folder, by its relative path."""
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    reader = ContentReader()
+    return {path.relative_to(folder).as_posix(): reader.read(path) for path in folder.rglob("*") if path.is_file()}
+
+
+def has_files(folder: Path) -> bool:
+    """Whether there is any file under a folder."""
+    return any(path.is_file() for path in folder.rglob("*"))
 
 
 def read_ordinary_files(folder: Path) -> dict[str, bytes]:
@@ -49,13 +64,15 @@ def first_bytes(folder: Path, name: str) -> bytes | None:
     return None
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
+def write_folder(folder: Path, files: Mapping[str, Content], mode: int | None = None) -> None:
     """Write files under a folder, by their relative paths. If `mode` lets the group write, so do the folders."""
     folder.mkdir(parents=True, exist_ok=True)
+    for name in sorted(folders_of(files)):
+        (folder / name).mkdir(exist_ok=True)
     for name, content in files.items():
         path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        with path.open("wb") as file:
+            file.writelines(pieces_of(content))
         if mode is not None:
             path.chmod(mode)
     if mode is not None and mode & stat.S_IWGRP:

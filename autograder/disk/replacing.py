@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Self
 
+from autograder.disk.contents import Content
 from autograder.disk.folders import read_folder, remove, write_folder
 from autograder.disk.temporary import remove_abandoned, temporary_folder
 from autograder.errors import InputError
@@ -71,7 +72,7 @@ class Renames:
 
 
 @contextmanager
-def replacing_folders(folders: Mapping[Path, Mapping[str, bytes]], mode: int) -> Iterator[None]:
+def replacing_folders(folders: Mapping[Path, Mapping[str, Content]], mode: int) -> Iterator[None]:
     """Give each folder exactly these files, and put the old ones back if the `with` block raises."""
     for path in folders:
         remove_abandoned(path.resolve().parent)

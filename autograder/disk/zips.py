@@ -8,12 +8,15 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import IO
 
 from msgspec import Struct
+
+from autograder.disk.contents import Content, digest_of_pieces, occurrences, read_pieces
 
 ZIP_SIGNATURE = b"PK\x03\x04"  # How a zip begins, unless it is empty.
 
@@ -92,6 +95,17 @@ class ZipReader:
         Only Deflate is unpacked piece by piece. The other methods could explode within one read, so
         `any_compression` is only for a zip whose maker is trusted.
         """
+        with self._opened(member, any_compression=any_compression) as file:
+            # Asking for one byte more reaches the end, where zipfile compares the checksum.
+            return file.read(member.size + 1 if limit is None else limit)
+
+    def digest_of(self, member: ZipMember) -> bytes:
+        """The SHA-256 of a member, which is never in memory whole. Raises an UnreadableZip."""
+        with self._opened(member, any_compression=False) as file:
+            return digest_of_pieces(read_pieces(file, member.size + 1))
+
+    @contextmanager
+    def _opened(self, member: ZipMember, *, any_compression: bool) -> Iterator[IO[bytes]]:
         info = self._infos[member.index]
         if info.flag_bits & _ENCRYPTED_FLAG:
             raise EncryptedZip
@@ -99,17 +113,16 @@ class ZipReader:
             raise UnusualCompression
         try:
             with self._zip.open(info) as file:
-                # Asking for one byte more reaches the end, where zipfile compares the checksum.
-                return file.read(member.size + 1 if limit is None else limit)
+                yield file
         except MemoryError:
             raise
         except Exception as error:  # Each decompressor has errors of its own, and some are absent from some Pythons.
             raise DamagedZip(str(error)) from None
 
 
-def most_entries(data: bytes) -> int:
+def most_entries(data: Content) -> int:
     """An upper bound on a zip's number of entries, found without opening it, which would list them all in memory."""
-    return data.count(_LISTING_SIGNATURE)
+    return occurrences(_LISTING_SIGNATURE, data)
 
 
 def _member(index: int, info: zipfile.ZipInfo) -> ZipMember:

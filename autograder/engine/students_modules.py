@@ -18,7 +18,7 @@ def placeholders(paths: Collection[str]) -> Files:
     if not paths:
         return {}
     names = "\n".join(path.partition("/")[0].removesuffix(".py") for path in paths)
-    return dict.fromkeys(paths, _PLACEHOLDER.encode()) | {_LIST: names.encode()}
+    return {**dict.fromkeys(paths, _PLACEHOLDER.encode()), _LIST: names.encode()}
 
 
 def students_packages() -> frozenset[str]:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from autograder.course.layout import Layout
 from autograder.course.model import Assignment
 from autograder.course.notebook import cells_of
+from autograder.disk.contents import ContentReader
 from autograder.gradebook.autograded.marked_copies import MarkedCopy
 from autograder.gradebook.autograded.notebook import UNREADABLE, read_graded_cells
 from autograder.gradebook.records import EarlierComment, ReopenedMark, StoredResult, cell_key
@@ -34,7 +35,8 @@ def read_marked_work(layout: Layout, assignment: Assignment, student: str, own_f
     if not folder.is_dir():
         return MarkedWork()
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-    files = {name: path.read_bytes() for name, path in paths.items() if name in own_files and path.is_file()}
+    reader = ContentReader()
+    files = {name: reader.read(path) for name, path in paths.items() if name in own_files and path.is_file()}
     bases = {}
     for template in assignment.notebooks:
         cells = None

@@ -8,6 +8,7 @@ import sqlalchemy as sql
 from autograder.course.files import support_files
 from autograder.course.notebook import read_notebook
 from autograder.course.setting_types import GradebookSettings
+from autograder.disk.contents import ContentReader
 from autograder.errors import InputError
 from autograder.gradebook import database as db
 from autograder.gradebook import format_1
@@ -92,7 +93,8 @@ def _released_materials(gradebook: GradebookSettings, name: str) -> str:
     """A digest of the materials as they were last built. The source stands in for what the release lacks."""
     release = gradebook.layout.folder("release", name)
     files = support_files(gradebook.layout, name)
-    files |= {path: (release / path).read_bytes() for path in files if (release / path).is_file()}
+    reader = ContentReader()
+    files |= {path: reader.read(release / path) for path in files if (release / path).is_file()}
     cells = {}
     for path in gradebook.layout.notebooks(name):
         with suppress(InputError):

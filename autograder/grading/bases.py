@@ -61,7 +61,9 @@ class _StudentNotebook:
         self._tested = {question.id for question in template.questions if question.tests}
         self.cells = [cell for cell in cells if cell.grade_id or _text(cell)]
         self._added_code = [cell for cell in self.cells if cell.kind == "code" and self._is_added(cell)]
-        self._modules = {path: data.decode(errors="replace") for path, data in files.items() if path.endswith(".py")}
+        self._modules = {
+            path: bytes(data).decode(errors="replace") for path, data in files.items() if path.endswith(".py")
+        }
         self.files = {path: digest(data) for path, data in files.items()}
 
     def _is_added(self, cell: Cell) -> bool:

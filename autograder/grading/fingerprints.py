@@ -1,7 +1,9 @@
 """Digests that tell whether anything which decides a grade has changed."""
 
 import hashlib
+import secrets
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import msgspec
 
@@ -11,10 +13,36 @@ from autograder.course.setting_types import RunSettings
 from autograder.intake.model import Submission
 from autograder.intake.receipt import NOT_WORK
 
+_GAP = secrets.token_bytes(32)  # Stands for a file on disk in encoded data.
+_ENCODED_GAP = msgspec.msgpack.encode(_GAP)
+
 
 def digest(*parts: object) -> str:
-    """A hash of plain data, which is the same for equal data on every machine."""
-    return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
+    """A hash of plain data, which is the same for equal data on every machine.
+
+    A file on disk counts as its bytes, which are read piece by piece.
+    """
+    on_disk = []
+
+    def leave_gap(file: Any) -> bytes:
+        on_disk.append(file)
+        return _GAP
+
+    encoded = msgspec.msgpack.encode(parts, order="deterministic", enc_hook=leave_gap)
+    first, *rest = encoded.split(_ENCODED_GAP) if on_disk else [encoded]
+    found = hashlib.sha256(first)
+    for file, following in zip(on_disk, rest, strict=True):
+        found.update(_header_of_bytes(len(file)))
+        for piece in file.pieces():
+            found.update(piece)
+        found.update(following)
+    return found.hexdigest()
+
+
+def _header_of_bytes(size: int) -> bytes:
+    """What MessagePack puts before this many bytes. It has no form for 4 GB or more, so the last one is our own."""
+    forms = ((b"\xc4", 1), (b"\xc5", 2), (b"\xc6", 4), (b"\xc1", 8))
+    return next(mark + size.to_bytes(width) for mark, width in forms if size < 256**width)
 
 
 def of_assignment(assignment: Assignment, running: RunSettings, *, sandbox: bool) -> str:
@@ -32,9 +60,11 @@ def of_tests(cells: Iterable[Cell]) -> str:
 def of_materials(files: Files, notebooks: Mapping[str, Iterable[Cell]], full_credit: Iterable[object] = ()) -> str:
     """A digest of what decides scores and is not in the gradebook: the support files, and two tags of the cells."""
     sealed = sorted((name, cell.grade_id) for name, cells in notebooks.items() for cell in cells if cell.sealed)
-    return digest({path: hashlib.sha256(content).digest() for path, content in files.items()}, sealed, *full_credit)[
-        :16
-    ]
+    digests = {
+        path: hashlib.sha256(content).digest() if isinstance(content, bytes) else content.digest
+        for path, content in files.items()
+    }
+    return digest(digests, sealed, *full_credit)[:16]
 
 
 def materials_of(assignment: Assignment) -> str:

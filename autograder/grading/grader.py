@@ -53,7 +53,7 @@ def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Map
 
 def blank_answers(assignment: Assignment, template: Template) -> dict[str, str]:
     """A notebook's answers and the modules as they were released, in the form that `with_answers` takes."""
-    stubs = {path: assignment.files[path].decode() for path in assignment.modules}
+    stubs = {path: bytes(assignment.files[path]).decode() for path in assignment.modules}
     return {cell.grade_id: cell.source for cell in template.cells if cell.role.is_answer} | stubs
 
 

@@ -59,7 +59,9 @@ def imported_modules(assignment: Assignment) -> tuple[str, ...]:
     """What the source imports, less its own modules. Names that turn out not to be modules do no harm."""
     sources = [cell.source for notebook in assignment.notebooks for cell in notebook.cells if cell.kind == "code"]
     sources += [source for notebook in assignment.notebooks for source in notebook.reference.values()]
-    sources += [content.decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")]
+    sources += [
+        bytes(content).decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")
+    ]
     sources += assignment.modules.values()
     return installed_only(assignment, [module for source in sources for module in possible_modules(source)])
 
@@ -82,7 +84,7 @@ def sibling_notebooks(sheets: tuple[Sheet, ...]) -> Files:
     """The notebooks as the student has them, for `%run` and the like. Empty if no cell may want them."""
     if not opens_notebooks(sheets):
         return {}
-    files = {}
+    files: Files = {}
     for sheet in (sheet for sheet in sheets if not sheet.missing and not sheet.problem):
         texts = (
             cell.released if cell.role is Role.TEST else cell.source for cell in sheet.cells if cell.kind == "code"

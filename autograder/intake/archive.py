@@ -1,9 +1,9 @@
 """Unpacks a zip that a student handed in, in memory and within the submission's limits."""
 
-import io
-
 from autograder.course.model import Files
+from autograder.disk.contents import Content, opened
 from autograder.disk.zips import UnreadableZip, ZipMember, ZipReader, most_entries
+from autograder.intake.handed_back import GivenOnDisk
 from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.reader import Unreadable
 
@@ -12,25 +12,32 @@ _MAX_NAME_BYTES = 255  # The longest name that a disk takes.
 _ENTRIES_PER_FILE = 10  # Folders and clutter are entries too, and don't count against the limit on files.
 
 
-def unpack(data: bytes, budget: Budget) -> Files:
+def unpack(data: Content, budget: Budget) -> Files:
     """The ordinary files in a zip, less clutter and any whose path leads out of it. Raises Unreadable."""
     files = {}
     try:
         if most_entries(data) > _ENTRIES_PER_FILE * max(budget.entries, budget.options.max_files):
             raise PastLimit(f"more than {budget.options.max_files} files (c.Autograder.max_files)")
-        archive = ZipReader(io.BytesIO(data))
-        for member in filter(_is_wanted, archive.members):
-            if not member.has_usual_compression:
-                raise Unreadable("uses an unusual kind of compression")
-            path = "/".join(member.parts)
-            budget.admit(path)
-            budget.spend(member.size)
-            files[path] = archive.read(member)
+        with opened(data) as file:
+            archive = ZipReader(file)
+            for member in filter(_is_wanted, archive.members):
+                if not member.has_usual_compression:
+                    raise Unreadable("uses an unusual kind of compression")
+                path = "/".join(member.parts)
+                budget.admit(path)
+                budget.spend(member.size)
+                files[path] = _content_of(member, archive, budget.given)
     except PastLimit as limit:
         raise Unreadable(f"unpacks to {limit}") from None
     except UnreadableZip:
         raise Unreadable("is a damaged or encrypted archive") from None
     return files
+
+
+def _content_of(member: ZipMember, archive: ZipReader, given: GivenOnDisk) -> Content:
+    """A member's bytes, or the given file of which it is a copy."""
+    original = given.by_digest.get(archive.digest_of(member)) if member.size in given.sizes else None
+    return original or archive.read(member)
 
 
 def _is_wanted(member: ZipMember) -> bool:

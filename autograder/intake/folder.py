@@ -1,4 +1,4 @@
-"""Reads a student's folder into memory. Every step opens one name below a descriptor, so no link is ever followed."""
+"""Reads a student's folder. Every step opens one name below a descriptor, so no link is ever followed."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from pathlib import Path
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.contents import ContentReader
 from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.model import Submission
 
@@ -33,7 +34,7 @@ def read_submission(
             descriptor = stack.enter_context(_opened(outermost, None, os.O_DIRECTORY))
             for name in inner_names:
                 descriptor = stack.enter_context(_opened(name, descriptor, os.O_DIRECTORY))
-            reader.read_folder(descriptor, "")
+            reader.read_folder(descriptor, str(folder), "")
     except PastLimit as limit:
         return Submission(student=student, files={}, refusal=f"The submission holds {limit}.")
     except OSError as error:
@@ -77,13 +78,14 @@ class _FolderReader:
     """Collects the files below an open folder, within a budget."""
 
     def __init__(self, ignored: re.Pattern[str], budget: Budget) -> None:
+        self.contents = ContentReader()
         self.ignored = ignored
         self.budget = budget
         self.files: Files = {}
         self.skipped: dict[str, str] = {}  # The reason for each path that was left out.
 
-    def read_folder(self, descriptor: int, prefix: str) -> None:
-        """Read an open folder, whose files' paths begin with `prefix`. Raises PastLimit."""
+    def read_folder(self, descriptor: int, place: str, prefix: str) -> None:
+        """Read the open folder at `place`, whose files' paths begin with `prefix`. Raises PastLimit."""
         with os.scandir(descriptor) as listing:
             for entry in listing:
                 name = entry.name.encode(errors="replace").decode()
@@ -96,25 +98,29 @@ class _FolderReader:
                         self.skipped[path] = "it is a link, and links are never followed"
                     elif entry.is_dir(follow_symlinks=False):
                         with _opened(entry.name, descriptor, os.O_DIRECTORY) as inner:
-                            self.read_folder(inner, f"{path}/")
+                            self.read_folder(inner, f"{place}/{entry.name}", f"{path}/")
                     elif not entry.is_file(follow_symlinks=False):
                         self.skipped[path] = "it is not an ordinary file"
                     else:
                         with _opened(entry.name, descriptor) as inner:
-                            self._read_file(inner, path)
+                            self._read_file(inner, f"{place}/{entry.name}", path)
                 except OSError as error:
                     self.skipped[path] = f"it cannot be read ({error.strerror})"
 
-    def _read_file(self, descriptor: int, path: str) -> None:
-        status = os.fstat(descriptor)
+    def _read_file(self, descriptor: int, place: str, path: str) -> None:
+        status, is_notebook = os.fstat(descriptor), path.lower().endswith(".ipynb")
         limit = self.budget.options.max_notebook_mb
         if not stat.S_ISREG(status.st_mode):
             self.skipped[path] = "it is not an ordinary file"
-        elif path.lower().endswith(".ipynb") and status.st_size > limit * MB:
+        elif is_notebook and status.st_size > limit * MB:
             self.skipped[path] = f"it is larger than {limit} MB (c.Autograder.max_notebook_mb)"
         elif path in self.files:
             self.skipped[path] = "another file has this name, apart from bytes that are not UTF-8"
         else:
             self.budget.spend(status.st_size)
             with open(descriptor, "rb", closefd=False) as stream:
-                self.files[path] = stream.read(status.st_size)
+                if is_notebook:
+                    self.files[path] = stream.read(status.st_size)
+                else:
+                    content = self.contents.read_open(stream, status.st_size, place)
+                    self.files[path] = self.budget.given.in_place_of(content)

@@ -1,17 +1,18 @@
 """How much one submission may hold. The assignment's own files, handed back, are not held against the student."""
 
-import io
-from functools import lru_cache
-
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
 from autograder.disk import MB
-from autograder.disk.folders import parents
+from autograder.disk.contents import Content, digest_of, opened
+from autograder.disk.folders import folders_of
 from autograder.disk.zips import DamagedZip, ZipReader
+from autograder.intake.handed_back import GivenOnDisk
 
 MAX_DEPTH = 20
 MAX_PATH_BYTES = 1000
 GIVEN_COPIES = 2  # The files as they were released, and a backup, a zip or an edited copy of them.
+
+_sizes_in_zip: dict[bytes, dict[str, int]] = {}  # By the digest of a given zip, which is then listed only once.
 
 
 class PastLimit(Exception):
@@ -26,8 +27,9 @@ class Budget:
 
     def __init__(self, options: Options, given: Files | None = None) -> None:
         sizes = _sizes_when_unpacked(given or {})
-        folders = {folder for path in sizes for folder in parents(path)}
+        folders = folders_of(sizes)
         self.options = options
+        self.given = GivenOnDisk(given or {})
         self.entries = options.max_files + GIVEN_COPIES * len(folders.union(sizes))
         self.size = options.max_submission_mb * MB + GIVEN_COPIES * sum(sizes.values())
 
@@ -55,9 +57,12 @@ def _sizes_when_unpacked(files: Files) -> dict[str, int]:
     return sizes
 
 
-@lru_cache(maxsize=16)
-def _member_sizes(archive: bytes) -> dict[str, int]:
-    try:
-        return {member.path: member.size for member in ZipReader(io.BytesIO(archive)).members}
-    except DamagedZip:
-        return {}
+def _member_sizes(archive: Content) -> dict[str, int]:
+    digest = digest_of(archive)
+    if digest not in _sizes_in_zip:
+        try:
+            with opened(archive) as file:
+                _sizes_in_zip[digest] = {member.path: member.size for member in ZipReader(file).members}
+        except DamagedZip:
+            _sizes_in_zip[digest] = {}
+    return _sizes_in_zip[digest]

@@ -14,6 +14,7 @@ from autograder.code.syntax import LONGEST_PARSED, UNPARSABLE, plain_python_erro
 from autograder.course.model import Assignment, Files, Role, Template
 from autograder.course.modules import import_name, module_of
 from autograder.course.setting_types import Options
+from autograder.disk.contents import Content
 from autograder.intake.limits import Budget
 from autograder.intake.model import Sheet
 from autograder.intake.reader import Unreadable
@@ -63,14 +64,16 @@ def _zipped_files(assignment: Assignment, files: Files, options: Options) -> Fil
     return members
 
 
-def _module_meant(path: str, data: bytes, assignment: Assignment, folders: list[str]) -> str | None:
+def _module_meant(path: str, data: Content, assignment: Assignment, folders: list[str]) -> str | None:
     """The module of which a file is a version, by its place, or else by its name and by what it defines."""
     name = basename(path)
     for module in assignment.modules:
         if path in _usual_places(module, folders):
             return module
-    is_given = any(f"/{path}".endswith(f"/{given}") for given in assignment.files.keys() - assignment.modules.keys())
-    if is_given or name.startswith(".") or not _PYTHON_FILE.search(name):
+    if name.startswith(".") or not _PYTHON_FILE.search(name):
+        return None
+    endings = (path.split("/", depth)[-1] for depth in range(path.count("/") + 1))
+    if any(ending in assignment.files and ending not in assignment.modules for ending in endings):
         return None
     defined = _defined_in(data)
     claims = []
@@ -91,17 +94,17 @@ def _usual_places(module: str, folders: list[str]) -> list[str]:
     return [join(folder, module) for folder in (*folders, "")]
 
 
-def _defined_in(data: bytes) -> set[str]:
+def _defined_in(data: Content) -> set[str]:
     """The top-level functions and classes of a file, even of one with a syntax error."""
-    return set(_DEFINITION.findall(data.decode("utf-8-sig", errors="replace")))
+    return set(_DEFINITION.findall(bytes(data).decode("utf-8-sig", errors="replace")))
 
 
-def _work_in(data: bytes) -> tuple[bytes, ...]:
+def _work_in(data: Content) -> tuple[bytes, ...]:
     """A file's lines, less what an editor changes by itself."""
-    return tuple(line.rstrip() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip())
+    return tuple(line.rstrip() for line in bytes(data).removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip())
 
 
-def _choose(module: str, stub: bytes, versions: Files, files: Files, folders: list[str]) -> FoundModule:
+def _choose(module: str, stub: Content, versions: Files, files: Files, folders: list[str]) -> FoundModule:
     """Decide among the versions of one module. Stubs and copies have no claim, and the right name has the first."""
     if not versions:
         missing = f"{module} is missing: it was not among the files that were handed in."
@@ -128,11 +131,11 @@ def _choose(module: str, stub: bytes, versions: Files, files: Files, folders: li
     return found
 
 
-def _syntax_error_in(data: bytes) -> SyntaxError | None:
+def _syntax_error_in(data: Content) -> SyntaxError | None:
     """A file's syntax error. One that is too long or too deep to read here is left for its import to report."""
     with suppress(*UNPARSABLE):
         if len(data) <= LONGEST_PARSED:
-            return plain_python_error(data.decode("utf-8-sig", errors="replace"))
+            return plain_python_error(bytes(data).decode("utf-8-sig", errors="replace"))
     return None
 
 
@@ -170,7 +173,7 @@ def _tests_needing(module: str, sheet: Sheet, template: Template, assignment: As
     code = [cell for cell in sheet.cells if cell.kind == "code"]
     tests = [cell for cell in code if cell.role is Role.TEST]
     others = (data for path, data in assignment.files.items() if path.endswith(".py") and path != module)
-    is_used_indirectly = _mention(name, (data.decode(errors="replace") for data in others))
+    is_used_indirectly = _mention(name, (bytes(data).decode(errors="replace") for data in others))
     if not is_used_indirectly and not _mention(name, (cell.source for cell in code)):
         return set()
     affected = {
@@ -179,7 +182,7 @@ def _tests_needing(module: str, sheet: Sheet, template: Template, assignment: As
     is_used_by_student = _mention(
         name, (cell.source for cell in code if cell not in tests and cell.source != cell.released)
     )
-    fails_on_import = bool(re.search(rb"(?m)^raise\b", assignment.files[module]))
+    fails_on_import = bool(re.search(rb"(?m)^raise\b", bytes(assignment.files[module])))
     if not affected or is_used_indirectly or is_used_by_student or fails_on_import:
         return {test.grade_id for test in tests}
     return affected | {test.grade_id for test in tests if _mention(name, [test.source])}

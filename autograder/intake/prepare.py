@@ -1,4 +1,4 @@
-"""Turns the files that a student handed in into notebooks that are ready to run. Nothing here touches the disk."""
+"""Turns the files that a student handed in into notebooks that are ready to run."""
 
 from collections.abc import Iterable
 from posixpath import basename, dirname, splitext
@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from autograder.course.model import Assignment, Files, Template
 from autograder.course.setting_types import Options
-from autograder.disk.folders import parents
+from autograder.disk.contents import digest_of
+from autograder.disk.folders import folders_of, parents
 from autograder.intake.limits import Budget
 from autograder.intake.model import PreparedSubmission, Sheet, Submission, opens_notebooks
 from autograder.intake.modules import find_modules, with_modules
@@ -188,11 +189,14 @@ def _strays(pile: Pile, files: Files) -> list[str]:
 
 def own_files(pile: Pile, files: Files) -> Files:
     """The files that the student made or changed, less clutter and the readable versions of the notebooks."""
-    versions, given = {version.path for version in pile.all_versions()}, set(pile.assignment.files.values())
+    versions, given = (
+        {version.path for version in pile.all_versions()},
+        set(map(digest_of, pile.assignment.files.values())),
+    )
     return {
         path: data
         for path, data in files.items()
-        if path not in versions and data not in given and not _is_clutter(path)
+        if path not in versions and digest_of(data) not in given and not _is_clutter(path)
     }
 
 
@@ -250,7 +254,7 @@ def _lay_out(assignment: Assignment, students_files: Files, notes: list[str]) ->
     """
     files = dict(assignment.files)
     reserved = {f"{template.name}.ipynb" for template in assignment.notebooks}
-    folders = {folder for path in files for folder in parents(path)}
+    folders = folders_of(files)
     for path, data in students_files.items():
         if path in assignment.files:
             if path in assignment.student_owned:

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from autograder.course.model import Kind
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.contents import Content
 from autograder.words import without_surrogates
 
 MAX_CODE_MB = 5
@@ -41,10 +42,11 @@ class SavedCell(Struct, kw_only=True, eq=False):
         return dict(typed(self.metadata.get("nbgrader"), dict))
 
 
-def load_notebook(data: bytes, options: Options) -> dict[str, Any]:
+def load_notebook(content: Content, options: Options) -> dict[str, Any]:
     """Parse a notebook file within the limits. Returns its JSON, with a list under `cells`, or raises Unreadable."""
-    if len(data) > options.max_notebook_mb * MB:
+    if len(content) > options.max_notebook_mb * MB:
         raise Unreadable(f"is larger than {options.max_notebook_mb} MB (c.Autograder.max_notebook_mb)")
+    data = bytes(content)
     try:
         text = data.decode(json.detect_encoding(data), "surrogatepass")
         if has_too_many_containers(text):

@@ -12,12 +12,14 @@ from posixpath import basename
 from autograder.code.names import names_of
 from autograder.course.model import Assignment, Files, Role, Template
 from autograder.course.setting_types import Options
+from autograder.disk.contents import Content, occurrences, start_of
 from autograder.intake.cells import repair
 from autograder.intake.cells.draft import Draft
 from autograder.intake.reader import Damaged, SavedCell, Unreadable, clean, load_notebook, saved_cells
 from autograder.intake.salvage import merged, salvage
 from autograder.intake.scratch import is_scratch
 
+_START_BYTES = 4096
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"')
 _CONVINCING = 0.25  # The share of a template's cells that makes a file of any name a version of it.
 
@@ -62,7 +64,7 @@ class Pile:
     def add(self, files: Files) -> None:
         """Read and repair each notebook among the files, and keep it as a version or record why it is none."""
         for path, data in files.items():
-            if not looks_like_notebook(path, data) or path in self.assignment.files:
+            if path in self.assignment.files or not looks_like_notebook(path, data):
                 continue
             try:
                 cells = saved_cells(load_notebook(data, self.options))
@@ -75,7 +77,7 @@ class Pile:
                 self.versions[template.name].append(NotebookVersion(path, template, cells))
             except Unreadable as cause:
                 self.rejected[path] = str(cause)
-                if isinstance(cause, Damaged) and (sides := salvage(data, self.options)):
+                if isinstance(cause, Damaged) and (sides := salvage(bytes(data), self.options)):
                     self.damaged[path] = sides
             except Exception as error:  # A fault of ours with one notebook must not stop the class.
                 self.rejected[path] = f"met a fault in the grader while it was being repaired ({type(error).__name__})"
@@ -120,12 +122,14 @@ def _grade_ids(template: Template) -> set[str]:
     return {cell.grade_id for cell in template.cells if cell.grade_id}
 
 
-def looks_like_notebook(path: str, data: bytes) -> bool:
+def looks_like_notebook(path: str, data: Content) -> bool:
     """Whether a file is meant as a notebook, by its name or by how it begins."""
     name = basename(path).lower()
     if name.startswith("._"):  # macOS keeps a file's attributes in these.
         return False
-    return name.endswith(".ipynb") or (bool(_NOTEBOOK_START.match(data)) and b'"cell_type"' in data)
+    if name.endswith(".ipynb"):
+        return True
+    return bool(_NOTEBOOK_START.match(start_of(data, _START_BYTES))) and occurrences(b'"cell_type"', data) > 0
 
 
 def named_like(path: str, templates: Sequence[Template]) -> Template | None:

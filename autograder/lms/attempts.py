@@ -1,15 +1,16 @@
 """Makes one submission of several attempts, each of which may hold only some of the notebooks."""
 
-from autograder.course.model import Assignment, Files
+from autograder.course.model import Assignment
 from autograder.course.setting_types import Options
+from autograder.disk.contents import FilesInMemory
 from autograder.intake.versions import Pile, named_like
 from autograder.lms.unpacking import DistinctFiles
 from autograder.words import listing
 
 
 def merge_attempts(
-    attempts: list[Files], assignment: Assignment, options: Options, *, additive: bool
-) -> tuple[Files, list[str]]:
+    attempts: list[FilesInMemory], assignment: Assignment, options: Options, *, additive: bool
+) -> tuple[FilesInMemory, list[str]]:
     """The newest version of each notebook, from attempts given newest first, and a note of what the older ones gave.
 
     Where an LMS takes each upload by itself, attempts are `additive`: other files carry over too. Elsewhere the student
@@ -45,10 +46,10 @@ def merge_attempts(
     return merged.files, [f"Not in the latest attempt, so kept from an earlier one: {listing(carried_over)}."]
 
 
-def _notebooks_meant(files: Files, assignment: Assignment, options: Options) -> dict[str, str | None]:
+def _notebooks_meant(files: FilesInMemory, assignment: Assignment, options: Options) -> dict[str, str | None]:
     """For each notebook file, the assignment's notebook that it is meant to be, or None if nothing tells."""
     pile = Pile(assignment, options)
-    pile.add(files)
+    pile.add(dict(files))
     guesses = {path: named_like(path, assignment.notebooks) for path in pile.rejected}
     known = {version.path: name for name, versions in pile.versions.items() for version in versions}
     return {path: template.name if template else None for path, template in guesses.items()} | known

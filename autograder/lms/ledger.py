@@ -83,7 +83,7 @@ def take_import_notes(submission: Submission, ledger: Ledger) -> tuple[Submissio
 
 def take_earlier_notes(submission: Submission) -> tuple[Submission, tuple[str, ...]]:
     """An earlier attempt without its file of notes, and Canvas's flag if that is among them."""
-    is_late = LATE_NOTE.encode() in submission.files.get(IMPORT_NOTES, b"")
+    is_late = LATE_NOTE.encode() in bytes(submission.files.get(IMPORT_NOTES, b""))
     files = {path: content for path, content in submission.files.items() if path != IMPORT_NOTES}
     return replace(submission, files=files), (LATE_NOTE,) if is_late else ()
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.course.model import Assignment, Files
+from autograder.course.model import Assignment
 from autograder.course.setting_types import ExchangeClock, Options
 from autograder.course.times import UnclearTime, in_utc
+from autograder.disk.contents import FilesInMemory
 from autograder.disk.folders import read_ordinary_files
 from autograder.intake.model import Submission
 from autograder.intake.receipt import SECRET
@@ -144,17 +145,17 @@ class Placer(Struct, frozen=True, kw_only=True):
         if old and old.system == new.system:
             return is_older(new, than=old)
         # The folder's work came another way, such as through nbgrader's exchange, so only the times can tell.
-        held_time, _ = read_timestamp(Submission(student="", files=read_ordinary_files(folder)), self.clock)
+        held_time, _ = read_timestamp(Submission(student="", files=dict(read_ordinary_files(folder))), self.clock)
         latest_possible = new.time
         if not latest_possible and new.packed:
             # A zip's own dates have no zone, but nothing in it was handed in a day after them.
             latest_possible = new.packed.replace(tzinfo=UTC) + timedelta(days=1)
         return bool(latest_possible and held_time and latest_possible < held_time.replace(tzinfo=UTC))
 
-    def _unpack(self, attempt: Attempt) -> tuple[Files, list[str]]:
+    def _unpack(self, attempt: Attempt) -> tuple[FilesInMemory, list[str]]:
         return self.unpacker.unpack(attempt, restore_names=self.system == "canvas")
 
-    def _as_it_stood(self, attempts: list[Attempt], held: Files) -> tuple[Files, list[str]]:
+    def _as_it_stood(self, attempts: list[Attempt], held: FilesInMemory) -> tuple[FilesInMemory, list[str]]:
         """The last attempt's files, completed from the attempts before it and then from `held`, and notes on them."""
         latest_files, unpacking_notes = self._unpack(attempts[-1])
         versions = [latest_files]
@@ -165,7 +166,9 @@ class Placer(Struct, frozen=True, kw_only=True):
         files, merging_notes = merge_attempts(versions, self.assignment, self.options, additive=is_additive)
         return files, [*unpacking_notes, *merging_notes]
 
-    def _keep_as_earlier(self, student: Submitter, attempts: list[Attempt], seen: tuple[str, ...], held: Files) -> None:
+    def _keep_as_earlier(
+        self, student: Submitter, attempts: list[Attempt], seen: tuple[str, ...], held: FilesInMemory
+    ) -> None:
         """Stage a folder for each attempt that has none, and fill in the times that the others lacked.
 
         An empty attempt is not kept: it holds no work to grade.
@@ -196,7 +199,9 @@ class Placer(Struct, frozen=True, kw_only=True):
             self.staging.put_file(folder / name, data)
         return Placed(student, Change.UPDATED if changed else Change.UNCHANGED, new)
 
-    def _completed(self, student: Submitter, new: ImportRecord, held: Files) -> tuple[Files, ImportRecord]:
+    def _completed(
+        self, student: Submitter, new: ImportRecord, held: FilesInMemory
+    ) -> tuple[FilesInMemory, ImportRecord]:
         """The files for a student's folder, and the record with the notes on them."""
         files, notes = self._as_it_stood(student.attempts_in_order, held)
         group_notes = [f"Group work, handed in by {student.group!r}."] if student.group else []
@@ -232,13 +237,13 @@ class Placer(Struct, frozen=True, kw_only=True):
             if old:
                 self.earlier.setdefault(student.id, {})[old.current] = number
 
-    def _write(self, student: Submitter, folder: Path, files: Files, new: ImportRecord) -> Placed:
+    def _write(self, student: Submitter, folder: Path, files: FilesInMemory, new: ImportRecord) -> Placed:
         """Stage a new folder, in a place that has been cleared."""
         self.staging.put_folder(folder, files | _our_files(new.time, new.notes_file))
         return Placed(student, Change.REPLACED if folder.exists() else Change.NEW, new)
 
 
-def _our_files(time: datetime | None, notes: bytes) -> Files:
+def _our_files(time: datetime | None, notes: bytes) -> FilesInMemory:
     """What an import puts beside the files of one attempt."""
     files = {TIMESTAMP: timestamp_text(time), SECRET: secrets.token_hex(64).encode()}
     return files | {IMPORT_NOTES: notes} if notes else files

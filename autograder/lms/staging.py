@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from autograder.course.layout import Layout
-from autograder.course.model import Files
 from autograder.course.sharing import make_folder, share
+from autograder.disk.contents import FilesInMemory
 from autograder.disk.replacing import Renames, move
 from autograder.lms.ledger import ledger_path
 
@@ -33,7 +33,7 @@ class Staging:
         self._numbered_taken: set[Path] = set()
         self._scratch_numbers = count()
 
-    def put_folder(self, folder: Path, files: Files) -> None:
+    def put_folder(self, folder: Path, files: FilesInMemory) -> None:
         """Stage a new folder. If there is one in its place, call `move_to_earlier` first."""
         draft = self._new_scratch_path()
         for name, data in files.items():
@@ -47,7 +47,7 @@ class Staging:
             self._write(draft, data)
             self._file_moves.append((draft, path))
 
-    def put_in_earlier(self, student: str, files: Files) -> int:
+    def put_in_earlier(self, student: str, files: FilesInMemory) -> int:
         """Stage these files as one of a student's earlier attempts. Returns its number."""
         target = self._new_numbered_path(self.earlier / student)
         self.put_folder(target, files)

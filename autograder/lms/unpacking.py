@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from autograder.course.model import Assignment, Files
+from autograder.course.model import Assignment
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.contents import FilesInMemory
 from autograder.errors import InputError
 from autograder.intake.archive import unpack
 from autograder.intake.limits import Budget
@@ -34,7 +35,7 @@ class DistinctFiles:
     """Files to write into one folder, of which none overwrites another, even where the disk ignores letter case."""
 
     def __init__(self) -> None:
-        self.files: Files = {}
+        self.files: FilesInMemory = {}
         self._folded_paths: set[str] = set()
         self._folded_folders: set[str] = set()
 
@@ -83,7 +84,7 @@ class Unpacker:
             raise InputError(self._archive.name, cause, "Check where it came from. Nothing was imported.")
         self._allowance -= size
 
-    def unpack(self, attempt: Attempt, *, restore_names: bool) -> tuple[Files, list[str]]:
+    def unpack(self, attempt: Attempt, *, restore_names: bool) -> tuple[FilesInMemory, list[str]]:
         """An attempt's files, and notes for the grader. `restore_names` undoes Canvas's renaming of files.
 
         In place of what cannot be imported, a file holds the note. That is no notebook, so the work goes to review.
@@ -111,7 +112,7 @@ class Unpacker:
                 unpacked.add(_safe_path(path), content)
         return self._with_modules_named(unpacked.files, notes)
 
-    def _with_modules_named(self, files: Files, notes: list[str]) -> tuple[Files, list[str]]:
+    def _with_modules_named(self, files: FilesInMemory, notes: list[str]) -> tuple[FilesInMemory, list[str]]:
         """Call an attempt's only `metrics (1).py` by the assignment's name, so that it replaces an earlier one."""
         originals = {path: _BROWSER_COPY_SUFFIX.sub("", path) for path in files}
         copies = Counter(name.casefold() for name in originals.values())
@@ -143,14 +144,14 @@ class Unpacker:
         name_matters = original in self._expected_names or original.endswith(".py")
         return original if was_renamed and name_matters else upload.name
 
-    def _unpack_own_zip(self, name: str, data: bytes, budget: Budget) -> Files:
+    def _unpack_own_zip(self, name: str, data: bytes, budget: Budget) -> FilesInMemory:
         """Unpack a student's own zip of notebooks, so that attempts can be compared. Empty for any other file."""
         if not name.lower().endswith(".zip") or name in self._expected_names:
             return {}
         room = min(budget.size, self._allowance)
         budget.size = room
         try:
-            files = unpack(data, budget)
+            files = {path: bytes(content) for path, content in unpack(data, budget).items()}
         except Unreadable:
             return {}
         self._allowance -= room - budget.size

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from autograder.course.results import Reason
 from autograder.course.setting_types import Options
+from autograder.disk.contents import Files
 from autograder.marking.answers import Answer, cause_of_review
 from autograder.marking.briefs import Brief
 from autograder.marking.state import MarkingState
@@ -41,7 +42,7 @@ class ReviewEvidence:
                 return [LabelledWork(earlier.label, StudentWork(template, earlier.cells, earlier.modules)), *now]
         return shown
 
-    def files(self, answer: Answer) -> dict[str, bytes]:
+    def files(self, answer: Answer) -> Files:
         """The student's other files, where it is unclear which of them holds the work."""
         if not _is_unclear(answer):
             return {}

@@ -78,7 +78,7 @@ class Site:
         for number, (path, content) in enumerate(files.items(), 1):
             if query.get("number") == str(number):
                 ending = splitext(basename(path))[1]
-                return f"file-{number}{ending if ending.isascii() and ending[1:].isalnum() else ''}", content
+                return f"file-{number}{ending if ending.isascii() and ending[1:].isalnum() else ''}", bytes(content)
         return None
 
     def _page(self, template: str, grader: str, **values: Any) -> str:

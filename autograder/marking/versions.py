@@ -9,6 +9,7 @@ from autograder.course.layout import Layout
 from autograder.course.model import Assignment
 from autograder.course.results import RanCell
 from autograder.course.setting_types import Options
+from autograder.disk.contents import Files
 from autograder.errors import InputError
 from autograder.gradebook.autograded.marked_copies import MarkedCopy, read_copy
 from autograder.gradebook.autograded.notebook import UNREADABLE, JsonCell, cells_in_graded_file, json_cells
@@ -53,9 +54,7 @@ def marked_version(
     return OtherVersion("The version that was marked", cells, modules)
 
 
-def handed_in_files(
-    layout: Layout, options: Options, assignment: Assignment, student: str, folder: Path
-) -> dict[str, bytes]:
+def handed_in_files(layout: Layout, options: Options, assignment: Assignment, student: str, folder: Path) -> Files:
     """The student's own files by path, less the readable versions of the notebooks."""
     submission = _submission_of(layout, options, assignment, student, folder)
     with suppress(InputError):  # With a damaged ledger, the notes of an import are offered too.

@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.code.lines import words_in
 from autograder.course.model import Files
 from autograder.course.setting_types import Options
+from autograder.disk.contents import Content, ContentReader
 from autograder.intake.limits import Budget, PastLimit
 from autograder.intake.reader import Unreadable, load_notebook, saved_cells
 
@@ -25,7 +26,7 @@ def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = F
     files: Files = {}
     warnings: list[str] = []
     waiting = _entries(folder, unwanted)
-    budget = Budget(options)
+    budget, reader = Budget(options), ContentReader()
     while code:  # Each round reads the code of the files that the last one took.
         words = words_in(code)
         named = [entry for entry in waiting if _is_named(entry, code, words)]
@@ -33,7 +34,7 @@ def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = F
         code = ""
         for entry in named:
             try:
-                taken = _read(folder, [entry], budget, unwanted)
+                taken = _read(folder, [entry], budget, unwanted, reader)
             except PastLimit as limit:
                 warnings.append(f"{entry.name} was left out of this check: that would be {limit}.")
                 budget = Budget(options)
@@ -41,15 +42,15 @@ def neighbours(folder: Path, code: str, options: Options, *, notebooks: bool = F
             files |= taken
             code += "\n".join(_code_in(name, data, options) for name, data in taken.items())
     try:
-        return files | _read(folder, waiting, Budget(_SMALL_FOLDER), unwanted), warnings
+        return files | _read(folder, waiting, Budget(_SMALL_FOLDER), unwanted, reader), warnings
     except PastLimit:
         return files, warnings
 
 
-def _code_in(name: str, data: bytes, options: Options) -> str:
+def _code_in(name: str, data: Content, options: Options) -> str:
     """The code of a module or a notebook, which may name further files."""
     if name.endswith(".py"):
-        return data.decode(errors="replace")
+        return bytes(data).decode(errors="replace")
     if name.endswith(".ipynb"):
         with suppress(Unreadable):
             return "\n".join(cell.source for cell in saved_cells(load_notebook(data, options)) if cell.kind == "code")
@@ -71,10 +72,10 @@ def _entries(folder: Path, unwanted: tuple[str, ...]) -> list[Path]:
     return [folder / name for name in names if name.isprintable() and name[0] != "." and not name.endswith(unwanted)]
 
 
-def _read(folder: Path, entries: list[Path], budget: Budget, unwanted: tuple[str, ...]) -> Files:
+def _read(folder: Path, entries: list[Path], budget: Budget, unwanted: tuple[str, ...], reader: ContentReader) -> Files:
     """Read these files and folders. Raises PastLimit, before reading anything, if they don't all fit the budget."""
     paths = [path for entry in entries for path in _measured(folder, entry, budget, unwanted)]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if os.access(path, os.R_OK)}
+    return {path.relative_to(folder).as_posix(): reader.read(path) for path in paths if os.access(path, os.R_OK)}
 
 
 def _measured(folder: Path, path: Path, budget: Budget, unwanted: tuple[str, ...]) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from autograder.code.lines import blocks_of
-from autograder.course.model import Assignment, Role
+from autograder.course.model import Assignment, Files, Role
 from autograder.course.setting_types import Options
 from autograder.disk import MB
 from autograder.disk.folders import read_inside
@@ -42,7 +42,9 @@ def given_by(assignment: Assignment) -> Given:
     """All that students were given."""
     cells = [cell for template in assignment.notebooks for cell in template.cells]
     code = [cell.released for cell in cells if cell.kind == "code"]
-    code += [content.decode(errors="replace") for path, content in assignment.files.items() if path.endswith(".py")]
+    code += [
+        bytes(content).decode(errors="replace") for path, content in assignment.files.items() if path.endswith(".py")
+    ]
     return Given.of(code, [cell.released for cell in cells if cell.kind != "code"])
 
 
@@ -58,7 +60,7 @@ def read_author(assignment: Assignment, submission: Submission, options: Options
     for path, content in prepared.files.items():
         if path.endswith(".py") and content != assignment.files.get(path):
             texts[Part("", path if path in assignment.files else OWN_FILES, True)].append(
-                content.decode(errors="replace")
+                bytes(content).decode(errors="replace")
             )
     joined = {part: "\n\n".join(pieces) for part, pieces in texts.items()}
     return AuthorWork(
@@ -84,9 +86,9 @@ def outside_work(folder: Path, assignment: Assignment) -> Iterator[list[Path]]:
 
 def outside_submission(name: str, paths: list[Path], assignment: Assignment, options: Options) -> Submission:
     """Some files from outside as a submission. A script alone stands for each notebook, with a cell for each block."""
-    files = {path.name: read_inside(path.parent, path.name, options.max_notebook_mb * MB) for path in paths}
+    files: Files = {path.name: read_inside(path.parent, path.name, options.max_notebook_mb * MB) for path in paths}
     if len(paths) == 1 and paths[0].suffix.lower() == ".py" and paths[0].name not in assignment.files:
-        blocks = blocks_of(files.pop(paths[0].name).decode(errors="replace"))
+        blocks = blocks_of(bytes(files.pop(paths[0].name)).decode(errors="replace"))
         notebook = json.dumps({"cells": [{"cell_type": "code", "source": block} for block in blocks]}).encode()
         files = {f"{template.name}.ipynb": notebook for template in assignment.notebooks}
     return Submission(student=name, files=files)

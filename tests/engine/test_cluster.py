@@ -6,10 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
+import tracemalloc
+import zlib
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from classroom import Classroom, processes_under, until
+from classroom import RIGHT, Classroom, processes_under, until
 from distributed import Client
 from support import REPOSITORY, answer, graded, hidden, notebook, run, save
 
@@ -84,6 +86,36 @@ def test_only_a_workers_judge_has_the_private_files(tmp_path, address):
         room.grade("--cluster", address)
     assert room.totals() == {"right": 1, "wrong": 0}
     assert "False here" in (room.root / "autograded/wrong/hw/hw.ipynb").read_text()
+
+
+def test_large_files_reach_a_worker_in_pieces_and_without_warnings(tmp_path, address):
+    room = Classroom(tmp_path / "course")
+    data = os.urandom(30 * 2**20)
+    room.source.with_name("data.bin").write_bytes(data)
+    room.build()
+    sums = "import zlib\nassert zlib.crc32(open({!r}, 'rb').read()) == {}\n" + RIGHT["double"]
+    room.submit("given", double=sums.format("data.bin", zlib.crc32(data)))
+    own = room.submit("own", double=sums.format("own.bin", zlib.crc32(data[::-2])))
+    own.with_name("own.bin").write_bytes(data[::-2])
+    with workers(address, [tmp_path / "one"]), Client(address, set_as_default=False) as client:
+
+        def watch():
+            opened = sys.course_files_opened = []
+            sys.addaudithook(lambda event, what: event == "open" and course in str(what[0]) and opened.append(what[0]))
+            tracemalloc.start()
+
+        course = str(room.root)
+        client.run(watch)
+        client.run_on_scheduler(watch)
+        assert room.grade("--cluster", address).stderr == ""
+        peaks = [
+            *client.run(tracemalloc.get_traced_memory).values(),
+            client.run_on_scheduler(tracemalloc.get_traced_memory),
+        ]
+        assert max(peak for _, peak in peaks) < len(data)
+        assert list(client.run(lambda: sys.course_files_opened).values()) == [[]]
+        until(lambda: not any((tmp_path / "one").rglob("autograder-inbox-*")))
+    assert room.totals() == {"given": 3, "own": 3}
 
 
 def test_a_worker_with_another_version_refuses(tmp_path, address):

@@ -221,7 +221,11 @@ def test_no_wrong_json_type_raises_or_yields_a_sheet_that_cannot_be_stored(data)
     )
     holder[data.draw(st.sampled_from(sorted(holder)))] = data.draw(json_values)
     prepared = hand_in({"hw1.ipynb": book})
-    assert msgpack.decode(msgpack.encode(prepared), type=type(prepared)) == prepared
+    (sheet,) = prepared.sheets
+    assert msgpack.decode(msgpack.encode((sheet, prepared.notes)), type=tuple[type(sheet), tuple[str, ...]]) == (
+        sheet,
+        prepared.notes,
+    )
 
 
 def test_the_instructors_files_win_except_those_that_students_own():

@@ -8,7 +8,8 @@ from autograder.course.layout import Layout
 from autograder.course.model import Assignment, Files
 from autograder.course.results import GradedSubmission
 from autograder.course.sharing import make_folder
-from autograder.disk.folders import open_to_group, remove
+from autograder.disk.contents import pieces_of
+from autograder.disk.folders import folders_of, open_to_group, remove
 from autograder.disk.replacing import Renames
 from autograder.gradebook.autograded.notebook import notebook_json
 from autograder.gradebook.autograded.shared_copies import SharedCopies
@@ -86,17 +87,18 @@ class AutogradedFolders:
         return files
 
     def _write(self, files: Files, staged: Path, final: Path) -> None:
-        for folder in sorted({staged, *((staged / name).parent for name in files if "/" in name)}):
+        folders = [staged, *(staged / name for name in sorted(folders_of(files)))]
+        for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             original = self._copies.original(name, content)
-            is_linked = original is not None and self._copies.link(original, staged / name)
+            is_linked = original is not None and self._copies.link(original, f"{staged}/{name}")
             if not is_linked:
                 with open(f"{staged}/{name}", "xb") as file:
-                    file.write(content)
+                    file.writelines(pieces_of(content))
                     os.fchmod(file.fileno(), self._file_mode)
             if original:
-                self._copies.remember(original, staged / name, final / name)
+                self._copies.remember(original, f"{staged}/{name}", f"{final}/{name}")
         if self._layout.is_shared:
-            for folder in (staged, *filter(Path.is_dir, staged.rglob("*"))):
+            for folder in folders:
                 open_to_group(folder)

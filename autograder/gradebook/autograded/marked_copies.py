@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.course.layout import Layout
-from autograder.course.model import Assignment, Files
+from autograder.course.model import Assignment
 from autograder.course.sharing import make_folder
+from autograder.disk.contents import FilesInMemory
 from autograder.disk.folders import read_ordinary_files, remove
 from autograder.disk.replacing import replacing_folders
 
@@ -49,7 +50,7 @@ def remove_other_copies(layout: Layout, assignment: str, student: str, needed: C
             path.rmdir()
 
 
-def read_copy(layout: Layout, assignment: str, student: str, copy: MarkedCopy) -> Files:
+def read_copy(layout: Layout, assignment: str, student: str, copy: MarkedCopy) -> FilesInMemory:
     """The notebook and the modules of a copy, or nothing if it was not kept."""
     if not copy.basis.isalnum():
         return {}

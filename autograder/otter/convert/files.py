@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from autograder.course.files import source_files
 from autograder.course.model import Files
 from autograder.course.private import PRIVATE, is_private
+from autograder.disk.contents import ContentReader
 from autograder.otter.convert.master import Master
 from autograder.words import listing
 
@@ -54,10 +55,10 @@ def support_files(master: Master, released_text: str) -> Files:
 
     Anything else beside a master may hold answers. What is left out is added to `master.left_out`.
     """
-    folder, files = master.path.parent, Files()
+    folder, files, reader = master.path.parent, Files(), ContentReader()
     private = private_paths(master)
     for path in (*_listed(master, "files"), *_listed(master, "student_files"), *private):
-        found = _read(folder, path)
+        found = _read(folder, path, reader)
         if not found or (path not in private and any(map(is_private, found))):
             why = "is missing, empty or a notebook" if not found else f"would never be released from {PRIVATE}/"
             master.left_out.append(f"The file {path}, which {why}.")
@@ -68,7 +69,7 @@ def support_files(master: Master, released_text: str) -> Files:
         is_taken = any(name.removeprefix(f"{PRIVATE}/").partition("/")[0] == entry.name for name in files)
         if is_taken or entry == master.path or entry.name == master.setting("config_file"):
             continue
-        named = {name: (folder / name).read_bytes() for name in _named_in(released_text, folder, entry.name)}
+        named = {name: reader.read(folder / name) for name in _named_in(released_text, folder, entry.name)}
         files |= named
         unlisted += [] if named else [entry.name]
     if unlisted:
@@ -84,14 +85,14 @@ def _listed(master: Master, setting: str) -> list[str]:
     return [os.path.normpath(str(path)) for path in (paths if isinstance(paths, list) else [paths])]
 
 
-def _read(folder: Path, path: str) -> Files:
+def _read(folder: Path, path: str, reader: ContentReader) -> Files:
     """A listed file or folder. One from outside the master's folder goes under its own name, as in Otter."""
     source = folder / path
     name = source.resolve().name if path.startswith(("..", "/")) else path
     if source.is_dir():
         inside = source_files(source, _CLUTTER).items()
         return {PurePosixPath(name, inner).as_posix(): content for inner, content in inside}
-    return {name: source.read_bytes()} if source.is_file() and source.suffix != ".ipynb" else {}
+    return {name: reader.read(source)} if source.is_file() and source.suffix != ".ipynb" else {}
 
 
 def _named_in(text: str, folder: Path, entry: str) -> Iterator[str]:
