@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 TESTS ?= -m "not install"
 
-.PHONY: demo quick test lint benchmark benchmark-marking benchmark-similarity constraints
+.PHONY: demo quick test lint benchmark benchmark-commands benchmark-marking benchmark-similarity constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/autograder demo
@@ -21,8 +21,12 @@ lint: $(VENV)/.installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# ARGS picks parts and sizes, as in `make benchmark ARGS="week01 --students 30"`. ARGS=--help lists them.
 benchmark: $(VENV)/.installed-for-tests
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+benchmark-commands: $(VENV)/.installed-for-tests
+	$(BIN)/python -m benchmarks.commands $(ARGS)
 
 benchmark-marking: $(VENV)/.installed-for-tests
 	$(BIN)/python -m benchmarks.marking

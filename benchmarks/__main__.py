@@ -1,81 +1,73 @@
-"""The command `python -m benchmarks`, which prints the tables of docs/speed.md and draws its chart."""
+"""The command `python -m benchmarks`, which prints the table of targets in docs/speed.md and draws its chart."""
 
-import json
 import tempfile
-from itertools import chain
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
+import msgspec
 
 from autograder.engine.pool import cores
-from benchmarks import chart, commands, grading
+from benchmarks import chart
+from benchmarks.grading import Comparison, Effort, compare
+from benchmarks.tables import print_heading, print_row
 from benchmarks.timing import compile_everything
-from benchmarks.workloads import NAMES, SMALL, Workload
-
-SIZES = (1, 30, 200, 1000)
-MANY = 10_000  # The class that shows how time and memory grow.
+from benchmarks.workloads.catalogue import RECIPES, Workload
 
 
-def _formatted(cell: object) -> str:
-    """A table cell as text. A larger float gets fewer decimals."""
-    if not isinstance(cell, float):
-        return str(cell)
-    if cell >= 100:
-        return f"{cell:,.0f}"
-    return f"{cell:.1f}" if cell >= 1 else f"{cell:.2f}"
-
-
-def _print_row(*cells: object) -> None:
-    click.echo(f"| {' | '.join(map(_formatted, cells))} |")
-
-
-def _print_heading(*titles: str) -> None:
-    click.echo()
-    _print_row(*titles)
-    _print_row(*["---"] * len(titles))
+def _record(result: Comparison, output: Path) -> None:
+    """Add a result to those of earlier runs, in the place of any for the same class, and draw them all."""
+    path = output / "speed.json"
+    earlier = msgspec.json.decode(path.read_bytes(), type=list[Comparison]) if path.exists() else []
+    by_class = {(row.workload, row.students): row for row in [*earlier, result]}
+    results = sorted(by_class.values(), key=lambda row: (list(RECIPES).index(row.workload), row.students))
+    output.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(results)))
+    chart.draw(results, output / "speed.png")
 
 
 @click.command()
-@click.option("--workload", "names", multiple=True, default=NAMES, type=click.Choice(NAMES), help="Repeatable.")
-@click.option("--students", "sizes", multiple=True, default=SIZES, type=click.IntRange(1), help="Repeatable.")
-@click.option("--bundled-students", "bundled", default=max(SIZES), help="Skip larger classes of the bundled course.")
-@click.option("--peer-students", type=click.IntRange(3), help="Extrapolate peers past this. [default: 16 notebooks]")
-@click.option("--commands/--no-commands", "others", default=True, help="Also time the other commands.")
+@click.argument("names", nargs=-1, type=click.Choice(list(RECIPES)))
+@click.option("--students", type=click.IntRange(1), help="The size of each class. [default: that of its target]")
+@click.option("--sample", type=click.IntRange(2), help="The first class for nbgrader's line. [default: 4 to 12]")
+@click.option("--tries", default=2, type=click.IntRange(1), show_default=True, help="Samples, each twice the last.")
+@click.option("--looping", default=4, type=click.IntRange(1), show_default=True, help="Loopers that nbgrader runs.")
+@click.option("--with", "columns", multiple=True, type=click.Choice(["floor", "split", "otter"]), help="Add a column.")
 @click.option("--output", default="benchmark-results", type=click.Path(path_type=Path), show_default=True)
 def main(
-    names: tuple[str, ...], sizes: tuple[int, ...], bundled: int, peer_students: int | None, others: bool, output: Path
+    names: tuple[str, ...],
+    students: int | None,
+    sample: int | None,
+    tries: int,
+    looping: int,
+    columns: tuple[str, ...],
+    output: Path,
 ) -> None:
-    """Time whole commands beside nbgrader and Otter, and print Markdown tables. Run it on a quiet machine."""
+    """Time the grading of these workloads, or of all, beside nbgrader. Run it on a quiet machine.
+
+    Exits 1 if a peer's score differs from ours.
+    """
     compile_everything()
-    output.mkdir(exist_ok=True)
-    results = {}
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        workloads = {}
-        click.echo(f"Seconds, on {cores()} cores.")
-        _print_heading(
-            "workload", "students", "autograder", "floor", "nbgrader", "split", "otter run", "nbgrader / ours"
-        )
-        for name in names:
-            most = peer_students or (16 if name in SMALL else 4)
-            wanted = sorted(size for size in sizes if name in SMALL or size <= bundled)
-            largest = MANY if others and name == "plain" else max(*wanted, most)
-            workloads[name] = Workload(name, folder, largest)
-            results[name] = grading.measure(workloads[name], wanted, most)
-            for size, row in results[name].items():
-                figures = (row[key] for key in ("autograder", "floor", "nbgrader", "split", "otter"))
-                _print_row(name, f"{size:,}", *figures, f"{row['nbgrader'] / row['autograder']:.1f}x")
-            (output / "speed.json").write_text(json.dumps(results, indent=1))
-        chart.draw(results, output / "speed.png")
-        if others:
-            _print_heading("command", "ours", "against", "its figure", "its figure / ours")
-            rows = [commands.help_page(folder)]
-            rows += [commands.small_jobs(workloads[name]) for name in ("plain", "week01") if name in workloads]
-            if "plain" in workloads:
-                plain = workloads["plain"]
-                rows += [commands.feedback(plain, 200), commands.scale(plain, 1000, MANY)]
-            for what, ours, yardstick, theirs in chain(*rows):
-                _print_row(what, ours, yardstick, theirs, f"{theirs / ours:.2f}")
+    click.echo(f"Seconds, on {cores()} cores.\n")
+    print_heading("Workload", "Students", "autograder", "nbgrader", *columns, "Ratio", "Target", "Students really run")
+    all_agree = True
+    for name in names or RECIPES:
+        if name == "cookbook" and not find_spec("torch"):
+            click.echo("`cookbook` is left out, as it needs PyTorch: `pip install torch`.", err=True)
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            workload = Workload(name, Path(folder), students or RECIPES[name].students)
+            row = compare(workload, Effort(sample, tries, looping, columns))
+        seconds = (row.ours, row.nbgrader, *row.optional.values())
+        target = f"{row.target}x" if row.target else None
+        print_row(f"`{name}`", f"{row.students:,}", *seconds, f"{row.ratio:.1f}x", target, row.evidence)
+        for difference in row.differences:
+            click.echo(f"The scores differ. {difference}", err=True)
+            all_agree = False
+        _record(row, output)
+    if not all_agree:
+        raise SystemExit("Some scores differ from ours, as listed above.")
 
 
-main()
+if __name__ == "__main__":
+    main()

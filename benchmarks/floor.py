@@ -37,6 +37,6 @@ def run(folder: Path) -> float:
 if __name__ == "__main__":
     plt.switch_backend("agg")
     plt.show = show
-    folders = sorted(Path(sys.argv[1]).glob("autograded/*/*"))[:30]
+    folders = [Path(folder) for folder in sys.argv[1:]]
     run(folders[0])  # Not counted: this run imports the libraries.
     print(sum(map(run, folders)) / len(folders))

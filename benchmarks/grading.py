@@ -1,100 +1,99 @@
-"""Times the grading of a class by us and by each peer, and checks that the grades agree."""
+"""Times the grading of one class, by us and by the peers."""
 
-import json
 import math
 import os
-import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.engine.pool import cores
-from benchmarks.timing import timed, together
-from benchmarks.workloads import Workload
+from benchmarks.extrapolation import Pace, find_pace
+from benchmarks.peers import Peers, read_scores
+from benchmarks.timing import timed
+from benchmarks.workloads.catalogue import RECIPES, Workload
 
-Scores = dict[tuple[str, str, str], float | None]  # By student, notebook and grade_id.
-SCORES = """
-    select a.student_id, n.name, c.name, g.auto_score from submitted_assignment a
-    join submitted_notebook s on s.assignment_id = a.id join notebook n on n.id = s.notebook_id
-    join grade g on g.notebook_id = s.id join base_cell c on c.id = g.cell_id"""
-
-
-def scores(root: Path) -> Scores:
-    """Read every automatic score from a course's gradebook."""
-    with closing(sqlite3.connect(root / "gradebook.db")) as database:
-        return {row[:3]: row[3] for row in database.execute(SCORES)}
+OTTER_STUDENTS = 2
+FLOOR_STUDENTS = 30
 
 
-def _exit_unless(agree: bool, peer: str, where: object) -> None:
-    if not agree:
-        sys.exit(f"{peer} and autograder gave different grades: {where}")
+@dataclass(frozen=True)
+class Effort:
+    """How much of the peers' work is really run."""
+
+    sample: int | None  # The first class for nbgrader's line, or None for the workload's own.
+    tries: int  # How many such classes may be tried, each twice the last.
+    looping: int  # The most students with an endless loop.
+    columns: tuple[str, ...]  # The optional figures: "floor", "split" and "otter".
 
 
-def stock(workload: Workload, students: int, ours: Scores, processes: int = 1) -> float:
-    """Time `nbgrader autograde` on a class, shared among `processes`. Exits if its scores differ from ours."""
-    root = workload.course(students, "stock")
-    everyone = sorted(path.name for path in (root / "submitted").iterdir())
-    shares = [everyone[first::processes] for first in range(min(processes, students))]
-    skips = [f"--CourseDirectory.student_id_exclude={','.join(set(everyone) - set(share))}," for share in shares]
-    seconds = together(root, [["nbgrader", "autograde", workload.name, skip] for skip in skips])
-    _exit_unless(scores(root) == {key: score for key, score in ours.items() if key[0] in everyone}, "nbgrader", root)
-    return seconds
+@dataclass(frozen=True)
+class Comparison:
+    """The seconds that each grader takes for one class."""
+
+    workload: str
+    students: int
+    target: int | None
+    ours: float
+    nbgrader: float
+    optional: dict[str, float]
+    evidence: str  # What nbgrader really ran.
+    differences: list[str]
+
+    @property
+    def ratio(self) -> float:
+        """How many times as fast as nbgrader we are."""
+        return self.nbgrader / self.ours
 
 
-def split(workload: Workload, students: int, ours: Scores) -> float:
-    """Time `nbgrader autograde` with one process for each core."""
-    return stock(workload, students, ours, cores())
+def compare(workload: Workload, effort: Effort) -> Comparison:
+    """Grade the whole class ourselves, and enough of it with the peers to know their times."""
+    recipe, students = RECIPES[workload.name], len(workload.students)
+    root = workload.course(workload.students, "ours")
+    ours = timed(root, "autograder", "grade", workload.name)
+
+    peers = Peers(workload, read_scores(root))
+    clean = [student for student in workload.students if student not in workload.looping]
+    pace = find_pace(
+        lambda size, processes: peers.nbgrader(clean[:size], processes),
+        len(clean),
+        sample=effort.sample or recipe.sample,
+        tries=effort.tries,
+        cores=cores(),
+    )
+    evidence, on_loops = _describe(pace), 0.0
+    if looping := workload.looping[: effort.looping]:
+        each = peers.nbgrader_on_loops(looping) - pace.start
+        on_loops = each * len(workload.looping)
+        evidence += f"; {len(looping)} of the {len(workload.looping)} who loop, at {each:.0f} s"
+
+    optional = {
+        "floor": lambda: _floor(root, clean[:FLOOR_STUDENTS]) * students / min(students, cores()),
+        "split": lambda: pace.start + pace.when_split * math.ceil(len(clean) / cores()) + on_loops / cores(),
+        "otter": lambda: peers.otter(clean[:OTTER_STUDENTS]) * students,
+    }
+    figures = {column: optional[column]() for column in effort.columns}
+    return Comparison(
+        workload=workload.name,
+        students=students,
+        target=recipe.target if students == recipe.students else None,
+        ours=ours,
+        nbgrader=pace.start + pace.each * len(clean) + on_loops,
+        optional=figures,
+        evidence=evidence,
+        differences=sorted(peers.differences),
+    )
 
 
-def otter(workload: Workload, students: int, ours: Scores) -> float:
-    """Time `otter run` on each notebook of a class in turn. Exits if its scores differ from ours."""
-    root = workload.course(students, "otter")
-    seconds = 0.0
-    for path in sorted(root.glob("submitted/*/*/*.ipynb")):
-        seconds += timed(root, "otter", "run", "-a", f"bundles/{path.stem}.zip", path)
-        theirs = sum(test.get("score", 0) for test in json.loads((root / "results.json").read_text())["tests"])
-        mine = sum(score or 0 for key, score in ours.items() if key[:2] == (path.parts[-3], path.stem))
-        _exit_unless(math.isclose(theirs, mine), "Otter", path)
-    return seconds
+def _describe(pace: Pace) -> str:
+    """How many students nbgrader really graded, and the time for one that each run gave."""
+    runs = f"{pace.line_students} at {pace.on_line:.2f} s, {pace.split_students} split at {pace.when_split:.2f} s"
+    return runs if pace.is_confirmed else f"{runs} (these disagree, so the lower is used)"
 
 
-def peer_seconds(
-    peer: Callable[[Workload, int, Scores], float], workload: Workload, sizes: list[int], ours: Scores, most: int
-) -> dict[int, float]:
-    """Time a peer on each size of class.
-
-    Peers grade one notebook after another, so a class of more than `most` is read off a line through two smaller ones.
-    """
-    small = 2 if peer is split else 1
-    measured = {size: peer(workload, size, ours) for size in sorted({small, most, *(s for s in sizes if s <= most)})}
-    each = (measured[most] - measured[small]) / (most - small)
-    return {size: measured.get(size, measured[most] + each * (size - most)) for size in sizes}
-
-
-def floor_seconds(root: Path) -> float:
-    """The seconds that one student's cells take with no grader, on average over a graded course."""
+def _floor(root: Path, students: list[str]) -> float:
+    """The mean seconds that the cells of one of these students take with no grader, in a graded course."""
     environment = os.environ | {"NBGRADER_EXECUTION": "autograde", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-W", "ignore", "-m", "benchmarks.floor", str(root)]
+    folders = [folder for student in students for folder in (root / "autograded" / student).iterdir()]
+    command = [sys.executable, "-W", "ignore", "-m", "benchmarks.floor", *folders]
     return float(subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout)
-
-
-def measure(workload: Workload, sizes: list[int], peer_students: int) -> dict[int, dict[str, float]]:
-    """Time every grader on each size of class. Returns seconds by size and grader."""
-    ours = {}
-    for size in sorted({*sizes, max(peer_students, *sizes)}):
-        root = workload.course(size, "ours")
-        ours[size] = timed(root, "autograder", "grade", workload.name)
-    graded = scores(root)  # Of the largest class, which holds the students of all the others.
-    floor = floor_seconds(root)
-    peers = {
-        "nbgrader": peer_seconds(stock, workload, sizes, graded, peer_students),
-        "split": peer_seconds(split, workload, sizes, graded, peer_students),
-        "otter": peer_seconds(otter, workload, sizes, graded, min(3, peer_students)),
-    }
-    return {
-        size: {"autograder": ours[size], "floor": floor * size / min(size, cores())}
-        | {name: seconds[size] for name, seconds in peers.items()}
-        for size in sizes
-    }

@@ -13,6 +13,7 @@ from benchmarks.marking_browser import HEIGHT, WIDTH, MarkGiven
 from benchmarks.marking_class import GradedClass
 from benchmarks.marking_formgrader import FormgraderFigures, measure_formgrader
 from benchmarks.marking_site import SiteFigures, fewest_keys, measure_site
+from benchmarks.tables import print_heading, print_row
 from benchmarks.timing import compile_everything
 
 Row = tuple[str, str, str]  # What was measured, our figure, the formgrader's.
@@ -83,8 +84,9 @@ def main(students: int, marks: int | None, keep: Path | None) -> None:
         theirs = measure_formgrader(graded)
     words = [len(essay.split()) for essay in graded.essays]
     click.echo(f"{students:,} essays of {min(words)} to {max(words)} words, at {WIDTH}x{HEIGHT}, on {cores()} cores.\n")
-    for row in [("", "`autograder mark`", "formgrader"), ("---",) * 3, *_rows(graded, ours, theirs)]:
-        click.echo(f"| {' | '.join(row)} |")
+    print_heading("", "`autograder mark`", "formgrader")
+    for row in _rows(graded, ours, theirs):
+        print_row(*row)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,9 @@
 """Marks a class in `autograder mark` with scripted graders, and measures the site."""
 
 import re
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Barrier
@@ -16,7 +14,7 @@ from playwright.sync_api import Page
 from autograder.marking.answers import AnswerGroup, Attention, Board
 from benchmarks.marking_browser import MarkGiven, open_page, press
 from benchmarks.marking_class import ASSIGNMENT, EARNING, ESSAY, GradedClass, Items
-from benchmarks.timing import BIN
+from benchmarks.marking_server import served
 
 GROUP_REPEATS = 20
 CHANGED_POINTS = 0.5  # What the rubric's first item is worth after the change. Every item starts at 1.
@@ -114,23 +112,6 @@ class ScriptedGrader:
         return self._board.answers[query["answer"][0]].standing.student if "answer" in query else ""
 
 
-@contextmanager
-def _served(root: Path) -> Iterator[tuple[int, list[str]]]:
-    """Run `autograder mark` for two graders. Yields its process id and their links."""
-    command = [BIN / "autograder", "mark", ASSIGNMENT, "--port", "0", "--grader", "ada", "--grader", "ben"]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            links: list[str] = []
-            while len(links) < 2:
-                line = server.stdout.readline()
-                if not line:
-                    raise SystemExit("`autograder mark` ended before it printed its links.")
-                links += re.findall(r"http://\S+", line)
-            yield server.pid, links
-        finally:
-            server.terminate()
-
-
 def _peak_megabytes(process: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) / 1024
 
@@ -202,7 +183,7 @@ def measure_site(graded: GradedClass, marks: int) -> SiteFigures:
     board, group = boards[ESSAY], _largest_wrong_group(boards)
     with open_page(STOPWATCH) as page:
         started = time.perf_counter()
-        with _served(graded.root) as (server, (link, second_link)):
+        with served(graded.root, ASSIGNMENT) as (server, (link, second_link)):
             links = 1000 * (time.perf_counter() - started)
             page.goto(link)
             home = page.evaluate(FIRST_PAINT)

@@ -26,6 +26,7 @@ from benchmarks.similarity_class import (
     write_course,
 )
 from benchmarks.similarity_copydetect import copydetect_rankings
+from benchmarks.tables import print_heading, print_row
 from benchmarks.timing import BIN, compile_everything, timed_with_memory
 
 COMMAND = (BIN / "autograder", "similar", ASSIGNMENT, "--format", "json")
@@ -36,15 +37,6 @@ NO_COPYDETECT = (
     "copydetect is not installed, so its column is empty. Run `pip install --no-deps --target FOLDER copydetect`, "
     "and put FOLDER on PYTHONPATH.\n"
 )
-
-
-def _print_row(*cells: object) -> None:
-    click.echo(f"| {' | '.join(map(str, cells))} |")
-
-
-def _print_head(*titles: str) -> None:
-    _print_row(*titles)
-    _print_row(*["---"] * len(titles))
 
 
 def _our_scores(exercises: list[Exercise], answers: Answers) -> dict[Pair, float]:
@@ -79,7 +71,7 @@ def _print_detection(exercises: list[Exercise], students: int, seeds: int) -> No
     if not has_copydetect:
         click.echo(NO_COPYDETECT)
     click.echo(f"{students} students. Found: of {WHOLE_COPIES} whole + {PARTIAL_COPIES} partial, in the top {TOP}.\n")
-    _print_head(
+    print_heading(
         "Seed",
         "Found by us",
         "Found by copydetect, at its best",
@@ -96,18 +88,18 @@ def _print_detection(exercises: list[Exercise], students: int, seeds: int) -> No
         alarms, copies = _standing_out(scores), planted.whole | planted.partial
         theirs = _best_of_copydetect(exercises, planted) if has_copydetect else ""
         false_alarms = _standing_out(_our_scores(exercises, honest))
-        _print_row(seed, f"{whole} + {partial}", theirs, len(alarms & copies), len(alarms - copies), len(false_alarms))
+        print_row(seed, f"{whole} + {partial}", theirs, len(alarms & copies), len(alarms - copies), len(false_alarms))
 
 
 def _print_scale(exercises: list[Exercise]) -> None:
     compile_everything()
     click.echo(f"\nThe whole command, on {cores()} cores.\n")
-    _print_head("Students", "Seconds", "Peak memory, MB")
+    print_heading("Students", "Seconds", "Peak memory, MB")
     for students in LARGE_CLASSES:
         with tempfile.TemporaryDirectory() as root:
             write_course(Path(root), exercises, large_class(exercises, students, random.Random(students)))
             seconds, megabytes = timed_with_memory(Path(root), *COMMAND)
-        _print_row(f"{students:,}", f"{seconds:.1f}", f"{megabytes:,.0f}")
+        print_row(f"{students:,}", f"{seconds:.1f}", f"{megabytes:,.0f}")
 
 
 @click.command()

@@ -1,10 +1,8 @@
 """Runs whole commands, and measures their time and memory."""
 
-import compileall
 import os
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Sequence
@@ -13,20 +11,23 @@ from threading import Event, Thread
 
 import psutil
 
-import autograder
-
 BIN = Path(sys.executable).parent
+COMPILE = """import autograder, compileall, sysconfig
+for folder in (sysconfig.get_path("purelib"), autograder.__path__[0]):
+    compileall.compile_dir(folder, quiet=2, workers=0)"""
 
 
-def compile_everything() -> None:
-    """Compile every installed package. Without bytecode the peers run several times slower, which would flatter us."""
-    for folder in (sysconfig.get_path("purelib"), autograder.__path__[0]):
-        compileall.compile_dir(folder, quiet=2, workers=0)
+def compile_everything(programs: Path = BIN) -> None:
+    """Compile an installation's packages. Without bytecode the peers run several times slower, which flatters us."""
+    timed(programs, "python", "-c", COMPILE, programs=programs)
 
 
-def together(folder: Path, commands: Sequence[Sequence[object]], *, statuses: Sequence[int] = (0,)) -> float:
-    """Start these commands at once, and return the seconds until all have ended. Exits if one fails."""
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+def together(folder: Path, commands: Sequence[Sequence[object]], *, programs: Path = BIN) -> float:
+    """Start these commands at once, and return the seconds until all have ended. Exits if one fails.
+
+    They are looked for in the folder `programs` first.
+    """
+    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryFile("w+") as log:
         started = time.perf_counter()
@@ -34,7 +35,7 @@ def together(folder: Path, commands: Sequence[Sequence[object]], *, statuses: Se
             subprocess.Popen([*map(str, command)], cwd=folder, env=environment, stdout=log, stderr=log)
             for command in commands
         ]
-        failed = [process.args for process in processes if process.wait() not in statuses]
+        failed = [process.args for process in processes if process.wait() != 0]
         seconds = time.perf_counter() - started
         if failed:
             log.seek(0)
@@ -42,9 +43,9 @@ def together(folder: Path, commands: Sequence[Sequence[object]], *, statuses: Se
     return seconds
 
 
-def timed(folder: Path, *command: object) -> float:
+def timed(folder: Path, *command: object, programs: Path = BIN) -> float:
     """Run one command in a folder, and return its seconds."""
-    return together(folder, [command])
+    return together(folder, [command], programs=programs)
 
 
 def timed_with_memory(folder: Path, *command: object) -> tuple[float, float]:
@@ -63,7 +64,7 @@ def timed_with_memory(folder: Path, *command: object) -> tuple[float, float]:
 
     def sample() -> None:
         nonlocal peak
-        while not done.wait(0.25):
+        while not done.wait(0.1):
             peak = max(peak, sum(map(bytes_used, psutil.Process().children(recursive=True))))
 
     sampler = Thread(target=sample)

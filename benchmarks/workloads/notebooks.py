@@ -8,6 +8,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 Notebook = dict[str, Any]
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def marked_cell(source: str, grade_id: str, *, solution: bool = False, points: int = 0) -> nbformat.NotebookNode:
@@ -26,10 +27,9 @@ def hidden(source: str) -> str:
 
 def write_course(root: Path, name: str, cells: list[nbformat.NotebookNode]) -> Path:
     """Write a course with default settings and one assignment of these cells. Returns the assignment's folder."""
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     folder = root / "source" / name
     folder.mkdir(parents=True)
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / f"{name}.ipynb")
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / f"{name}.ipynb")
     (root / "nbgrader_config.py").write_text("c = get_config()\n")
     return folder
 

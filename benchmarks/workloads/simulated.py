@@ -15,6 +15,7 @@ WRITE_COOKBOOK = """import pathlib, sys
 from cookbook.cookbook import write_cookbook
 write_cookbook(pathlib.Path(sys.argv[1]), sealed=False)"""
 FIRST_BEYOND_NBGRADER = "classify"  # This question of the cookbook has a private file, and the next has a module.
+TESTS_BEYOND_NBGRADER = ("test_classify", "test_precision", "test_f1")
 
 
 def write_bundled(root: Path, _: str) -> None:

@@ -1,0 +1,1 @@
+"""Times the commands other than the grading of a class."""
