@@ -89,15 +89,25 @@ def _make_function(code: bytes, module: ModuleType, defaults: Any, closure: Any,
     return function
 
 
-def _callback_state(registry: Any) -> dict[str, Any]:
+def _registry_contents(registry: Any) -> Parts:
     """A registry with every live callback that drawing might call, where pickling keeps only some."""
-    callbacks = {
-        signal: {number: function for number, reference in references.items() if (function := reference())}
+    callbacks = [
+        (signal, number, function)
         for signal, references in registry.callbacks.items()
         if not signal.startswith(INPUT_SIGNALS)
-    }
-    next_number = 1 + max(itertools.chain(*callbacks.values()), default=-1)
-    return {**vars(registry), "callbacks": callbacks, "_func_cid_map": None, "_cid_gen": next_number}
+        for number, reference in references.items()
+        if (function := reference())
+    ]
+    return registry.exception_handler, *callbacks
+
+
+def _fill_registry(registry: Any, contents: Parts) -> None:
+    """Connect callbacks under their old numbers, by which artists disconnect them."""
+    registry.exception_handler, *callbacks = contents
+    for signal, number, function in callbacks:
+        registry._cid_gen = itertools.count(number)
+        registry.connect(signal, function)
+    registry._cid_gen = itertools.count(1 + max((number for _, number, _ in callbacks), default=-1))
 
 
 def _fill_grouper(grouper: Any, groups: Parts) -> None:
@@ -117,7 +127,11 @@ def _figure_state(figure: Figure) -> dict[str, Any]:
 
 def _transform_state(transform: TransformNode) -> dict[str, Any]:
     """A transform without its parents, which may belong to other figures. `snapshot` stores those of this one."""
-    return {**vars(transform), "_parents": {}}
+    return {**vars(transform), "_parents": None}
+
+
+def _set_transform_state(transform: TransformNode, state: dict[str, Any]) -> None:
+    vars(transform).update(state, _parents={})
 
 
 def _set_attributes(instance: Any, state: dict[str, Any]) -> None:
@@ -177,7 +191,7 @@ RECIPES: dict[type, Recipe] = {
     ),
     itertools.count: Recipe(lambda count: (int(repr(count).removeprefix("count(")[:-1]),), itertools.count),
     Grouper: Recipe(_nothing, Grouper, lambda grouper: tuple(map(tuple, grouper)), _fill_grouper),
-    CallbackRegistry: _instance_recipe(CallbackRegistry, _callback_state, CallbackRegistry.__setstate__),  # type: ignore[attr-defined]
+    CallbackRegistry: Recipe(_nothing, CallbackRegistry, _registry_contents, _fill_registry),
     Figure: _instance_recipe(Figure, _figure_state, _set_attributes),
     **{kind: _instance_recipe(kind, _canvas_state, _set_attributes) for kind in (FigureCanvasBase, FigureCanvasAgg)},
     **{kind: Recipe(_reduced_arguments, kind) for kind in PLAIN_VALUES},
@@ -193,7 +207,7 @@ def recipe_of(kind: Any) -> tuple[str, Recipe]:
     if name is None or not _is_plain_python(kind):
         raise UnfreezableError(f"an object of the class {kind.__module__}.{kind.__qualname__}")
     if issubclass(kind, TransformNode):
-        return name, _instance_recipe(kind, _transform_state, _set_attributes)
+        return name, _instance_recipe(kind, _transform_state, _set_transform_state)
     state_of = vars if kind.__getstate__ is object.__getstate__ else kind.__getstate__
     return name, _instance_recipe(kind, state_of, getattr(kind, "__setstate__", _set_attributes))
 
