@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from autograder.engine.inside.figures import UncleanDrawingError, freeze, render
-from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
+from autograder.engine.inside.figures.original import original_matplotlib
 
 PLAIN = GALLERY["points and a line"]
 CHANGES = {
@@ -34,8 +34,8 @@ CHANGES = {
 @pytest.fixture(autouse=True)
 def fresh_record():
     """The record is taken as the fork server takes it, whatever other tests have done to Matplotlib."""
-    stock_matplotlib.cache_clear()
-    stock_matplotlib()
+    original_matplotlib.cache_clear()
+    original_matplotlib()
     with matplotlib.rc_context():
         yield
     plt.close("all")
@@ -116,9 +116,9 @@ def test_equal_strings_and_tuples_count_alike_whether_or_not_they_are_one_object
 def test_another_process_with_another_past_gives_the_same_digests():
     script = """
 import sys
-from autograder.engine.inside.figures import freeze, render, stock_matplotlib
+from autograder.engine.inside.figures import freeze, render, original_matplotlib
 from figure_gallery import GALLERY, drawn
-stock_matplotlib()
+original_matplotlib()
 render(drawn(GALLERY["dates"]))
 kept = [drawn(code) for code in list(GALLERY.values())[: int(sys.argv[1])]]
 print([freeze(drawn(code)).digest for code in GALLERY.values()])
@@ -161,12 +161,15 @@ def test_what_cannot_be_proved_is_not_frozen(code):
         (font_manager.fontManager, "ttflist", font_manager.fontManager.ttflist[1:]),
     ],
 )
-def test_nothing_is_frozen_while_matplotlib_is_patched(owner, name, value, monkeypatch):
+def test_nothing_is_frozen_or_drawn_late_while_matplotlib_is_patched(owner, name, value, monkeypatch):
     figure = drawn(PLAIN)
+    earlier = freeze(figure)
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, value)
         assert freeze(figure) is None
-    assert freeze(figure)
+        with pytest.raises(UncleanDrawingError, match="was changed"):
+            earlier.render()
+    assert freeze(figure).digest == earlier.digest
 
 
 @pytest.mark.parametrize(

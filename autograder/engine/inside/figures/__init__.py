@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from autograder.engine.inside.figures.drawing import render
 from autograder.engine.inside.figures.frozen import FrozenFigure, UncleanDrawingError, freeze
-from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
+from autograder.engine.inside.figures.original import original_matplotlib
 from autograder.engine.inside.shell import Shell
 
 __all__ = ["FrozenFigure", "UncleanDrawingError", "freeze", "install", "render"]
@@ -21,6 +21,6 @@ def install(shell: Shell) -> None:
         shell.undrawn.add(figure)
         return None
 
-    stock_matplotlib()  # Take the record before any notebook runs.
+    original_matplotlib()  # Take the record before any notebook runs.
     formatter: Any = shell.display_formatter
     formatter.formatters["image/png"].for_type(Figure, render_if_seen)

@@ -37,10 +37,9 @@ def render(figure: Figure) -> Any:
     pixels = _trimmed(_draw_with_margin(figure), padding=round(PADDING_INCHES * figure.dpi))
     if pixels is None:
         return print_figure(figure)
-    image = Image.frombytes("RGBA", pixels.shape[::-1], pixels.tobytes())
     is_opaque = to_rgba(figure.get_facecolor())[3] == 1
-    if is_opaque:
-        image = image.convert("RGB")
+    mode, layout = ("RGB", "RGBX") if is_opaque else ("RGBA", "RGBA")
+    image = Image.frombytes(mode, pixels.shape[::-1], pixels.tobytes(), "raw", layout)
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=2)
     return png.getvalue()

@@ -18,15 +18,15 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 
 from autograder.engine.inside.figures.drawing import render
+from autograder.engine.inside.figures.original import original_matplotlib
 from autograder.engine.inside.figures.recipes import MAX_ARRAY_BYTES, UnfreezableError
 from autograder.engine.inside.figures.snapshot import Snapshot, take_snapshot
-from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
 
 MAX_BYTES = 2 * MAX_ARRAY_BYTES
 
 
 class UncleanDrawingError(Exception):
-    """Drawing a frozen figure raised or warned, which the cell that showed it would have reported."""
+    """A frozen figure could not be drawn, or drawing it warned, which the cell that showed it would have reported."""
 
     def __init__(self, cause: str, png: bytes | None) -> None:
         super().__init__(cause)
@@ -46,6 +46,8 @@ class FrozenFigure(NamedTuple):
 
     def render(self) -> bytes:
         """The PNG that the figure would have given when it was frozen. Prints nothing. Raises UncleanDrawingError."""
+        if not original_matplotlib().is_intact():
+            raise UncleanDrawingError("Matplotlib was changed after this figure was shown.", None)
         with _complaints() as complaints:
             try:
                 objects = self.snapshot.restore()
@@ -68,17 +70,17 @@ def freeze(figure: Figure) -> FrozenFigure | None:
 
 
 def _frozen(figure: Figure) -> FrozenFigure:
-    stock = stock_matplotlib()
+    original = original_matplotlib()
     if not figure.axes:
         raise UnfreezableError("a figure that may have no picture")
-    if not stock.is_intact():
+    if not original.is_intact():
         raise UnfreezableError("a Matplotlib that has been changed")
     snapshot, objects = take_snapshot([figure, *_settings()])
     if len(snapshot.table) > MAX_BYTES:
         raise UnfreezableError("too much data to keep")
-    if any(map(_reads_files, objects)):
+    if matplotlib.rcParams["text.usetex"] or any(map(_reads_files, objects)):
         raise UnfreezableError("a font file, or TeX")
-    digest = hashlib.sha256(stock.digest)
+    digest = hashlib.sha256(original.digest)
     digest.update(snapshot.table)
     return FrozenFigure(digest.hexdigest(), snapshot)
 
@@ -93,9 +95,9 @@ def _settings() -> tuple[Any, ...]:
     """What drawing reads outside the figure: rcParams, named colours (seaborn changes some), and NumPy's alarms."""
     parameters = dict(dict.items(matplotlib.rcParams))  # Its own `items` would choose a backend.
     del parameters["backend"]
-    colours, stock = colors.get_named_colors_mapping(), stock_matplotlib().colours
-    names = () if colours == stock else colours | stock
-    own_colours = {name: colours[name] for name in names if colours[name] != stock.get(name)}
+    colours, original = colors.get_named_colors_mapping(), original_matplotlib().colours
+    names = () if colours == original else colours | original
+    own_colours = {name: colours[name] for name in names if colours[name] != original.get(name)}
     return parameters, own_colours, np.geterr(), vars(dates)["_epoch"]
 
 
@@ -104,7 +106,7 @@ def _settings_applied(parameters: Any, own_colours: Any, alarms: Any, _epoch: An
     """Put what `_settings` gave in force for a while. The epoch of dates, once chosen, stays by itself."""
     colours_before = dict(colors.get_named_colors_mapping())
     try:
-        _set_colours(stock_matplotlib().colours | own_colours)
+        _set_colours(original_matplotlib().colours | own_colours)
         with matplotlib.rc_context(), np.errstate(**alarms):
             dict.update(matplotlib.rcParams, parameters)
             yield
@@ -122,7 +124,7 @@ def _set_colours(wanted: dict[str, Any]) -> None:
 
 @contextmanager
 def _complaints() -> Iterator[list[str]]:
-    """Collect every warning and all that Matplotlib logs, in place of showing them."""
+    """Collect the warnings and all that Matplotlib logs, in place of showing them."""
     complaints: list[str] = []
     handler = logging.Handler(logging.WARNING)
     handler.emit = lambda record: complaints.append(record.getMessage())  # type: ignore[method-assign]
@@ -131,6 +133,7 @@ def _complaints() -> Iterator[list[str]]:
     logger.handlers, logger.propagate = [handler], False
     try:
         with warnings.catch_warnings(action="always"):
+            warnings.simplefilter("ignore", DeprecationWarning)  # A kernel hides those between libraries too.
             warnings.showwarning = lambda message, *_, **__: complaints.append(str(message))
             yield complaints
     finally:

@@ -20,7 +20,7 @@ from matplotlib.cbook import CallbackRegistry, Grouper
 from matplotlib.figure import Figure
 from matplotlib.transforms import TransformNode
 
-from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
+from autograder.engine.inside.figures.original import original_matplotlib
 
 MAX_ARRAY_BYTES = 8 * 2**20
 INPUT_SIGNALS = ("button_", "key_", "motion_", "scroll_", "pick_", "close_")  # Drawing sends none of these.
@@ -76,7 +76,7 @@ def _builtin_method_arguments(method: Any) -> Parts:
 
 def _inner_function_arguments(function: FunctionType) -> Parts:
     """A function that one of Matplotlib's own has made, such as a lambda."""
-    module = stock_matplotlib().by_name.get(function.__globals__.get("__name__", ""))
+    module = original_matplotlib().by_name.get(function.__globals__.get("__name__", ""))
     if module is None or vars(module) is not function.__globals__ or function.__code__.co_filename != module.__file__:
         raise UnfreezableError(f"the function {function.__qualname__}")
     code = marshal.dumps(function.__code__, 2)
@@ -203,7 +203,7 @@ def recipe_of(kind: Any) -> tuple[str, Recipe]:
     """A name for a class that is the same in every process, and its recipe."""
     if kind in RECIPES:
         return kind.__name__, RECIPES[kind]
-    name = stock_matplotlib().names.get(id(kind))
+    name = original_matplotlib().names.get(id(kind))
     if name is None or not _is_plain_python(kind):
         raise UnfreezableError(f"an object of the class {kind.__module__}.{kind.__qualname__}")
     if issubclass(kind, TransformNode):

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.transforms import TransformNode
 
+from autograder.engine.inside.figures.original import original_matplotlib
 from autograder.engine.inside.figures.recipes import Parts, Recipe, recipe_of
-from autograder.engine.inside.figures.stock_matplotlib import stock_matplotlib
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 SCALARS = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDmMU")
@@ -39,7 +39,7 @@ def take_snapshot(root: list[Any]) -> tuple[Snapshot, list[Any]]:
     """Write down a list and all that it leads to. Also returns the objects that were met. Raises UnfreezableError."""
     objects: list[Any] = [root]
     references: dict[int, list[Any]] = {id(root): [0]}
-    names = stock_matplotlib().names
+    names = original_matplotlib().names
 
     def written(parts: Parts) -> Parts:
         return tuple([part if type(part) in ATOMS else references.get(id(part)) or new(part) for part in parts])
@@ -108,4 +108,4 @@ class _Reader:
             return tuple([part if type(part) in ATOMS else self._part(part) for part in written])
         if len(written) == 2:
             return np.ndarray((), written[0], written[1])[()]
-        return stock_matplotlib().by_name[written[0]] if type(written[0]) is str else self._object(written[0])
+        return original_matplotlib().by_name[written[0]] if type(written[0]) is str else self._object(written[0])

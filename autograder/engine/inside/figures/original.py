@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import hashlib
+import locale
 import sys
 from enum import Enum
 from functools import cache
@@ -64,7 +65,7 @@ def _dicts_have_versions() -> bool:
     return _version_of(trial).value != before
 
 
-class StockMatplotlib:
+class OriginalMatplotlib:
     """What Matplotlib's loaded modules held when this was made."""
 
     def __init__(self) -> None:
@@ -73,6 +74,7 @@ class StockMatplotlib:
         self.colours = dict(colors.get_named_colors_mapping())
         self._fonts = list(fontManager.ttflist)
         self._converters = dict(units.registry)
+        self._locale = locale.setlocale(locale.LC_ALL)
         self._namespaces: list[Namespace] = []
         for name, module in sorted(sys.modules.items()):
             if name.partition(".")[0] in PACKAGES and name not in LEFT_OUT:
@@ -82,7 +84,7 @@ class StockMatplotlib:
                 self._record(f"numpy:{name}", member, module_name="numpy")
         versions = (matplotlib.__version__, ft2font.__freetype_version__, np.__version__, PIL.__version__, sys.version)
         # It tells apart the machines of a cluster that might draw one figure differently.
-        self.digest = hashlib.sha256(repr((versions, sorted(map(repr, self._fonts)))).encode()).digest()
+        self.digest = hashlib.sha256(repr((versions, self._locale, sorted(map(repr, self._fonts)))).encode()).digest()
 
     def _record(self, name: str, thing: Any, *, module_name: str) -> None:
         """Give a thing its name. For a module or a class, go on to what it defines."""
@@ -101,13 +103,15 @@ class StockMatplotlib:
                 self._record(f"{name}:{key}", member, module_name=module_name)
 
     def is_intact(self) -> bool:
-        """Whether no code, font or converter of units has been added or replaced since the record was taken."""
+        """Whether the code, the fonts, the converters of units and the locale are still those of the record."""
+        if locale.setlocale(locale.LC_ALL) != self._locale:
+            return False
         if fontManager.ttflist != self._fonts or units.registry != self._converters:
             return False
         return all(map(Namespace.is_intact, self._namespaces))
 
 
 @cache
-def stock_matplotlib() -> StockMatplotlib:
+def original_matplotlib() -> OriginalMatplotlib:
     """This process's record, which the first call takes."""
-    return StockMatplotlib()
+    return OriginalMatplotlib()
