@@ -17,12 +17,15 @@ _ROUTINE = re.compile(r"\s*(#|@|%|import |from \S+ import |(async )?def |class |
 _DOCSTRING = re.compile(r"(?ms)^[ \t]*[rR]?(\"{3}|'{3}).*?\1")
 # Terminal colours, also as JSON writes them, and escaped line breaks and tabs.
 _NOISE = re.compile(r"\x1b\[[\d;]*m|\\u001b\[[\d;]*m|\\+[nt]")
-_SPACING = str.maketrans("", "", " \t\r\n\xa0\"'\\,")
+_SPACING = " \t\r\n\xa0\"'\\,"
 
 
 def squeezed(text: str) -> str:
     """The text without the spaces, quotes, commas and escapes that reformatting, colouring or JSON would change."""
-    return _NOISE.sub("", text).translate(_SPACING)
+    text = _NOISE.sub("", text)
+    for letter in _SPACING:  # Several times faster than `translate` on text that is not ASCII, such as a picture's.
+        text = text.replace(letter, "")
+    return text
 
 
 @dataclass(frozen=True)

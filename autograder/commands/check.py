@@ -16,6 +16,9 @@ from autograder.selfcheck.handout import Handout, read_handout
 from autograder.selfcheck.neighbours import neighbours
 from autograder.selfcheck.report import Checked
 
+# The data that a notebook names is part of the assignment, so it may be far larger than a submission.
+_ROOM_FOR_DATA = Options(max_files=50_000, max_submission_mb=2000)
+
 
 def check(paths: Sequence[Path], *, cell_seconds: int) -> Iterator[Checked | InputError]:
     """Check each notebook, and yield its result or why it has none. A folder stands for the notebooks in it."""
@@ -44,7 +47,7 @@ def _run(folder: Path, handouts: list[Handout], running: RunSettings) -> Iterato
     templates = tuple(replace(one.template, cells=with_practice(one.template.cells, one.practice)) for one in handouts)
     code = "\n".join(cell.source for one in handouts for cell in one.sheet.cells if cell.kind == "code")
     code += "".join(f"\n{example.called}" for one in handouts for tried in one.practice for example in tried.examples)
-    files, warnings = neighbours(folder, code, running.options, notebooks=opens_notebooks(sheets))
+    files, warnings = neighbours(folder, code, _ROOM_FOR_DATA, notebooks=opens_notebooks(sheets))
     assignment = Assignment(name=folder.name, notebooks=templates, files=files)
     with Grader(assignment, running, jobs=1, sandbox=False) as grader:
         (graded,) = grader.run([PreparedSubmission(student="student", sheets=sheets, files=files)], lenient=False)

@@ -51,7 +51,7 @@ class FileOnDisk:
                 found.update(piece)
                 yield piece
         if found.digest() != self.digest:
-            raise self._changed()
+            raise self.changed()
 
     def open(self) -> IO[bytes]:
         """The file, for a look at some part of it. Only its kind and its size are checked."""
@@ -61,9 +61,10 @@ class FileOnDisk:
             if stat.S_ISREG(status.st_mode) and status.st_size == self.size:
                 return open(descriptor, "rb")
             os.close(descriptor)
-        raise self._changed()
+        raise self.changed()
 
-    def _changed(self) -> InputError:
+    def changed(self) -> InputError:
+        """The error for a file that no longer has this content."""
         cause = "This file was changed or removed while the command was using it."
         return InputError(self.path, cause, "Run the command again, and leave the file alone until it ends.")
 
@@ -119,13 +120,19 @@ def digest_of_pieces(pieces: Iterable[bytes]) -> bytes:
 
 @contextmanager
 def opened(content: Content) -> Iterator[IO[bytes]]:
-    """A content as a file in which a reader can seek."""
-    with io.BytesIO(content) if isinstance(content, bytes) else content.open() as file:
+    """A content as a file in which a reader can seek. Raises InputError if another file has taken its place."""
+    if isinstance(content, bytes):
+        yield io.BytesIO(content)
+        return
+    with content.open() as file:
+        if not is_in_file(content, file):
+            raise content.changed()
+        file.seek(0)
         yield file
 
 
 def start_of(content: Content, size: int) -> bytes:
-    """The first bytes of a content."""
+    """The first bytes of a content, by which to guess its kind. They are not checked against its digest."""
     if isinstance(content, bytes):
         return content[:size]
     with content.open() as file:

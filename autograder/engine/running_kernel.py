@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from autograder.disk import MB
-from autograder.disk.contents import Files, start_of
+from autograder.disk.contents import Files
 from autograder.engine import usage
 from autograder.engine.cpu_clock import CpuClock
 from autograder.engine.job import Denial, Denied, Ending, Outcome, Policy, Program, Report, cell_filename
@@ -150,7 +150,7 @@ class RunningKernel:
         if not any(step.checks for step in self._program.steps):
             return {}
         own = (path for path in self._files if path.endswith(".py") and path not in self._context.given)
-        return {path: start_of(self._files[path], MB).decode("utf-8-sig", errors="replace") for path in own}
+        return {path: bytes(self._files[path])[:MB].decode("utf-8-sig", errors="replace") for path in own}
 
     def _receive_report(self, notebook: Peer) -> Report:
         """Read a notebook's next report. Its outputs are dropped if the notebook has sent too much already."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.course.setting_types import ExchangeClock
 from autograder.course.times import UnclearTime, WrittenTime, in_utc, read_time
-from autograder.disk.contents import Files, start_of
+from autograder.disk.contents import Files
 from autograder.disk.folders import first_bytes
 from autograder.intake.model import Submission
 
@@ -23,7 +23,7 @@ def read_timestamp(submission: Submission, clock: ExchangeClock = _USUAL_CLOCK) 
 
     A time without a zone is UTC, as it is to nbgrader, unless the exchange writes its own times that way.
     """
-    text = start_of(submission.files.get(TIMESTAMP, b""), 200).decode("utf-8-sig", errors="replace").strip()
+    text = bytes(submission.files.get(TIMESTAMP, b""))[:200].decode("utf-8-sig", errors="replace").strip()
     if not text:  # An import writes an empty file where the LMS gave no time.
         return None, ""
     try:

@@ -15,6 +15,7 @@ from autograder.course.notebook import is_sealed, role_of
 from autograder.course.questions import find_questions
 from autograder.course.setting_types import Options
 from autograder.disk import MB
+from autograder.disk.contents import read_pieces
 from autograder.errors import InputError
 from autograder.grading.practice.data import ENTRY, PracticeCheck, UnreadablePractice, unpacked
 from autograder.intake.cells import repair
@@ -81,7 +82,7 @@ def _load(path: Path, options: Options) -> tuple[list[SavedCell], dict[str, Any]
         raise InputError(path, "There is no such notebook.", "Check its name, and the folder that you are in.")
     try:
         with path.open("rb") as file:
-            notebook = load_notebook(file.read(options.max_notebook_mb * MB + 1), options)
+            notebook = load_notebook(b"".join(read_pieces(file, options.max_notebook_mb * MB + 1)), options)
         cells = saved_cells(notebook)
     except Unreadable as error:
         fix = "Save it again from Jupyter, or restore it from .ipynb_checkpoints. A grader could not read it either."

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from autograder.authoring.copies import SecretFiles
-from autograder.disk.contents import MOST_HELD, PIECE_BYTES, ContentReader, FileOnDisk, occurrences
+from autograder.disk.contents import MOST_HELD, PIECE_BYTES, ContentReader, FileOnDisk, occurrences, opened
 from autograder.errors import InputError
 from autograder.grading import fingerprints
 
@@ -53,6 +53,8 @@ def test_a_changed_file_is_never_read_as_if_it_were_the_same(on_disk, change):
             file.write(b"abd" if change == "same size" else b"abcd")
     with pytest.raises(InputError, match="changed or removed"):
         bytes(content)
+    with pytest.raises(InputError, match="changed or removed"), opened(content):
+        pass
 
 
 @pytest.mark.parametrize("before_the_end", range(6))

@@ -90,6 +90,8 @@ def test_data_is_bundled_and_checked_from_the_disk(tmp_path):
         assert archive.read(name) == (data / "0.bin").read_bytes()
     work = room.submit("ada", double=f"assert len(open('data/0.bin', 'rb').read()) > 0\n{RIGHT['double']}")
     shutil.copytree(data, work.with_name("data"))
+    for number in range(2001):  # More than a submission may hold.
+        (work.with_name("data") / f"{number}.txt").touch()
     with little_memory():
         (checked,) = check([work], cell_seconds=60)
     assert [result.score for result in checked.notebook.results][:2] == [1, 2]
