@@ -9,7 +9,7 @@ from autograder.disk.contents import PIECE_BYTES, Content, Files, pieces_of
 _TELLING_BYTES = 200  # A shorter file may turn up inside another by chance.
 
 
-class _Outline(NamedTuple):
+class _Measure(NamedTuple):
     """What is kept in memory of a trimmed file."""
 
     size: int
@@ -29,12 +29,12 @@ class SecretFiles:
         self._by_line: dict[int, list[str]] = {}  # By the hash of a line that any copy must have too.
         self._without_line: list[str] = []
         for path, content in files.items():
-            outline = _outline_of(content)
-            if outline.size:
-                self._by_digest.setdefault(outline.digest, path)
-            if outline.size < _TELLING_BYTES:
+            measure = _measure_of(content)
+            if measure.size:
+                self._by_digest.setdefault(measure.digest, path)
+            if measure.size < _TELLING_BYTES:
                 continue
-            self._sizes[path] = outline.size
+            self._sizes[path] = measure.size
             if whole_lines := next(_trimmed(content)).split(b"\n")[1:-1]:
                 self._by_line.setdefault(hash(max(whole_lines, key=len)), []).append(path)
             else:
@@ -43,16 +43,16 @@ class SecretFiles:
 
     def copied_in(self, content: Content) -> str | None:
         """The path of a secret file that this content is, or holds."""
-        outline = _outline_of(content)
-        if outline.digest in self._by_digest:
-            return self._by_digest[outline.digest]
-        if outline.size <= self._shortest:
+        measure = _measure_of(content)
+        if measure.digest in self._by_digest:
+            return self._by_digest[measure.digest]
+        if measure.size <= self._shortest:
             return None
         shared: set[int] = set()
         for lines in _lines_of(content):
             shared |= self._by_line.keys() & map(hash, lines)
         likely = sorted([*self._without_line, *(path for line in shared for path in self._by_line[line])])
-        shorter = (path for path in likely if self._sizes[path] < outline.size)
+        shorter = (path for path in likely if self._sizes[path] < measure.size)
         return next((path for path in shorter if _holds_in_order(content, _trimmed(self._files[path]))), None)
 
 
@@ -68,12 +68,12 @@ def _trimmed(content: Content) -> Iterator[bytes]:
             yield body.replace(b"\r\n", b"\n")
 
 
-def _outline_of(content: Content) -> _Outline:
+def _measure_of(content: Content) -> _Measure:
     size, found = 0, hashlib.sha256()
     for piece in _trimmed(content):
         size += len(piece)
         found.update(piece)
-    return _Outline(size, found.digest())
+    return _Measure(size, found.digest())
 
 
 def _lines_of(content: Content) -> Iterator[list[bytes]]:

@@ -36,10 +36,10 @@ class Parcel:
 
     def __init__(self, value: object) -> None:
         pickled = io.BytesIO()
-        packer = _Packer(pickled)
-        packer.dump(value)
-        self._files = packer.files | {_VALUE: pickled.getvalue()}
-        is_small = not packer.files and pickled.tell() <= MOST_IN_A_TASK
+        pickler = _ParcelPickler(pickled)
+        pickler.dump(value)
+        self._files = pickler.files | {_VALUE: pickled.getvalue()}
+        is_small = not pickler.files and pickled.tell() <= MOST_IN_A_TASK
         self.ticket = Ticket(uuid.uuid4().hex, pickled.getvalue() if is_small else None)
 
     def batches(self) -> Iterator[Batch]:
@@ -76,10 +76,10 @@ def has_arrived(inbox: str, ticket: Ticket) -> bool:
 def unpack_parcel(inbox: str, ticket: Ticket) -> Any:
     """On a worker, the value of a parcel that has arrived. Its files on disk are the worker's own copies."""
     folder = Path(inbox, ticket.name)
-    return _Unpacker(ticket.pickled or (folder / _VALUE).read_bytes(), folder).load()
+    return _ParcelUnpickler(ticket.pickled or (folder / _VALUE).read_bytes(), folder).load()
 
 
-class _Packer(pickle.Pickler):
+class _ParcelPickler(pickle.Pickler):
     """Pickles each file on disk as its size and digest, and collects those files."""
 
     def __init__(self, target: io.BytesIO) -> None:
@@ -93,8 +93,8 @@ class _Packer(pickle.Pickler):
         return value.size, value.digest
 
 
-class _Unpacker(pickle.Unpickler):
-    """Reads what a `_Packer` wrote, whose files lie in this folder."""
+class _ParcelUnpickler(pickle.Unpickler):
+    """Reads what a `_ParcelPickler` wrote, whose files lie in this folder."""
 
     def __init__(self, pickled: bytes, folder: Path) -> None:
         super().__init__(io.BytesIO(pickled))

@@ -94,7 +94,7 @@ def test_data_is_bundled_and_checked_from_the_disk(tmp_path):
         (work.with_name("data") / f"{number}.txt").touch()
     with little_memory():
         (checked,) = check([work], cell_seconds=60)
-    assert [result.score for result in checked.notebook.results][:2] == [1, 2]
+    assert [result.state for result in checked.graded.results][:2] == ["passed", "passed"]
 
 
 def test_a_source_file_that_changes_stops_the_run(tmp_path):
