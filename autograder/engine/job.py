@@ -208,6 +208,15 @@ class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
         return [output for output in self.outputs if not isinstance(output, left_out)]
 
 
+class Loop(Struct, frozen=True):
+    """The `while` loop in which a step ran out of time. Its words all stand in the submission."""
+
+    line: str  # Its first.
+    unchanged: tuple[str, ...] = ()  # The variables on that line which keep their values.
+    receding: tuple[str, ...] = ()  # And those that move away from their bounds.
+    is_endless: bool = False  # That is proved.
+
+
 class Outcome(Struct, kw_only=True):
     """How one step ended.
 
@@ -216,6 +225,7 @@ class Outcome(Struct, kw_only=True):
 
     ending: Ending
     report: Report = field(default_factory=Report)
+    loop: Loop | None = None  # Only if it timed out.
 
 
 class Outcomes(Struct, kw_only=True):

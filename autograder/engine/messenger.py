@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from autograder.engine import usage
+from autograder.engine.lookout import Lookout
 from autograder.engine.server import ProcessGroup
 from autograder.engine.watchdog import Stopped, Watchdog
-from autograder.engine.wire import FRAME_LIMIT, Broken, Channel, Ping, Snapshot
+from autograder.engine.wire import FRAME_LIMIT, LOOK_SIGNAL, Broken, Channel, Ping, Snapshot
 
 T = TypeVar("T")
 SHORT_REPLY_BYTES = 16  # Enough for a pid or a truth value.
@@ -44,9 +46,19 @@ class Peer:
     def end(self) -> None:
         """Hang up and kill this one process. The rest of its group lives on."""
         self.channel.link.close()
+        self._signal(signal.SIGKILL)
+
+    def ask_to_look(self) -> bool:
+        """Ask the process which loop it is in. Returns False if it is waiting, since a signal could end its wait."""
+        if usage.is_waiting(self.pid):
+            return False
+        self._signal(LOOK_SIGNAL)
+        return True
+
+    def _signal(self, number: int) -> None:
         with suppress(OSError, OverflowError):  # A notebook's word for its fork's pid may be false.
             if self.pid > 0 and os.getpgid(self.pid) == self.group.pid:
-                os.kill(self.pid, signal.SIGKILL)
+                os.kill(self.pid, number)
 
 
 class Messenger:
@@ -57,13 +69,19 @@ class Messenger:
         self.seconds = 0.0
 
     def timed(
-        self, exchange: Callable[[], T], *, interrupt: Sequence[ProcessGroup] = (), seconds: float | None = None
+        self,
+        exchange: Callable[[], T],
+        *,
+        interrupt: Sequence[ProcessGroup] = (),
+        seconds: float | None = None,
+        lookout: Lookout | None = None,
     ) -> T | None:
         """Call a function that sends and receives. Returns its result, or None if a child ended or was too slow.
 
         It has `seconds`, or else a cell's time. The groups in `interrupt` then get a signal and a moment to answer.
+        A `lookout` may declare the time to be up early.
         """
-        self.watchdog.start_timing(seconds, interrupt=interrupt)
+        self.watchdog.start_timing(seconds, interrupt=interrupt, lookout=lookout)
         try:
             return exchange()
         except (Broken, Stopped):

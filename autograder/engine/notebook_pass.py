@@ -66,11 +66,13 @@ class NotebookPass:
     def renew_time(self) -> None:
         """Allow the notebook its whole time, from this moment."""
         self._deadline = self.context.messenger.seconds + self.program.seconds
+        self._repeated_before = self.context.stalls.repeated_seconds
 
     @property
     def has_time(self) -> bool:
-        """Whether any of the notebook's time is left."""
-        return self.context.messenger.seconds < self._deadline
+        """Whether any of the notebook's time is left. A loop is charged once, though that at most doubles the time."""
+        refund = min(self.context.stalls.repeated_seconds - self._repeated_before, self.program.seconds)
+        return self.context.messenger.seconds < self._deadline + refund
 
     def begin(self) -> None:
         """For subclasses: get ready for a new kernel, before its first step."""
@@ -88,7 +90,7 @@ class NotebookPass:
     def _run_steps(self) -> bool:
         """Run the steps in the current kernel. Returns whether the pass is over, or else needs a new kernel."""
         self._last_run = None
-        self.kernel.seed()
+        self.kernel.begin()
         self.begin()
         for index, step in enumerate(self.program.steps[: self.steps_needed]):
             if not self.has_time:

@@ -204,7 +204,7 @@ class OrdinaryPass(NotebookPass):
         for index, outcome in enumerate(self.outcomes[first:], first):
             outputs = outcome.report.said if _prints_as_ever(self.program.steps[index], outcome) else []
             failure = outcome.report.failure if self._failed_out_of_reach(index) else None
-            safe.append(Outcome(ending=outcome.ending, report=Report(outputs=outputs, failure=failure)))
+            safe.append(replace(outcome, report=Report(outputs=outputs, failure=failure)))
         return safe
 
     def scoring_outcomes(self) -> list[Outcome]:

@@ -2,7 +2,7 @@
 
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -12,10 +12,22 @@ from autograder.engine import usage
 from autograder.engine.cpu_clock import CpuClock
 from autograder.engine.job import Denial, Denied, Ending, Outcome, Policy, Program, Report, cell_filename
 from autograder.engine.judges import Judges
+from autograder.engine.lookout import Lookout, Stalls, Task
 from autograder.engine.messenger import Messenger, Peer
 from autograder.engine.server import ForkServerClient
 from autograder.engine.watchdog import GRACE_SECONDS
-from autograder.engine.wire import AskCpuTime, Broken, Execute, Introduce, JudgeChecks, JudgeTest, Modules, Seed, Serve
+from autograder.engine.wire import (
+    AskCpuTime,
+    Broken,
+    Execute,
+    Introduce,
+    JudgeChecks,
+    JudgeTest,
+    Modules,
+    Seed,
+    Serve,
+    WatchLoops,
+)
 
 OUTPUT_MARGIN_MB = 4  # What a notebook may send on top of the policy's `output_mb`, which the kernel itself applies.
 REPORT_ROOM = MB  # For a report's own fields, once a notebook has used up its allowance of output.
@@ -31,6 +43,7 @@ class RunnerContext:
     server: ForkServerClient
     messenger: Messenger
     judges: Judges
+    stalls: Stalls = field(default_factory=Stalls)  # Unlike the rest, it is new for each job.
 
 
 class KernelState(Enum):
@@ -60,16 +73,19 @@ class RunningKernel:
         self.workspace.restore(files)
         forks_for_checks = sum(1 for step in program.steps if step.checks)
         self.peer = Peer.leading(context.server.fork("kernel", self._watchdog, spare_tasks=forks_for_checks))
+        self._sightings, self._kernels_end = socket.socketpair(type=socket.SOCK_DGRAM)
 
-    def seed(self) -> None:
-        """Seed the generators for the notebook's first cell."""
-        with suppress(Broken):  # The first cell finds out that the kernel has gone.
+    def begin(self) -> None:
+        """Get ready for the notebook's first cell: seed the generators, and say where to report loops."""
+        with self._kernels_end, suppress(Broken):  # The first cell finds out that the kernel has gone.
+            self.peer.channel.send(WatchLoops(), [self._kernels_end.fileno()])
             self.peer.channel.send(Seed(self._program.seed))
 
     def end(self) -> None:
         """End the kernel, its forks and all that they started."""
         for fork in self._forks:
             fork.channel.link.close()
+        self._sightings.close()
         self._context.server.end(self.peer.group, self._watchdog)
 
     def fork(self) -> Peer | None:
@@ -95,8 +111,9 @@ class RunningKernel:
             self.peer.channel.send(order)
             return self._receive_report(self.peer)
 
-        report = self._messenger.timed(exchange, interrupt=[self.peer.group], seconds=seconds)
-        return StepEnd(self._outcome_of(report), KernelState.LOST if report is None else KernelState.USABLE)
+        lookout = self._lookout(self.peer, order)
+        report = self._messenger.timed(exchange, interrupt=[self.peer.group], seconds=seconds, lookout=lookout)
+        return StepEnd(self._outcome_of(report, lookout), KernelState.LOST if report is None else KernelState.USABLE)
 
     def judge(self, notebook: Peer, serve: Serve, order: JudgeTest | JudgeChecks) -> StepEnd:
         """Have the judge run a sealed test or some checks against `notebook`: the kernel, or a fork of it.
@@ -106,10 +123,13 @@ class RunningKernel:
         judge = self._context.judges.current()
         if not judge:
             return StepEnd(Outcome(ending="fault"), KernelState.USABLE)
+        lookout = self._lookout(notebook, order)
         verdict = self._messenger.timed(
-            lambda: self._ask_for_verdict(judge, order, notebook, serve), interrupt=[notebook.group, judge.group]
+            lambda: self._ask_for_verdict(judge, order, notebook, serve, lookout),
+            interrupt=[notebook.group, judge.group],
+            lookout=lookout,
         )
-        outcome = self._outcome_of(verdict)
+        outcome = self._outcome_of(verdict, lookout)
         if verdict is None:
             self._context.judges.end_current()
             if outcome.ending == "crashed" and not outcome.report.denials:
@@ -126,13 +146,22 @@ class RunningKernel:
         outcome.report.changed = served.changed
         return StepEnd(outcome, KernelState.LOST if outcome.report.lost else KernelState.USABLE)
 
-    def _ask_for_verdict(self, judge: Peer, order: JudgeTest | JudgeChecks, notebook: Peer, serve: Serve) -> Report:
+    def _lookout(self, notebook: Peer, order: Execute | JudgeTest | JudgeChecks) -> Lookout:
+        """A lookout for the loops that `notebook` runs during this order."""
+        task = Task(id(self._program), order.number, is_checks=isinstance(order, JudgeChecks))
+        limit = self._context.policy.cell_seconds
+        return Lookout(self._context.stalls, task, limit, notebook.ask_to_look, self._sightings)
+
+    def _ask_for_verdict(
+        self, judge: Peer, order: JudgeTest | JudgeChecks, notebook: Peer, serve: Serve, lookout: Lookout
+    ) -> Report:
         """Join the judge and the notebook by a socket of their own, and wait for the judge's report."""
         if self._introduced_to is not judge:
             self._introduced_to = judge
             steps = enumerate(self._program.steps, 1)
             cells = {cell_filename(number): step.source for number, step in steps if not step.is_test}
-            judge.channel.send(Introduce(cells, self._own_modules()))
+            has_checks = any(step.checks for step in self._program.steps)  # Only a check may want to read a module.
+            judge.channel.send(Introduce(cells, self._own_modules() if has_checks else {}))
         notebooks_end, judges_end = socket.socketpair()
         with notebooks_end, judges_end:
             with suppress(Broken):  # The judge finds out that the notebook has gone.
@@ -140,15 +169,14 @@ class RunningKernel:
             judge.channel.send(order, [judges_end.fileno()])
         clock = None
         while isinstance(message := judge.channel.receive(Report | AskCpuTime), AskCpuTime):
+            lookout.keep_quiet(self._watchdog.clock.seconds)
             clock = clock or CpuClock(notebook.pid, notebook.group)
             judge.channel.send(clock.seconds())
         report: Report = message
         return report
 
     def _own_modules(self) -> dict[str, str]:
-        """The text of each Python file that is the student's, if a check may want to read it."""
-        if not any(step.checks for step in self._program.steps):
-            return {}
+        """The text of each Python file that is the student's."""
         own = (path for path in self._files if path.endswith(".py") and path not in self._context.given)
         return {path: bytes(self._files[path])[:MB].decode("utf-8-sig", errors="replace") for path in own}
 
@@ -161,14 +189,17 @@ class RunningKernel:
             report.outputs = []
         return report
 
-    def _outcome_of(self, report: Report | None) -> Outcome:
-        """Join a child's report, if one came, to what the watchdog saw during the same exchange."""
+    def _outcome_of(self, report: Report | None, lookout: Lookout) -> Outcome:
+        """Join a child's report, if one came, to what the watchdog and the lookout saw during the same exchange."""
         denials = tuple(self._watchdog.denials)
         # The watchdog may have killed the kernel in an earlier exchange that was no step, as while a judge started.
         denials += tuple(denial for denial in self.fatal_denials() if denial not in denials)
         ending: Ending
+        loop = None
         if self._watchdog.timed_out:
             ending = "timed_out"
+            cells = [step.source for step in self._program.steps if not step.is_test]
+            loop = lookout.blame(self._watchdog.clock.seconds, [*cells, *self._own_modules().values()])
         elif report is not None and not report.lost:
             ending = "finished"
         else:
@@ -177,7 +208,7 @@ class RunningKernel:
                 denials += (Denial(Denied.MEMORY),)
         report = report or Report()
         report.denials += denials
-        return Outcome(ending=ending, report=report)
+        return Outcome(ending=ending, report=report, loop=loop)
 
     def modules_of_kernel(self) -> list[str]:
         """The installed modules that the notebook has imported."""

@@ -6,11 +6,13 @@ when the ordinary pass had something to show after its first hidden line.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from autograder.disk.contents import Files
 from autograder.engine.folders import STORED, overlay
 from autograder.engine.job import Job, Outcome, Outcomes, Program, Run
+from autograder.engine.lookout import Stalls
 from autograder.engine.notebook_pass import NotebookPass
 from autograder.engine.pass_kinds import JudgedPass, OrdinaryPass, ShownPass
 from autograder.engine.running_kernel import RunnerContext
@@ -22,7 +24,7 @@ def run_job(context: RunnerContext, job: Job) -> Run:
     """Make every pass that a submission needs, with a judge of its own."""
     try:
         context.judges.prepare(step.checks for program in job.programs for step in program.steps if step.checks)
-        return _Schedule(context, job).run()
+        return _Schedule(replace(context, stalls=Stalls()), job).run()
     finally:
         context.judges.end_current()
         if job.learn:  # A parent judge that starts later inherits the modules that this job imported.

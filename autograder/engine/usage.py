@@ -60,6 +60,11 @@ def has_ended(pid: int) -> bool:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].startswith(b" Z")
 
 
+def is_waiting(pid: int) -> bool:
+    """Whether a process's main thread is asleep or stopped, as opposed to computing."""
+    return _read(f"/proc/{pid}/stat").rpartition(b")")[2].startswith((b" S", b" D", b" T"))
+
+
 def resident_bytes(pids: Collection[int]) -> int:
     """The sum of these processes' resident memory. It is quick, and counts a shared page once for each of them."""
     pages = 0

@@ -13,9 +13,11 @@ from autograder.engine import usage
 from autograder.engine.job import Denial, Denied, Policy
 
 if TYPE_CHECKING:
+    from autograder.engine.lookout import Lookout
     from autograder.engine.server import ProcessGroup
 
 TICK_SECONDS = 0.1  # Between two looks at the children.
+QUICK_TICK_SECONDS = 0.02  # The same, while a lookout is in a hurry.
 GRACE_SECONDS = 1.5  # For a cell to stop after its interrupt.
 MOST_CORES = 4  # How many cores' work a cell may do in each second of its time.
 
@@ -71,16 +73,30 @@ class Watchdog:
         self._next_tick = time.monotonic() + TICK_SECONDS
         self.start_timing()
 
-    def start_timing(self, seconds: float | None = None, *, interrupt: "Sequence[ProcessGroup]" = ()) -> None:
+    def start_timing(
+        self,
+        seconds: float | None = None,
+        *,
+        interrupt: "Sequence[ProcessGroup]" = (),
+        lookout: "Lookout | None" = None,
+    ) -> None:
         """Start timing an exchange, which has `seconds` or else a cell's time.
 
         When the time is up, the groups in `interrupt` get SIGINT and a grace period. With none, the wait stops at once.
+        A `lookout` may declare the time to be up early.
         """
         self.clock = CellClock()
         self.timed_out = False
         self.denials: list[Denial] = []
         self._allowed_seconds = seconds or self._policy.cell_seconds
         self._to_interrupt = interrupt
+        self._lookout = lookout
+        self._next_tick = min(self._next_tick, time.monotonic() + self._tick_seconds)
+
+    @property
+    def _tick_seconds(self) -> float:
+        is_hurried = self._lookout and not self.timed_out and self._lookout.is_in_a_hurry
+        return QUICK_TICK_SECONDS if is_hurried else TICK_SECONDS
 
     def wait(self, descriptor: int, event: int) -> None:
         """Wait until a socket is ready, and answer the children's system calls meanwhile. May raise `Stopped`."""
@@ -99,7 +115,7 @@ class Watchdog:
             if time.monotonic() >= self._next_tick:
                 self._check_children(silent_descriptor=None if descriptor in ready else descriptor)
                 self._check_time()
-                self._next_tick = time.monotonic() + TICK_SECONDS
+                self._next_tick = time.monotonic() + self._tick_seconds
             if descriptor in ready:
                 return
 
@@ -118,6 +134,8 @@ class Watchdog:
 
     def _check_time(self) -> None:
         """Interrupt the children when their time is up, and raise `Stopped` when any grace is over too."""
+        if self._lookout and not self.timed_out and self._lookout.gives_up(self.clock.seconds):
+            self._allowed_seconds = min(self._allowed_seconds, self.clock.seconds)
         if self.clock.seconds >= self._allowed_seconds and not self.timed_out:
             self.timed_out = True
             for group in self._to_interrupt:

@@ -4,6 +4,7 @@ A message is MessagePack behind its length in four bytes, on a Unix socket. It i
 """
 
 import select
+import signal
 import socket
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -13,10 +14,11 @@ import msgspec
 from msgspec import Struct
 
 from autograder.disk import MB
-from autograder.engine.job import Policy, Seal, Watch
+from autograder.engine.job import Policy, Seal, Text, Watch
 
 FRAME_LIMIT = 256 * MB
 Part = Literal["kernel", "judge"]  # The two kinds of child.
+LOOK_SIGNAL = signal.SIGURG  # Asks a busy kernel for a `Sighting`. A process that does not expect it ignores it.
 
 
 class Broken(Exception):
@@ -60,6 +62,24 @@ class Seed(Struct, tag=True):
     """To any child: seed the random generators. There is no reply."""
 
     seed: int
+
+
+class WatchLoops(Struct, tag=True):
+    """To a kernel, with a datagram socket: send each `Sighting` there, and have forks do so too. There is no reply."""
+
+
+class Sighting(Struct, frozen=True, kw_only=True):
+    """From a kernel, after a `LOOK_SIGNAL`: the `while` loop that it is running. It is only a claim."""
+
+    place: Text  # The file and the number of the line.
+    line: Text
+    unchanged: tuple[Text, ...] = ()  # The variables on that line which keep their values.
+    receding: tuple[Text, ...] = ()  # And those that move away from their bounds.
+    is_new: bool = False  # The last look did not find this run of the loop.
+    is_endless: bool = False  # That is proved.
+    is_adrift: bool = False  # It is seen to get no nearer to any of its exits.
+    is_closed: bool = False  # It uses nothing but its own data, so it takes as long in one pass as in another.
+    is_top_level: bool = False  # It is in no function, so later cells see how far it got.
 
 
 class Execute(Struct, tag=True, omit_defaults=True):

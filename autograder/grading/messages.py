@@ -1,7 +1,8 @@
 """What a student is told about a test, and what a grader is told about a denial."""
 
 from autograder.course.config import CONFIG_FILE
-from autograder.engine.job import Denial, Denied
+from autograder.engine.job import Denial, Denied, Loop
+from autograder.words import listing
 
 AWAITS = "A grader will look at it."
 VISIBLE_TEST_FAILED = "A visible test failed."
@@ -29,6 +30,23 @@ DENIALS = {
         "Pass plain data, or define the class in a given cell",
     ),
 }
+
+
+def loop_text(loop: Loop) -> str:
+    """What some code did that stayed in this loop, in words that follow "Your code"."""
+    if not loop.is_endless:
+        return f"ran out of time in the loop `{loop.line}`. Check that each turn brings it nearer to its end."
+    if loop.receding:
+        why = f"{_quoted(loop.receding)} moves away from the value that would end it"
+    elif loop.unchanged:
+        why = f"{_quoted(loop.unchanged)} {'stays' if len(loop.unchanged) == 1 else 'stay'} the same from turn to turn"
+    else:
+        why = "it repeats the same steps, and none of them leads out"
+    return f"was stopped in the loop `{loop.line}`, which never ends: {why}."
+
+
+def _quoted(names: tuple[str, ...]) -> str:
+    return listing([f"`{name}`" for name in names])
 
 
 def denial_text(denial: Denial, *, own_code: str | None = None) -> str:

@@ -14,7 +14,7 @@ from autograder.engine.job import Denial, Denied, Outcome, Outcomes, Report
 from autograder.grading.baselines import Baseline, CellDenial
 from autograder.grading.explanations import Explainer, with_outputs
 from autograder.grading.messages import AWAITS, NOT_HANDED_IN, denial_text
-from autograder.grading.verdicts import STOPPED, Opinions, result_for
+from autograder.grading.verdicts import STOPPED, Opinions, how_it_stopped, result_for
 from autograder.inlining.test_parts import parts_of
 from autograder.intake.model import Sheet
 
@@ -52,7 +52,7 @@ class SheetScorer:
         self._template, self._sheet, self._baselines = template, sheet, baselines
         self._lenient, self._ignored_stderr, self._denied_earlier = lenient, ignored_stderr, denied_earlier
         self.denials: list[CellDenial] = []
-        self._answers: dict[str, tuple[Cell, str]] = {}  # By grade_id: each answer so far, and how it ended.
+        self._answers: dict[str, tuple[Cell, Outcome]] = {}  # By grade_id: each answer so far, and how it ended.
         self._stalled_as_ordinary = False
 
     def score(self, by_position: Mapping[int, Outcomes]) -> GradedNotebook:
@@ -83,7 +83,7 @@ class SheetScorer:
             self.denials = [*self._denied_earlier, *self.denials]
             self._denied_earlier = ()
         if cell.role.is_answer:
-            self._answers[cell.grade_id] = cell, outcomes.ordinary.ending
+            self._answers[cell.grade_id] = cell, outcomes.ordinary
         if outcomes.ordinary.ending in STOPPED and outcomes.finished_in_judged_pass:
             self._stalled_as_ordinary = True
 
@@ -114,10 +114,10 @@ class SheetScorer:
         is_blank = result.diagnosis.unanswered
         question = self._template.question(test.grade_id)
         if question.id in self._answers:
-            answer, ending = self._answers[question.id]
+            answer, outcome = self._answers[question.id]
             is_blank = is_blank or (answer.source == answer.released and "NotImplementedError" in answer.source)
-            if ending in STOPPED and result.state is State.FAILED and not result.mistakes:
-                state, what = STOPPED[ending]
+            if outcome.ending in STOPPED and result.state is State.FAILED and not result.mistakes:
+                state, what = how_it_stopped(outcome)
                 result = replace(result, state=state, diagnosis=Diagnosis(f"The answer cell before this test {what}"))
         if not self._lenient:
             return result
@@ -190,8 +190,8 @@ def _ran(cell: Cell, outcomes: Outcomes | None) -> RanCell:
     if cell.role is Role.TEST and outcomes.checked:
         parts.append(outcomes.checked)
     outputs = [output for part in parts for output in msgspec.to_builtins(part.report.outputs)]
-    ending = next((part.ending for part in parts if part.ending != "finished"), None)
-    if ending is None:
+    unfinished = next((part for part in parts if part.ending != "finished"), None)
+    if unfinished is None:
         return RanCell(cell, outputs)
-    stopped = f"This cell {STOPPED[ending][1] if ending in STOPPED else 'was not run.'}"
+    stopped = f"This cell {how_it_stopped(unfinished)[1] if unfinished.ending in STOPPED else 'was not run.'}"
     return RanCell(cell, [*outputs, {"output_type": "stream", "name": "stderr", "text": f"{stopped}\n"}], stopped)

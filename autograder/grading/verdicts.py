@@ -15,7 +15,7 @@ from autograder.diagnosis import Diagnosis
 from autograder.engine.job import Failure, Outcome, Outcomes
 from autograder.grading.baselines import Baseline
 from autograder.grading.explanations import Explainer
-from autograder.grading.messages import AWAITS
+from autograder.grading.messages import AWAITS, loop_text
 from autograder.inlining.test_parts import parts_of
 from autograder.words import listing
 
@@ -23,6 +23,12 @@ STOPPED = {
     "timed_out": (State.TIMED_OUT, "ran out of time. Look for a loop that never ends."),
     "crashed": (State.CRASHED, "ended the Python process. Look for a call that exits or crashes."),
 }
+
+
+def how_it_stopped(outcome: Outcome) -> tuple[State, str]:
+    """The state for a step that timed out or crashed, and what it did, in words that follow "Your code"."""
+    state, what = STOPPED[outcome.ending]
+    return state, loop_text(outcome.loop) if outcome.loop else what
 
 
 def result_for(notebook: str, cell: Cell, state: State, message: str = "", score: float = 0.0) -> CellResult:
@@ -80,6 +86,8 @@ class Opinions:
             outcome = replace(outcome, report=replace(outcome.report, value=None))
         if self.explainer:
             outcome = replace(outcome, report=self.explainer.credible(outcome.report))
+        if self.outcomes.judged and parts.hides:  # Even a choice among the student's own lines could tell something.
+            outcome = replace(outcome, loop=self.outcomes.judged.loop)
         failure = outcome.report.failure
         if failure and self.outcomes.judged and parts.hides:
             # This process held the expected values, so only its score counts. The words come from the judge.
@@ -152,7 +160,7 @@ class Opinions:
             detail = f"The grader failed: {failure.text if failure else 'the process that ran the test ended'}."
             return for_review(passed, Reason.GRADER, f"The grader could not run this test. {AWAITS}", detail)
         if outcome.ending != "finished":
-            state, what = STOPPED[outcome.ending]
+            state, what = how_it_stopped(outcome)
             return result_for(self.notebook, test, state, f"During this test your code {what}")
         if failure and failure.doubt in ("clock", "code") and failure.diagnosis:
             reason = Reason.LIMIT if failure.doubt == "clock" else Reason.GRADER

@@ -27,9 +27,10 @@ from autograder.engine.wire import (
     Seed,
     Serve,
     Snapshot,
+    WatchLoops,
 )
 
-Order = Seed | Ping | Snapshot | Modules | Execute | Serve | Prepare | Introduce | JudgeTest | JudgeChecks
+Order = Seed | Ping | Snapshot | Modules | WatchLoops | Execute | Serve | Prepare | Introduce | JudgeTest | JudgeChecks
 
 
 class Child:

@@ -13,12 +13,13 @@ from autograder.checks.generators import seed_generators
 from autograder.engine.folders import STORE
 from autograder.engine.inside.child import Child
 from autograder.engine.inside.given_names import GivenNames
+from autograder.engine.inside.loops.spotter import Spotter
 from autograder.engine.inside.sealed_setting import keep_real_builtins, sealed_setting
 from autograder.engine.inside.shell import Shell
 from autograder.engine.inside.watcher import Watcher
 from autograder.engine.job import Report, cell_filename
 from autograder.engine.sealed.notebook_side import NotebookSide
-from autograder.engine.wire import Channel, Execute, Serve
+from autograder.engine.wire import Channel, Execute, Serve, WatchLoops
 
 RECURSION_LIMIT = sys.getrecursionlimit()
 
@@ -31,6 +32,7 @@ class Kernel(Child):
         self._shell = shell
         self._given = GivenNames(shell.user_ns)
         self._side = NotebookSide(shell.user_ns, self.denials)
+        self._spotter = Spotter()
         self._database: Any = shell.db
         self._history: list[str] = shell.user_ns["_ih"]
         keep_real_builtins()
@@ -49,8 +51,11 @@ class Kernel(Child):
         threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]
         return len(threads) == 1
 
-    def handle(self, order: Execute | Serve, fds: list[int]) -> Report:
-        """Run a cell, or answer the judge on the socket that came with the order. Returns the report."""
+    def handle(self, order: WatchLoops | Execute | Serve, fds: list[int]) -> Report | None:
+        """Run a cell, or answer the judge on the socket that came with the order. Returns the report, if one is due."""
+        if isinstance(order, WatchLoops):
+            self._spotter.connect(socket.socket(fileno=fds[0]), self._folder)
+            return None
         if isinstance(order, Execute):
             return self._execute(order)
         with socket.socket(fileno=fds[0]) as link:
@@ -67,7 +72,7 @@ class Kernel(Child):
             is_sealed = order.builtins is not None
             setting = sealed_setting(self._shell, order.builtins or (), self._folder) if is_sealed else nullcontext()
             watching = watcher.among(self._shell.ast_transformers) if watcher else nullcontext()
-            with setting, watching, self.interruptible():
+            with setting, watching, self._spotter.on_duty(), self.interruptible():
                 error, value = self._shell.execute(order)
         except (KeyboardInterrupt, SystemExit) as interruption:
             error = interruption
@@ -89,6 +94,6 @@ class Kernel(Child):
         self.recorder.take()  # A fork shares its descriptors with the cells that ran while it waited.
         changed = self._given.changed(order.watched)
         denials = self._execute(order.before).denials if order.before else ()
-        with suppress(KeyboardInterrupt), self.interruptible():
+        with suppress(KeyboardInterrupt), self._spotter.on_duty(), self.interruptible():
             self._shell.call_as_cell(lambda: self._side.serve(Channel(link)))
         return Report(denials=(*denials, *self.report(None).denials), changed=changed)
