@@ -56,7 +56,7 @@ class TrialRunner:
         self.assignment = assignment
         self._running = running
         self._stack = stack
-        self.grader = stack.enter_context(Grader(assignment, running, sandbox=None))
+        self.grader = stack.enter_context(Grader(assignment, running, sandbox=None, draws=False))
         self.advance: Callable[[], object] = lambda: None  # Called as each variant is settled.
 
     def run(self, trials: Sequence[Trial], *, hasty: bool = False) -> Iterator[tuple[int, Results]]:
@@ -118,7 +118,9 @@ class TrialRunner:
         known = self.grader.known
         seconds = max(_FEWEST_SECONDS, math.ceil(_TIMES_THE_REFERENCE * max(known.seconds.values(), default=0)))
         hasty = replace(self._running, cell_seconds=min(seconds, self._running.cell_seconds or seconds))
-        grader = self._stack.enter_context(Grader(self.assignment, hasty, sandbox=self.grader.policy.sandbox))
+        grader = self._stack.enter_context(
+            Grader(self.assignment, hasty, sandbox=self.grader.policy.sandbox, draws=False)
+        )
         grader.known = known
         return grader
 

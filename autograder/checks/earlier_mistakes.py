@@ -4,7 +4,7 @@ Suppose that a student's `mse` makes a named mistake, and that their `rmse` call
 first. It is then tried with the reference's `mse` in place of theirs, and passes if their `rmse` is itself right.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import starmap
 from typing import Any
@@ -18,6 +18,8 @@ from .history import History
 from .observe import Notebook
 from .value_checks import ValueCheck
 from .verdict import CheckVerdict, behaviour_of, still_wrong, verdict_on
+
+Surveyed = dict[Hashable, CheckVerdict]  # Verdicts on earlier answers, which hold while the notebook stays as it is.
 
 
 def keys_relied_on(
@@ -53,9 +55,10 @@ def _modules_used(names: set[str], key: Key) -> set[str]:
 class EarlierAnswers:
     """Finds which of a student's earlier answers are wrong, and excuses what follows from the named mistakes."""
 
-    def __init__(self, notebook: Notebook, history: History) -> None:
+    def __init__(self, notebook: Notebook, history: History, surveyed: Surveyed) -> None:
         self._notebook = notebook
-        self._history = history
+        self._surveyed = surveyed
+        self.history = history
         # Each of these is by the grade_id of an answer.
         self._mistakes: dict[str, Variant] = {}  # The named mistake that the answer matches.
         self._repairs: dict[str, dict[str, Any]] = {}  # The reference's names, to stand in for a mistaken answer's.
@@ -65,10 +68,7 @@ class EarlierAnswers:
         """Run the checks of these earlier answers, and record what is wrong. They go in order: one may use another."""
         for key in keys:
             for check in key.reference.checks:
-                actual = check.observe(self._notebook)
-                verdict = verdict_on(check, actual, key)
-                if not verdict.passed:
-                    verdict = self.excuse(check, actual, verdict, key)
+                verdict = self._verdict_on_earlier(check, key)
                 if verdict.named:
                     mistake = verdict.named[0]
                     if check.judges_results:  # Being slow, or breaking a rule, explains no wrong result.
@@ -78,6 +78,16 @@ class EarlierAnswers:
                         repairs.update(key.reference.replacement_for(name, key.answers[name]))
                 elif not verdict.passed:
                     self._unexplained[key.answers[check.names[0]]] = check.names[0]
+
+    def _verdict_on_earlier(self, check: Check, key: Key) -> CheckVerdict:
+        """The verdict on one earlier check, given the mistakes that have been found so far."""
+        found = *self._mistakes.values(), *((answer, *names) for answer, names in self._repairs.items())
+        question = key.reference, id(check), tuple(key.variants_of(check)), found
+        if question not in self._surveyed:
+            actual = check.observe(self._notebook)
+            verdict = verdict_on(check, actual, key)
+            self._surveyed[question] = verdict if verdict.passed else self.excuse(check, actual, verdict, key)
+        return self._surveyed[question]
 
     def excuse(self, check: Check, actual: Sequence[CaseOutcome], verdict: CheckVerdict, key: Key) -> CheckVerdict:
         """Give the verdict on a failed check once the named mistakes of the other answers are set aside."""
@@ -124,7 +134,7 @@ class EarlierAnswers:
     def _retry(self, check: Check, answers: Sequence[str]) -> list[CaseOutcome]:
         """Observe a check again, with the reference's names in place of those of these answers."""
         repairs = {name: value for answer in answers for name, value in self._repairs[answer].items()}
-        cells = self._history.between(repairs, check.names) if isinstance(check, ValueCheck) else []
+        cells = self.history.between(repairs, check.names) if isinstance(check, ValueCheck) else []
         return check.observe(self._notebook, repairs, cells)
 
     def note_on(self, verdict: CheckVerdict) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..diagnosis import Diagnosis, Mistake
 from .answer_key import Code, Key, Reference, Variant
 from .check import CaseOutcome, Check, Doubt, all_blank
-from .earlier_mistakes import EarlierAnswers, keys_relied_on
+from .earlier_mistakes import EarlierAnswers, Surveyed, keys_relied_on
 from .function_check import FunctionCheck
 from .history import History
 from .observe import Namespace, Notebook, Sources
@@ -112,6 +112,11 @@ class ReleasedTest:
         self._key = key(test, needs, answers)
         self._earlier_keys = [key(*entry) for entry in earlier]
 
+    @property
+    def references(self) -> list[Reference]:
+        """The regions whose checks it may run: its own, and those of earlier answers."""
+        return [key.reference for key in (self._key, *self._earlier_keys)]
+
     def prepare(self) -> None:
         """Observe the reference and its variants ahead of time. Otherwise that is done when a verdict needs it."""
         with _quiet():
@@ -131,14 +136,20 @@ class ReleasedTest:
                 check.require_sound(self._key.outcomes(check))
             return [check.examples_for_student(notebook) for check in self._key.reference.checks]
 
-    def judge(self, notebook: Notebook, examples: Sequence[list[CaseOutcome]] | None) -> Scored | None:
+    def judge(
+        self, notebook: Notebook, examples: Sequence[list[CaseOutcome]] | None, surveyed: Surveyed | None = None
+    ) -> Scored | None:
         """Judge each check, on its `examples` and its hidden cases. Raises `Failed` for the first that fails.
 
         If none does, it raises `Undecided` for any that a person must decide, and otherwise returns any score.
         `examples` is None if they were lost. They are then observed again, and none of their results is shown, since
-        the notebook may have seen hidden inputs.
+        the notebook may have seen hidden inputs. Tests that see the very same notebook may share `surveyed`.
         """
         history = cache(lambda: History(notebook.cells()))  # Most tests pass, and never need it.
+
+        def earlier() -> EarlierAnswers:
+            return EarlierAnswers(notebook, history(), {} if surveyed is None else surveyed)
+
         undecided = scored = None
         is_tainted = examples is None
         examples = self.examples(notebook) if examples is None else examples
@@ -146,7 +157,7 @@ class ReleasedTest:
             for check, public in zip(self._key.reference.checks, examples, strict=True):
                 try:
                     actual = public + check.hidden(notebook, {})
-                    scored = self._judge_one(check, actual, notebook, history, is_tainted=is_tainted) or scored
+                    scored = self._judge_one(check, actual, earlier, is_tainted=is_tainted) or scored
                 except Undecided as doubt:
                     undecided = undecided or doubt
         if undecided:
@@ -157,16 +168,15 @@ class ReleasedTest:
         self,
         check: Check,
         actual: list[CaseOutcome],
-        notebook: Notebook,
-        history: Callable[[], History],
+        earlier_answers: Callable[[], EarlierAnswers],
         *,
         is_tainted: bool,
     ) -> Scored | None:
         key, note = self._key, ""
         verdict = verdict_on(check, actual, key)
         if not verdict.passed and self._earlier_keys:
-            earlier = EarlierAnswers(notebook, history())
-            earlier.survey(keys_relied_on(check, actual, key, self._earlier_keys, history()))
+            earlier = earlier_answers()
+            earlier.survey(keys_relied_on(check, actual, key, self._earlier_keys, earlier.history))
             verdict = earlier.excuse(check, actual, verdict, key)
             note = earlier.note_on(verdict)
         if is_tainted and not verdict.retried:

@@ -69,7 +69,7 @@ class Batch:
             self._compare_attempts(students)
             last_stored = time.monotonic()
             try:
-                for graded in self._grader.grade(self._changed_submissions(students, progress)):
+                for graded in self._grader.grade(self._changed_submissions(students, progress), when_quiet=self._store):
                     self._stage(graded)
                     progress.update()
                     if len(self._staged) >= BATCH_STUDENTS or time.monotonic() > last_stored + BATCH_SECONDS:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from autograder.diagnosis import Diagnosis
+from autograder.disk import MB
 from autograder.disk.contents import Files
 
 TEXT_LIMIT = 4000  # Characters in a message.
@@ -16,6 +17,8 @@ MOST_WATCHED = 200  # Expressions in one test.
 MOST_FORMS = 50  # The values that are noted of one expression.
 # The prefixes of the file names under which cells and tests are compiled: see `cell_filename`.
 CODE, TEST = "/tmp/ipykernel_1/cell-", "/tmp/ipykernel_1/test-"
+FROZEN = "frozen:"  # With a digest after it, this stands in an output for the picture of a frozen figure.
+FROZEN_ROOM = 4 * MB  # For one notebook's frozen figures. Any more are drawn at once.
 
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT)]
 Ending = Literal["finished", "timed_out", "crashed", "unreached", "fault"]
@@ -76,6 +79,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     visible_lines: int = 0  # How many of a test's lines run before any hidden one.
     seal: Seal | None = None
     checks: tuple[str, ...] = ()  # The arguments of each `run_test` that a build made of its hidden regions.
+    is_given: bool = False  # It is one of the instructor's own cells, unchanged, and no test.
     sets_given: tuple[str, ...] = ()  # The watched names that a given cell sets.
     watch: Watch | None = None
     prints: str = ""  # What a wholly visible test prints whatever the answer is, such as "Well done".
@@ -98,6 +102,9 @@ class Job(Struct, frozen=True):
     preload: tuple[str, ...] = ()  # Installed modules worth importing once for all jobs.
     learn: bool = False  # Report the modules that were imported. Only for the instructor's own code.
     judges_plain_tests: bool = True  # Otherwise a plain sealed test runs only as ordinary Python.
+    draws: bool = True  # Whether anyone will see the figures of the cells that are not tests.
+    known_pictures: frozenset[str] = frozenset()  # The digests of the figures that need not be drawn.
+    patience: float | None = None  # The seconds of any one step after which the job is handed back unfinished.
 
 
 class Stream(Struct, tag_field="output_type", tag="stream"):
@@ -189,6 +196,7 @@ class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
     """What a child says happened in one cell. From a student's process, it is only a claim."""
 
     outputs: Annotated[list[Output], Meta(max_length=2000)] = field(default_factory=list)
+    frozen: dict[str, bytes] = {}  # The figures that stand in `outputs` as placeholders, by digest.
     failure: Failure | None = None
     value: bool | float | None = None  # The last expression, if it is a truth value or a number.
     diagnosis: Diagnosis | None = None  # What a `check_score` says of the points in `value`.
@@ -238,6 +246,13 @@ class Outcomes(Struct, kw_only=True):
     finished_in_judged_pass: bool = False  # Only for a step that the judged pass ran in the kernel.
 
 
+class Painted(Struct, frozen=True):
+    """What came of drawing a frozen figure."""
+
+    png: str = ""  # In base64. It is empty if drawing failed.
+    complaints: Text = ""  # The warnings and the error.
+
+
 class Run(Struct, kw_only=True):
     """Everything that came of one job."""
 
@@ -245,6 +260,8 @@ class Run(Struct, kw_only=True):
     seconds: list[float]  # By program: the time of its longest pass.
     files: Files = field(default_factory=dict)  # What the notebooks wrote. A folder's name ends in a slash.
     modules: tuple[str, ...] = ()  # What was imported, for a job with `learn`.
+    pictures: dict[str, Painted] = {}  # Of the frozen figures that were not known, by digest.
+    is_handed_back: bool = False  # It outlasted the job's `patience`, and has no outcomes.
 
 
 def lines_of(sources: Iterable[str]) -> frozenset[str]:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from autograder.disk.contents import Files
 from autograder.engine.folders import Listing
-from autograder.engine.job import Report
 from autograder.engine.messenger import Messenger, Peer
 from autograder.engine.server import ForkServerClient, ProcessGroup
-from autograder.engine.wire import Prepare
+from autograder.engine.wire import Needs, Prepare, Prepared
 
 TestChecks = tuple[str, ...]  # One test's `Step.checks`.
 Traces = tuple[Listing, int]
@@ -24,7 +23,7 @@ class Judges:
         self._parent: Peer | None = None
         self._current: Peer | None = None
         self._traces_at_fork: Traces | None = None
-        self._prepared: set[TestChecks] = set()
+        self._prepared: dict[TestChecks, Needs | None] = {}
         self._unpreparable: set[TestChecks] = set()
 
     def prepare(self, tests: Iterable[TestChecks]) -> None:
@@ -32,12 +31,16 @@ class Judges:
         wanted = list(tests)
         # A failure costs the parent all that it had prepared, so each search starts again from the first test.
         while checks := self._first_untried(wanted):
-            report: Report | None = self._messenger.ask(self._running_parent(), Prepare(checks), Report)
-            if report is not None and report.failure is None:
-                self._prepared.add(checks)
+            reply: Prepared | None = self._messenger.ask(self._running_parent(), Prepare(checks), Prepared)
+            if reply and reply.has_worked:
+                self._prepared[checks] = reply.needs
             else:  # Such as a mistake that never ends. These checks then run only for a student who needs them.
                 self._unpreparable.add(checks)
                 self.end_all()
+
+    def needs_of(self, checks: TestChecks) -> Needs | None:
+        """The names that these checks may ask for. None if they are not prepared, or no imprint can cover them."""
+        return self._prepared.get(checks)
 
     def _first_untried(self, tests: list[TestChecks]) -> TestChecks | None:
         for checks in tests:
@@ -75,7 +78,7 @@ class Judges:
         """End the current job's judge and the parent, with all that the parent had prepared."""
         parent, judge = self._parent, self._current
         self._parent = self._current = None
-        self._prepared = set()
+        self._prepared = {}
         if judge:
             judge.end()
         if parent:

@@ -33,7 +33,8 @@ class NotebookPass:
 
         # How it runs. Subclasses and the schedule may change these.
         self.steps_needed = len(program.steps)
-        self.draws = True  # Whether anyone will see the figures.
+        self.draws = True  # Whether anyone may see the figures.
+        self.draws_only_tests = False
         self.watches_given = False  # Whether a test will ask which given names have changed.
         self.hurried: set[int] = set()  # Steps that are known to run out of time, and needn't be waited for.
 
@@ -84,6 +85,10 @@ class NotebookPass:
     def skip_test(self, index: int, step: Step) -> None:
         """For subclasses: do what is still needed for a test that is left out because it has cost a kernel."""
 
+    def can_stop_at(self, index: int) -> bool:
+        """For subclasses: whether this step and those below it would tell nothing that is still needed."""
+        return False
+
     def finish(self) -> None:
         """For subclasses: do what is left after the last step, while the kernel is still there."""
 
@@ -93,7 +98,7 @@ class NotebookPass:
         self.kernel.begin()
         self.begin()
         for index, step in enumerate(self.program.steps[: self.steps_needed]):
-            if not self.has_time:
+            if not self.has_time or self.can_stop_at(index):
                 break
             state = self._run_step(index, step)
             if state is KernelState.LOST and self.has_time:
@@ -127,13 +132,14 @@ class NotebookPass:
             crash = Outcome(ending="crashed", report=Report(denials=self.kernel.fatal_denials()))
             return self._record(self._last_run, crash, KernelState.LOST)
 
-        if state is KernelState.USABLE and _overran(outcome) and self.kernel.is_hoarding():
+        if state is KernelState.USABLE and overran(outcome) and self.kernel.is_hoarding():
             state = KernelState.LOST
         return self._record(index, outcome, state)
 
     def _run_cell(self, index: int, step: Step, *, definitions_only: bool) -> StepEnd:
         """Run a cell that is not a test. Returns how it ended."""
-        order = Execute(index + 1, step.source, definitions_only=definitions_only, draws=self.draws)
+        draws = self.draws and not self.draws_only_tests
+        order = Execute(index + 1, step.source, definitions_only=definitions_only, draws=draws, freezes=step.is_given)
         if self.watches_given:
             order.sets_given = step.sets_given
         return self.execute(order)
@@ -174,7 +180,7 @@ class NotebookPass:
         return self.program.seed + 2 * (index + 1)
 
 
-def _overran(outcome: Outcome) -> bool:
+def overran(outcome: Outcome) -> bool:
     """Whether a step ran out of time, memory or disk."""
     hit_a_limit = any(denial.kind in (Denied.MEMORY, Denied.DISK) for denial in outcome.report.denials)
     return outcome.ending == "timed_out" or hit_a_limit

@@ -1,126 +1,22 @@
-"""The kinds of pass through a notebook. They differ in what they do with its tests.
+"""The two kinds of pass that give the verdicts on plain tests.
 
-- `ShownPass` runs only what the student was given of each test, and then the checks.
-- `InPlaceChecksPass` runs the checks that a shown pass could not.
 - `JudgedPass` runs plain sealed tests in the judge.
 - `OrdinaryPass` runs every plain test in the kernel.
+
+`shown_pass` has the kinds that run checks.
 """
 
-from typing import NamedTuple
+import re
 
 from msgspec.structs import replace
 
 from autograder.engine.folders import Listing
 from autograder.engine.job import Outcome, Report, Step, Stream, lines_of
-from autograder.engine.messenger import Peer
 from autograder.engine.notebook_pass import NotebookPass
-from autograder.engine.running_kernel import KernelState, StepEnd
-from autograder.engine.wire import JudgeChecks, JudgeTest, Serve
+from autograder.engine.running_kernel import StepEnd
+from autograder.engine.wire import JudgeTest, Serve
 
-# The values of `examples_only`, in order. Every test's public examples come before any test's hidden inputs, or an
-# example, whose result the student sees, could repeat a hidden input.
-CHECK_ROUNDS = (True, False)
-
-
-class WaitingFork(NamedTuple):
-    """A fork of the kernel that waits for a test's checks, and the files as they were when it was made."""
-
-    peer: Peer
-    files: Listing
-
-
-class ShownPass(NotebookPass):
-    """Runs the notebook as the student has it, so that all of its outputs can be shown to them. Then runs the checks.
-
-    Each test with checks gets a fork of the kernel as its visible lines left it. The forks wait until the last cell
-    has run. `checked` then holds the outcome of each test's checks, by the test's index.
-    """
-
-    def run(self) -> None:
-        """Make the pass, and then further ones for the checks that no fork could serve."""
-        super().run()
-        for examples_only in CHECK_ROUNDS:
-            waiting = [index for index in self._forks if not self._is_settled(index)]
-            if waiting:
-                again = InPlaceChecksPass(self, waiting, examples_only=examples_only)
-                again.run()
-                for index in waiting:
-                    self._record_round(index, again.outcomes[index], examples_only=examples_only)
-
-    def begin(self) -> None:
-        """Forget the forks of any earlier kernel."""
-        self.checked: dict[int, Outcome] = {}
-        self._forks: dict[int, WaitingFork | None] = {}  # None where the kernel could not fork.
-
-    def run_test(self, index: int, step: Step) -> StepEnd:
-        """Run the test's visible lines, and fork for its checks. Returns how the visible lines ended."""
-        end = self.execute(self.test_order(index, step, whole=False))
-        if end.state is KernelState.USABLE:
-            self._fork_for_checks(index, step)
-        return end
-
-    def skip_test(self, index: int, step: Step) -> None:
-        """Fork for the test's checks, which can run without its visible lines."""
-        self._fork_for_checks(index, step)
-
-    def _fork_for_checks(self, index: int, step: Step) -> None:
-        if step.checks:
-            files = self.kernel.workspace.listing()
-            peer = self.kernel.fork()
-            self._forks[index] = WaitingFork(peer, files) if peer else None
-
-    def finish(self) -> None:
-        """Run both rounds of checks on the waiting forks, with the notebook's whole time again."""
-        self.renew_time()
-        files = self.kernel.workspace.listing() if self._forks else set()
-        # A fork whose files a later cell has changed does not stand for the notebook at its test.
-        usable = {index: fork.peer for index, fork in self._forks.items() if fork and fork.files <= files}
-        for examples_only in CHECK_ROUNDS:
-            for index, peer in usable.items():
-                # An accident in another test's checks can kill every fork. This test is then run in place instead.
-                if self.has_time and self.context.messenger.still_answers(peer):
-                    self._run_round(index, peer, examples_only=examples_only)
-
-    def _run_round(self, index: int, fork: Peer, *, examples_only: bool) -> None:
-        """Run one round of a test's checks on its fork, and end the fork if it can be of no more use."""
-        order = JudgeChecks(index, self.program.steps[index].checks, examples_only)
-        outcome, state = self.kernel.judge(fork, Serve(), order)
-        self._record_round(index, outcome, examples_only=examples_only)
-        if self._is_settled(index) or state is KernelState.LOST:
-            fork.end()
-
-    def _record_round(self, index: int, outcome: Outcome, *, examples_only: bool) -> None:
-        """Make this round's outcome the test's, with the denials of its earlier rounds."""
-        if index in self.checked:
-            outcome.report.denials = self.checked[index].report.denials + outcome.report.denials
-        if examples_only and outcome.ending == "finished" and not outcome.report.failure:
-            outcome = replace(outcome, ending="unreached")  # Until the hidden cases have had their turn.
-        self.checked[index] = outcome
-
-    def _is_settled(self, index: int) -> bool:
-        """Whether a test's checks have their verdict."""
-        return index in self.checked and self.checked[index].ending != "unreached"
-
-
-class InPlaceChecksPass(NotebookPass):
-    """Runs the notebook again, with one round of some tests' checks on the kernel itself. Its outputs are dropped.
-
-    It is for the checks that no fork could serve, as when the notebook has a thread running.
-    """
-
-    def __init__(self, shown: ShownPass, waiting: list[int], *, examples_only: bool) -> None:
-        super().__init__(shown.context, shown.program, shown.files, learn=False)
-        self.avoid_accidents_of(shown)
-        self._waiting, self._examples_only = waiting, examples_only
-        self.steps_needed = waiting[-1] + 1
-        self.draws = False
-
-    def run_test(self, index: int, step: Step) -> StepEnd:
-        """Run the test's visible lines, and its checks if they are waiting. Returns how the last of those ended."""
-        visible = self.test_order(index, step, whole=False)
-        if index not in self._waiting:
-            return self.execute(visible)
-        return self.kernel.judge(self.kernel.peer, Serve(visible), JudgeChecks(index, step.checks, self._examples_only))
+_SHOWS_SOMETHING = re.compile(r"^(?:print\(|display\(|plt\.)", re.MULTILINE)
 
 
 class JudgedPass(NotebookPass):
@@ -149,8 +45,11 @@ class OrdinaryPass(NotebookPass):
     The exception is the failure of a visible line that is proved to be out of the reach of hidden ones.
     """
 
+    may_stop_early = False  # No later notebook needs its files, so a shown pass may take over after the last test.
+
     def begin(self) -> None:
         """Start with no hidden line seen."""
+        self._has_stopped_early = False
         self.draws = True
         self._first_hidden: int | None = None
         self._files_before_hidden: Listing = set()
@@ -174,6 +73,15 @@ class OrdinaryPass(NotebookPass):
             self._files_before_hidden = self.kernel.workspace.listing(folders=True)
             self.draws = False
 
+    def can_stop_at(self, index: int) -> bool:
+        """Whether every test has run, and a shown pass will very likely have to run the rest in any case."""
+        steps = self.program.steps
+        follows_last_test = index > 0 and steps[index - 1].is_test and not any(one.is_test for one in steps[index:])
+        if self.may_stop_early and follows_last_test and self._first_hidden is not None:
+            will_show = any(_SHOWS_SOMETHING.search(step.source) for step in steps[index:])
+            self._has_stopped_early = will_show or self.withholds_something()
+        return self._has_stopped_early
+
     def finish(self) -> None:
         """Note whether a file has changed since the first hidden line."""
         if self._first_hidden is not None:
@@ -183,9 +91,14 @@ class OrdinaryPass(NotebookPass):
         """Whether the notebook said or wrote anything since the first hidden line that a student would have seen."""
         if self._first_hidden is None:
             return False
-        return self.wrote_after_hidden or any(
-            _says_something(self.program.steps[index], self.outcomes[index]) and not self._failed_out_of_reach(index)
-            for index in range(self._first_hidden, len(self.outcomes))
+        return (
+            self._has_stopped_early
+            or self.wrote_after_hidden
+            or any(
+                _says_something(self.program.steps[index], self.outcomes[index])
+                and not self._failed_out_of_reach(index)
+                for index in range(self._first_hidden, len(self.outcomes))
+            )
         )
 
     def _failed_out_of_reach(self, index: int) -> bool:
@@ -212,7 +125,7 @@ class OrdinaryPass(NotebookPass):
         students_lines = lines_of(step.source for step in self.program.steps if not step.is_test)
         outcomes = []
         for step, outcome in zip(self.program.steps, self.outcomes, strict=True):
-            report = replace(outcome.report)
+            report = replace(outcome.report, frozen={})
             # A quoted line that is not in the submission could spell out a hidden input.
             if report.failure and report.failure.student_line not in students_lines:
                 report.failure = replace(report.failure, student_line="")

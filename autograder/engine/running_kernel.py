@@ -4,13 +4,24 @@ import socket
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograder.disk import MB
 from autograder.disk.contents import Files
 from autograder.engine import usage
 from autograder.engine.cpu_clock import CpuClock
-from autograder.engine.job import Denial, Denied, Ending, Outcome, Policy, Program, Report, cell_filename
+from autograder.engine.job import (
+    FROZEN_ROOM,
+    Denial,
+    Denied,
+    Ending,
+    Outcome,
+    Painted,
+    Policy,
+    Program,
+    Report,
+    cell_filename,
+)
 from autograder.engine.judges import Judges
 from autograder.engine.lookout import Lookout, Stalls, Task
 from autograder.engine.messenger import Messenger, Peer
@@ -20,12 +31,15 @@ from autograder.engine.wire import (
     AskCpuTime,
     Broken,
     Execute,
+    Imprint,
     Introduce,
     JudgeChecks,
     JudgeTest,
     Modules,
+    Paint,
     Seed,
     Serve,
+    TakeImprint,
     WatchLoops,
 )
 
@@ -94,6 +108,22 @@ class RunningKernel:
         if fork:
             self._forks.append(fork)
         return fork
+
+    def imprint(self, names: frozenset[str]) -> Imprint:
+        """The imprint of these names as they are now. A kernel that gives no answer is ended."""
+        return self._ask(TakeImprint(names), Imprint, limit=MB) or Imprint()
+
+    def paint(self, table: bytes) -> Painted | None:
+        """Have the kernel draw a frozen figure. None if it ended, took too long or has sent too much."""
+        room = self._context.policy.output_mb * MB - self.peer.channel.received
+        painted: Painted | None = self._ask(Paint(table), Painted, limit=room)
+        return painted
+
+    def _ask(self, order: object, reply_type: type, *, limit: int) -> Any:
+        reply = None if self.peer.is_known_gone() else self._messenger.ask(self.peer, order, reply_type, limit=limit)
+        if reply is None:
+            self.peer.end()
+        return reply
 
     def is_hoarding(self) -> bool:
         """Whether the kernel holds so much memory or disk that the next cell could fail for want of either."""
@@ -182,11 +212,11 @@ class RunningKernel:
 
     def _receive_report(self, notebook: Peer) -> Report:
         """Read a notebook's next report. Its outputs are dropped if the notebook has sent too much already."""
-        allowance = (self._context.policy.output_mb + OUTPUT_MARGIN_MB) * MB
+        allowance = (self._context.policy.output_mb + OUTPUT_MARGIN_MB) * MB + FROZEN_ROOM
         room = max(0, allowance - notebook.channel.received)
         report: Report = notebook.channel.receive(Report, limit=room + REPORT_ROOM)
         if not room:
-            report.outputs = []
+            report.outputs, report.frozen = [], {}
         return report
 
     def _outcome_of(self, report: Report | None, lookout: Lookout) -> Outcome:

@@ -14,8 +14,11 @@ from autograder.engine.folders import STORED, overlay
 from autograder.engine.job import Job, Outcome, Outcomes, Program, Run
 from autograder.engine.lookout import Stalls
 from autograder.engine.notebook_pass import NotebookPass
-from autograder.engine.pass_kinds import JudgedPass, OrdinaryPass, ShownPass
+from autograder.engine.pass_kinds import JudgedPass, OrdinaryPass
+from autograder.engine.pictures import paint
 from autograder.engine.running_kernel import RunnerContext
+from autograder.engine.shown_pass import ShownPass
+from autograder.engine.watchdog import OutOfPatience
 
 P = TypeVar("P", bound=NotebookPass)
 
@@ -24,7 +27,10 @@ def run_job(context: RunnerContext, job: Job) -> Run:
     """Make every pass that a submission needs, with a judge of its own."""
     try:
         context.judges.prepare(step.checks for program in job.programs for step in program.steps if step.checks)
+        context.messenger.watchdog.patience = job.patience
         return _Schedule(replace(context, stalls=Stalls()), job).run()
+    except OutOfPatience:
+        return Run(outcomes=[], seconds=[], is_handed_back=True)
     finally:
         context.judges.end_current()
         if job.learn:  # A parent judge that starts later inherits the modules that this job imported.
@@ -58,6 +64,7 @@ class _Schedule:
             run.files = overlay(run.files, (shown.get(position) or ordinary[position]).written)
             run.modules += tuple(name for made in passes for name in made.modules)
         run.files = {name: content for name, content in run.files.items() if not name.startswith(STORED)}
+        run.pictures = paint(self._context, self._job, (step.shown.report for steps in run.outcomes for step in steps))
         return run
 
     def _notebooks_where(self, condition: Callable[[Program], bool]) -> set[int]:
@@ -85,6 +92,7 @@ class _Schedule:
                 files = overlay(self._context.given | self._job.files, written)
                 new = kind(self._context, self._job.programs[position], files, learn=self._job.learn)
                 _spare_needless_work(new, passes[-1] if passes else None, is_last_notebook=position == last)
+                new.draws_only_tests = not self._job.draws
                 new.run()
                 passes.append(new)
                 made[position] = new
@@ -98,6 +106,8 @@ def _spare_needless_work(new: NotebookPass, previous: NotebookPass | None, *, is
         new.avoid_accidents_of(previous)
     if isinstance(new, JudgedPass) and is_last_notebook:
         new.steps_needed = max((number for number, step in enumerate(new.program.steps, 1) if step.seal), default=0)
+    if isinstance(new, OrdinaryPass):
+        new.may_stop_early = is_last_notebook and not new.learn
     if isinstance(new, ShownPass) and previous:  # Every verdict is in, so haste can change no grade.
         new.hurried = {index for index, outcome in enumerate(previous.outcomes) if outcome.ending == "timed_out"}
 

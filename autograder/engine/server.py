@@ -6,16 +6,19 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import astuple
+
+from autograder.disk import MB
 from autograder.disk.folders import remove
 from autograder.engine.folders import Workspace
 from autograder.engine.job import Denial, Policy
 from autograder.engine.sandbox.syscall_supervisor import SyscallSupervisor
 from autograder.engine.watchdog import Watchdog
-from autograder.engine.wire import Broken, Channel, Fork, Part, Preload, Reap, Start, Started
+from autograder.engine.wire import Born, Broken, Channel, Fork, Part, Preload, Reap, Start, Started
 from autograder.errors import InputError
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS")
@@ -91,6 +94,9 @@ def _environment(policy: Policy, home: str) -> dict[str, str]:
         "NBGRADER_EXECUTION": "autograde",
         "JOBLIB_MULTIPROCESSING": "0",  # Its workers need /dev/shm; without them it computes the same in turn.
         "JE_ARROW_MALLOC_CONF": "background_thread:false",  # Or pandas could not be imported before a fork.
+        # Freed memory is kept for the next array, up to these sizes. Getting it afresh takes longer than filling it.
+        "MALLOC_MMAP_THRESHOLD_": str(32 * MB),
+        "MALLOC_TRIM_THRESHOLD_": str(64 * MB),
         **policy.environment,
     }
 
@@ -109,6 +115,7 @@ class ForkServerClient:
             "judge": Workspace(f"{self._base}/judge"),
         }
         self._started: Started | None = None
+        self._spares: dict[Part, socket.socket] = {}  # To children that have been ordered, and have had no order.
         self.loaded: set[str] = set()  # The modules that it has been asked to import.
         ours, theirs = socket.socketpair()
         with theirs:
@@ -128,14 +135,14 @@ class ForkServerClient:
         with suppress(Broken):
             self._channel.send(Start(policy, self._base, f"{cache}/ml-autograder/matplotlib"))
 
-    def _ask(self, request: object, kind: Any, fds: list[int] | None = None) -> Any:
-        """Send a request, and return the reply as `kind`. Raises `ServerFault` if the server has gone."""
+    def _ask(self, request: object, kind: Any = None, fds: list[int] | None = None) -> Any:
+        """Send a request, and return any reply as `kind`. Raises `ServerFault` if the server has gone."""
         try:
             self._started = self._started or self._channel.receive(Started)
             if self._started and self._started.problem:
                 raise _no_sandbox(self._started.problem)
             self._channel.send(request, fds or ())
-            return self._channel.receive(kind)
+            return self._channel.receive(kind) if kind else None
         except Broken as error:
             raise ServerFault(f"the fork server ended ({error})") from None
 
@@ -145,18 +152,19 @@ class ForkServerClient:
         It is not if a module started a thread, which its forks would lack.
         """
         self.loaded.update(modules)
+        self._drop_spares()  # They lack these modules.
         return bool(self._ask(Preload(modules), bool))
 
     def fork(self, part: Part, watchdog: Watchdog, *, spare_tasks: int = 0) -> ProcessGroup:
         """Start a kernel or a judge under the watchdog. `spare_tasks` is added to its limit on processes."""
-        ours, theirs = socket.socketpair()
+        ours = self._spares.pop(part, None) or self._order_child(part)
         listeners: list[int] = []
         try:
-            with theirs:
-                pid = self._ask(Fork(part), int, [theirs.fileno()])
-            problem = Channel(ours).receive(str, fds=listeners)  # A child's first message, empty if all is well.
+            pid, problem = astuple(Channel(ours).receive(Born, fds=listeners))
             if problem:
                 raise _no_sandbox(problem) if self._policy.sandbox else ServerFault(problem)
+            if part == "kernel":  # The next one gets ready whenever a core would otherwise wait for a message.
+                self._spares[part] = self._order_child(part)
         except BaseException as error:
             ours.close()
             if isinstance(error, Broken):
@@ -168,6 +176,19 @@ class ForkServerClient:
             group.supervisor = SyscallSupervisor(listeners[0], pid, self._started.syscalls, most_tasks=most)
         watchdog.groups.append(group)
         return group
+
+    def _order_child(self, part: Part) -> socket.socket:
+        """Ask for a child without waiting for it. Returns our end of its socket."""
+        ours, theirs = socket.socketpair()
+        with theirs, ExitStack() as on_failure:
+            on_failure.enter_context(ours)
+            self._ask(Fork(part), fds=[theirs.fileno()])
+            on_failure.pop_all()
+        return ours
+
+    def _drop_spares(self) -> None:
+        while self._spares:
+            self._spares.popitem()[1].close()
 
     def end(self, group: ProcessGroup, watchdog: Watchdog) -> None:
         """Kill a child with its whole group, and wait until nothing of it is left."""
@@ -189,6 +210,7 @@ class ForkServerClient:
     def close(self) -> None:
         """Stop the server, wait for its end, and remove its folder."""
         self.stop()
+        self._drop_spares()
         self._process.wait()
         self._channel.link.close()
         remove(self._base)

@@ -26,6 +26,10 @@ class Stopped(Exception):
     """A child must be ended: it is out of time, over a limit, or dead already."""
 
 
+class OutOfPatience(Exception):
+    """A step has outlasted its job's patience, so the job must make way for others."""
+
+
 class CellClock:
     """Measures a cell's own time: what it would have taken on an idle machine.
 
@@ -70,6 +74,7 @@ class Watchdog:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.groups: list[ProcessGroup] = []
+        self.patience: float | None = None  # The current job's.
         self._next_tick = time.monotonic() + TICK_SECONDS
         self.start_timing()
 
@@ -141,6 +146,8 @@ class Watchdog:
             for group in self._to_interrupt:
                 with suppress(OSError):
                     os.killpg(group.pid, signal.SIGINT)
+        if self._to_interrupt and self.patience and self.clock.seconds >= self.patience:
+            raise OutOfPatience
         has_grace_left = bool(self._to_interrupt) and self.clock.seconds < self._allowed_seconds + GRACE_SECONDS
         if self.timed_out and not has_grace_left:
             raise Stopped

@@ -47,9 +47,16 @@ class Preload(Struct, tag=True):
 
 
 class Fork(Struct, tag=True):
-    """To the fork server, with the child's end of a socket: start a child. The reply is its pid."""
+    """To the fork server, with the child's end of a socket: start a child, which says `Born` there."""
 
     part: Part
+
+
+class Born(Struct):
+    """From a new child, first of all, with its sandbox's listener."""
+
+    pid: int
+    problem: str = ""  # Why it could not be confined.
 
 
 class Reap(Struct, tag=True):
@@ -91,6 +98,7 @@ class Execute(Struct, tag=True, omit_defaults=True):
     history: str | None = None  # What stands in the history for a source that is hidden.
     definitions_only: bool = False  # Run only its imports, definitions and constants.
     draws: bool = True  # Whether anyone will see its figures.
+    freezes: bool = False  # Whether those may be left for the painter.
     seed: int | None = None
     builtins: tuple[str, ...] | None = None  # For a sealed test: see `Seal`.
     sets_given: tuple[str, ...] = ()  # See `Step`.
@@ -102,6 +110,27 @@ class Serve(Struct, tag=True, omit_defaults=True):
 
     before: Execute | None = None  # What the notebook itself runs of the test first.
     watched: tuple[str, ...] = ()  # See `Seal`.
+    cells: int | None = None  # From the test's `Imprint`, if its checks come to the kernel after the last cell.
+
+
+class TakeImprint(Struct, tag=True):
+    """To a kernel: digest all that these names can reach. The reply is an `Imprint`."""
+
+    names: frozenset[str]
+
+
+class Imprint(Struct):
+    """From a kernel: the state of some of its names."""
+
+    digest: Text = ""  # Empty if that state cannot be read whole.
+    reached: frozenset[str] = frozenset()  # The names on which they depend.
+    cells: int = 0  # How many have run, apart from tests.
+
+
+class Paint(Struct, tag=True):
+    """To a kernel that runs no cells: draw a figure that another has frozen. The reply is `Painted`."""
+
+    table: bytes
 
 
 class Snapshot(Struct, tag=True):
@@ -113,9 +142,26 @@ class Ping(Struct, tag=True):
 
 
 class Prepare(Struct, tag=True):
-    """To the judge: observe the reference and its variants for these checks, once for all submissions."""
+    """To the judge: observe the reference and its variants for these checks, once for all submissions.
+
+    The reply is `Prepared`.
+    """
 
     checks: tuple[str, ...]
+
+
+class Needs(Struct, frozen=True):
+    """The names that a test's checks may ask of a notebook, with those of the earlier answers that it may try."""
+
+    names: frozenset[str]
+    values: frozenset[str]  # Those among them whose values are read, and not called.
+
+
+class Prepared(Struct):
+    """From the judge: whether the checks could be prepared, and their needs if an imprint can cover those."""
+
+    has_worked: bool
+    needs: Needs | None = None
 
 
 class Introduce(Struct, tag=True):
@@ -142,6 +188,7 @@ class JudgeChecks(Struct, tag=True):
     number: int
     checks: tuple[str, ...]
     examples_only: bool
+    is_imprinted: bool = False  # The notebook is the kernel after its last cell, which other tests see too.
 
 
 class AskCpuTime(Struct, tag=True):

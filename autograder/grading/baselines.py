@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from autograder.engine.job import Denial, Seen
+from autograder.engine.job import Denial, Painted, Seen
 
 
 class CellDenial(Struct, frozen=True):
@@ -33,6 +33,7 @@ class ReferenceRun(Struct, frozen=True, kw_only=True):
     baselines: dict[str, dict[str, Baseline]] = field(default_factory=dict)  # By notebook, then by grade_id.
     seconds: dict[str, float] = field(default_factory=dict)  # The time that each notebook took.
     modules: tuple[str, ...] = ()  # Every module that it imported, so that they can be loaded once for the class.
+    pictures: dict[str, Painted] = field(default_factory=dict)  # Of its frozen figures, by digest.
 
     @property
     def faults(self) -> dict[tuple[str, str], str]:

@@ -1,10 +1,8 @@
 """Grades submissions to one assignment. It needs no gradebook and writes nothing."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib.util import find_spec
-from queue import SimpleQueue
 from typing import Self
 
 from msgspec.structs import replace
@@ -14,8 +12,10 @@ from autograder.course.modules import module_of
 from autograder.course.private import may_hold_private
 from autograder.course.results import GradedNotebook, GradedSubmission
 from autograder.course.setting_types import RunSettings
+from autograder.engine.dispatch import Dispatch
 from autograder.engine.folders import overlay
 from autograder.engine.job import Job, Outcomes, Program, Run
+from autograder.engine.pictures import fill_in_pictures
 from autograder.engine.pool import LocalPool, Pool, cores
 from autograder.engine.server import NoSandbox
 from autograder.errors import InputError
@@ -30,7 +30,7 @@ from autograder.intake.prepare import prepare
 
 Positions = dict[str, list[int]]  # By notebook that was run: the cell that each step stands for.
 ByCell = dict[str, dict[int, Outcomes]]  # By notebook that was run, then by the position of the cell.
-QUEUED_FOR_EACH_CORE = 3
+_Label = tuple[int, PreparedSubmission, Positions]  # What a job is for. The number is its place in the stream.
 
 
 def with_answers(assignment: Assignment, student: str, answers: Mapping[str, Mapping[str, str]]) -> PreparedSubmission:
@@ -61,6 +61,7 @@ class Grader:
     """Grades submissions to one assignment, in processes that start on first use and end with the `with` block.
 
     `sandbox=None` uses the sandbox only where this machine has one, which suits code that is the user's own.
+    Unless `draws`, only tests draw their figures.
     """
 
     def __init__(
@@ -71,7 +72,9 @@ class Grader:
         jobs: int | None = None,
         sandbox: bool | None = True,
         cluster: str | None = None,
+        draws: bool = True,
     ) -> None:
+        self._draws = draws
         self._assignment, self._running, self._cluster = assignment, running, cluster
         self._jobs = jobs or cores()
         self._optional_sandbox = sandbox is None
@@ -152,7 +155,7 @@ class Grader:
             for sheet in prepared.sheets
         }
         installed = job_parts.installed_only(self._assignment, modules)
-        self._known = ReferenceRun(baselines=baselines, seconds=seconds, modules=installed)
+        self._known = ReferenceRun(baselines=baselines, seconds=seconds, modules=installed, pictures=run.pictures)
         return self._score(prepared, outcomes, run.files, lenient=False)
 
     def _run_reference(
@@ -163,6 +166,7 @@ class Grader:
         untimed = tuple(replace(program, seconds=float("inf")) for program in job.programs)
         job = replace(job, learn=True, programs=untimed)
         run = self._checked_pool.submit(job).result()
+        fill_in_pictures(run, {}, self.policy)
         return run, _by_cell(positions, run), dict(zip(positions, run.seconds, strict=True))
 
     @property
@@ -177,35 +181,38 @@ class Grader:
     def known(self, earlier_run: ReferenceRun) -> None:
         self._known = earlier_run
 
-    def grade(self, submissions: Iterable[Submission]) -> Iterator[GradedSubmission]:
+    def grade(
+        self, submissions: Iterable[Submission], *, when_quiet: Callable[[], None] = lambda: None
+    ) -> Iterator[GradedSubmission]:
         """Repair each submission and grade it. The results come as they finish."""
         options = self._running.options
-        return self.run(prepare(self._assignment, submission, options) for submission in submissions)
+        return self.run((prepare(self._assignment, one, options) for one in submissions), when_quiet=when_quiet)
 
-    def run(self, prepared: Iterable[PreparedSubmission], *, lenient: bool = True) -> Iterator[GradedSubmission]:
+    def run(
+        self,
+        prepared: Iterable[PreparedSubmission],
+        *,
+        lenient: bool = True,
+        when_quiet: Callable[[], None] = lambda: None,
+    ) -> Iterator[GradedSubmission]:
         """Grade submissions that need no repair, a few at a time. The results come as they finish.
 
-        Unless `lenient`, a failure stays a failure even where the machine or the test may be to blame.
+        Unless `lenient`, a failure stays a failure even where the machine or the test may be to blame. `when_quiet` is
+        called whenever no result has come for a while.
         """
-        finished: SimpleQueue[Future[Run]] = SimpleQueue()
-        running: dict[Future[Run], tuple[int, PreparedSubmission, Positions]] = {}
 
-        def collect() -> GradedSubmission:
-            future = finished.get()
-            position, submission, positions = running.pop(future)
-            run = future.result()
+        def jobs() -> Iterator[tuple[_Label, Job]]:
+            for position, submission in enumerate(prepared):
+                job, positions = self._job(submission, self.known if lenient else self._known)
+                patience = job_parts.patience(self.known.seconds.values(), self.policy) if lenient else None
+                yield (position, submission, positions), replace(job, patience=patience)
+
+        for (position, submission, positions), run in Dispatch[_Label](lambda: self._checked_pool, when_quiet).run(
+            jobs()
+        ):
+            fill_in_pictures(run, self._known.pictures if self._known else {}, self.policy)
             graded = self._score(submission, _by_cell(positions, run), run.files, lenient=lenient)
-            return replace(with_full_credit(self._assignment, graded) if lenient else graded, position=position)
-
-        for position, submission in enumerate(prepared):
-            job, positions = self._job(submission, self.known if lenient else self._known)
-            future = self._checked_pool.submit(job)
-            running[future] = position, submission, positions
-            future.add_done_callback(finished.put)
-            while len(running) >= self._checked_pool.size * QUEUED_FOR_EACH_CORE:
-                yield collect()
-        while running:
-            yield collect()
+            yield replace(with_full_credit(self._assignment, graded) if lenient else graded, position=position)
 
     def _job(self, prepared: PreparedSubmission, known: ReferenceRun | None) -> tuple[Job, Positions]:
         """The engine's job for a submission, and the cell that each of its steps stands for."""
@@ -221,7 +228,8 @@ class Grader:
         own = {name: content for name, content in prepared.files.items() if self._given.get(name) != content}
         files = overlay(job_parts.sibling_notebooks(prepared.sheets), own)
         # Only the reference can show what the judge needs to agree with ordinary Python.
-        return Job(tuple(programs), files, self._preload(), judges_plain_tests=known is not None), positions
+        job = Job(tuple(programs), files, self._preload(), judges_plain_tests=known is not None, draws=self._draws)
+        return replace(job, known_pictures=frozenset(known.pictures if known else ())), positions
 
     def _score(
         self, prepared: PreparedSubmission, outcomes: ByCell, written: Files, *, lenient: bool

@@ -3,6 +3,7 @@
 import json
 import re
 import zlib
+from collections.abc import Iterable
 
 from autograder.code.imports import possible_modules
 from autograder.course.model import Assignment, Files, Role
@@ -15,6 +16,7 @@ UNTIMED_SECONDS = 1800  # For a cell and for a notebook, where the course has tu
 # A notebook's time limit is CELLS_A_NOTEBOOK times a cell's, plus TIMES_THE_REFERENCE times what the reference took.
 CELLS_A_NOTEBOOK = 6
 TIMES_THE_REFERENCE = 3
+LEAST_PATIENCE = 2.0  # Seconds, in which most endless loops are proved.
 # Importing such a module starts a program, or switches a feature on.
 ACTS_ON_IMPORT = re.compile(r"__main__|\.enable_")
 NEVER_PRELOADED = ("autograder", "this", "antigravity")
@@ -43,6 +45,12 @@ def notebook_seconds(running: RunSettings, reference_seconds: float) -> float:
         return running.options.notebook_seconds
     allowance = running.cell_seconds * CELLS_A_NOTEBOOK if running.cell_seconds else UNTIMED_SECONDS
     return allowance + TIMES_THE_REFERENCE * round(reference_seconds)
+
+
+def patience(reference_seconds: Iterable[float], policy: Policy) -> float | None:
+    """How long one cell of a student's may hold up the class. None if that is not much less than its whole time."""
+    seconds = LEAST_PATIENCE + TIMES_THE_REFERENCE * max(reference_seconds, default=0)
+    return seconds if seconds <= policy.cell_seconds / 4 else None
 
 
 def given_files(assignment: Assignment) -> Files:

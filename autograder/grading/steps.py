@@ -41,7 +41,8 @@ class Steps:
                 continue
             if cell.role is not Role.TEST:
                 if cell.source.strip() and SKIP not in cell.tags:
-                    yield position, Step(cell.source, sets_given=self._sets_given.get(cell.source, ()))
+                    sets_given = self._sets_given.get(cell.source)
+                    yield position, Step(cell.source, is_given=sets_given is not None, sets_given=sets_given or ())
                 continue
             baseline = baselines.get(cell.grade_id, Baseline())
             step = _test_step(cell, Trust(baseline.trust), self._names)

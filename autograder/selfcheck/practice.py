@@ -89,7 +89,7 @@ def _earlier_used(check: PracticeCheck, handout: Handout) -> list[str]:
     cells = [cell for cell in handout.sheet.cells if cell.kind == "code" and cell.role is not Role.TEST]
     roots = (name.partition(".")[0] for name in (*check.names, *check.uses))
     used = History([cell.source for cell in cells]).used_by(roots)
-    sets = {cell.grade_id: PastCell(cell.source).binds for cell in cells if cell.grade_id in check.earlier}
+    sets = {cell.grade_id: set(PastCell(cell.source).binds) for cell in cells if cell.grade_id in check.earlier}
     for answer in (answer for answer in check.earlier if module_of(answer) != answer):
         # Any name of a module may lead to another in it, so the module and each of its answers count alike.
         neighbours = (other for other in check.earlier if module_of(other) == module_of(answer))

@@ -1,4 +1,4 @@
-"""Checks observe in a fork of the notebook, and compare in the judge."""
+"""Checks observe in the notebook or a fork of it, and compare in the judge."""
 
 import pytest
 from checks.harness import IMPORT
@@ -218,4 +218,4 @@ def test_a_kernel_that_is_killed_for_a_limit_between_two_steps_costs_a_review_an
     fill = "import os, time\ndef fill():\n    for n in range(30): open(f'f{n}', 'wb').write(bytes(2**20))\n"
     fill += "    time.sleep(9)\nos.register_at_fork(before=fill)"
     with InMemoryCourse(tmp_path, two_checks(), config="c.Autograder.disk_mb = 20") as bench:
-        assert states(bench.grade(fill)) == ["review:limit", "passed"]
+        assert states(bench.grade(fill, f="f = lambda x: os.sep and 2 * x")) == ["review:limit", "passed"]

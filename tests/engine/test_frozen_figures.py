@@ -16,7 +16,7 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from autograder.engine.inside.figures import UncleanDrawingError, freeze, render
+from autograder.engine.inside.figures import draw_frozen, freeze, render
 from autograder.engine.inside.figures.original import original_matplotlib
 
 PLAIN = GALLERY["points and a line"]
@@ -47,7 +47,7 @@ def test_a_frozen_figure_gives_the_same_picture_and_the_same_calls_give_the_same
     figure = drawn(GALLERY[kind])
     frozen = freeze(figure)
     assert frozen.digest == freeze(figure).digest == freeze(drawn(GALLERY[kind])).digest
-    assert frozen.render() == render(figure) == render(drawn(GALLERY[kind]))
+    assert draw_frozen(frozen.table).png == render(figure) == render(drawn(GALLERY[kind]))
 
 
 @pytest.mark.slow
@@ -64,10 +64,7 @@ def test_whatever_changes_the_pixels_changes_the_digest(kind):
                 except (TypeError, ValueError, NotImplementedError, AttributeError, RuntimeError):
                     continue  # Some artists have the setter only to refuse it.
         frozen = freeze(figure)
-        try:
-            picture = frozen.render()
-        except UncleanDrawingError as unclean:
-            picture = unclean.png
+        picture = draw_frozen(frozen.table).png
         if picture is None:
             with pytest.raises(Exception):  # noqa: B017
                 render(figure)
@@ -85,7 +82,7 @@ def test_later_changes_do_not_reach_a_frozen_figure(monkeypatch):
     figure.clear()
     matplotlib.rcParams.update({"axes.prop_cycle": "cycler(color='km')", "axes.unicode_minus": False})
     monkeypatch.setitem(colors.get_named_colors_mapping(), "b", (1, 0, 0))
-    assert frozen.render() == picture
+    assert draw_frozen(frozen.table).png == picture
     assert colors.to_rgb("b") == (1, 0, 0)
     assert not matplotlib.rcParams["axes.unicode_minus"]
 
@@ -103,7 +100,7 @@ def test_settings_that_only_drawing_reads_are_in_the_digest(setting, monkeypatch
         matplotlib.rcParams["font.sans-serif"].insert(0, "DejaVu Serif")
     after = freeze(figure)
     assert after.digest != before.digest
-    assert after.render() == render(figure) != before.render()
+    assert draw_frozen(after.table).png == render(figure) != draw_frozen(before.table).png
 
 
 def test_equal_strings_and_tuples_count_alike_whether_or_not_they_are_one_object():
@@ -161,14 +158,12 @@ def test_what_cannot_be_proved_is_not_frozen(code):
         (font_manager.fontManager, "ttflist", font_manager.fontManager.ttflist[1:]),
     ],
 )
-def test_nothing_is_frozen_or_drawn_late_while_matplotlib_is_patched(owner, name, value, monkeypatch):
+def test_nothing_is_frozen_while_matplotlib_is_patched(owner, name, value, monkeypatch):
     figure = drawn(PLAIN)
     earlier = freeze(figure)
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, value)
         assert freeze(figure) is None
-        with pytest.raises(UncleanDrawingError, match="was changed"):
-            earlier.render()
     assert freeze(figure).digest == earlier.digest
 
 
@@ -182,9 +177,10 @@ def test_nothing_is_frozen_or_drawn_late_while_matplotlib_is_patched(owner, name
 )
 def test_a_drawing_that_raises_or_warns_says_so_and_prints_nothing(code, cause, has_picture, capsys, caplog):
     frozen = freeze(drawn(code))
-    with warnings.catch_warnings(action="ignore"), pytest.raises(UncleanDrawingError, match=cause) as raised:
-        frozen.render()
-    assert bool(raised.value.png) == has_picture
+    with warnings.catch_warnings(action="ignore"):
+        png, complaints = draw_frozen(frozen.table)
+    assert cause in complaints[0]
+    assert bool(png) == has_picture
     assert not capsys.readouterr().err
     assert not caplog.records
 

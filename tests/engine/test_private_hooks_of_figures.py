@@ -11,7 +11,7 @@ from matplotlib.cbook import CallbackRegistry
 from matplotlib.transforms import Affine2D
 
 from autograder.engine.inside.figures import original, render
-from autograder.engine.inside.figures.original import Namespace, _dicts_have_versions, _version_of
+from autograder.engine.inside.figures.original import RecordedMembers, _dicts_have_versions, _version_of
 from autograder.engine.inside.figures.recipes import INPUT_SIGNALS
 
 
@@ -71,7 +71,7 @@ def test_a_patch_is_found_with_or_without_versions(make, has_versions, monkeypat
     monkeypatch.setattr(original, "_dicts_have_versions", lambda: has_versions)
     owner = make()
     owner.draw = print
-    namespace = Namespace(owner)
+    namespace = RecordedMembers(owner)
     owner._cache = {}
     assert namespace.is_intact()
     owner.draw = repr

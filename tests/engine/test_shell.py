@@ -182,3 +182,22 @@ def test_a_widget_backend_shows_each_changed_figure_and_keeps_it_open(bench, bac
     pictures = [["image/png" in output.get("data", {}) for output in cell] for cell in outputs]
     assert pictures == [[], [True], [False], [True], [], [True]]
     assert text_of(outputs[2]) == "1\n"
+
+
+def test_a_cell_of_one_line_may_still_be_a_magic_or_a_macro_without_its_sign(bench):
+    macro = "from IPython.core.macro import Macro\nhello = Macro('print(7)')"
+    result = bench.grade("pwd", macro, "hello", "cd = 3", "cd + 1", "%autocall 1", "print 8")
+    printed = [str(outputs) for outputs in scratch_outputs(result)]
+    assert "work'" in printed[0]
+    assert "7\\n" in printed[2]
+    assert "'4'" in printed[4]
+    assert "8\\n" in printed[6]
+
+
+def test_no_kernel_shares_the_sockets_of_its_event_loop_with_the_next(bench):
+    inodes = "import asyncio, os\nloop = asyncio.get_running_loop()\n"
+    inodes += "print(*(os.fstat(end.fileno()).st_ino for end in (loop._ssock, loop._csock)))"
+    woken = "import asyncio\nawait asyncio.to_thread(int, '5')"
+    first, second = (scratch_outputs(bench.grade(inodes, woken)) for _ in range(2))
+    assert set(first[0][0]["text"].split()).isdisjoint(second[0][0]["text"].split())
+    assert first[1][0]["data"] == {"text/plain": "5"}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from support import answer, graded, hidden, locked
 
 from autograder.code.stateless import _MOST_ARGUMENTS, StatelessProof, _is_own
-from autograder.engine.pass_kinds import ShownPass
+from autograder.engine.shown_pass import ShownPass
 
 GIVEN = "import numpy as np\nimport math\ndata = np.zeros(1)"
 HIDDEN = "secret = np.array([977.0])\nassert f(secret, data) == 1954"

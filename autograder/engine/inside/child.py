@@ -22,15 +22,19 @@ from autograder.engine.wire import (
     JudgeChecks,
     JudgeTest,
     Modules,
+    Paint,
     Ping,
     Prepare,
     Seed,
     Serve,
     Snapshot,
+    TakeImprint,
     WatchLoops,
 )
 
-Order = Seed | Ping | Snapshot | Modules | WatchLoops | Execute | Serve | Prepare | Introduce | JudgeTest | JudgeChecks
+KernelsOrder = WatchLoops | Execute | Serve | TakeImprint | Paint
+JudgesOrder = Prepare | Introduce | JudgeTest | JudgeChecks
+Order = Seed | Ping | Snapshot | Modules | KernelsOrder | JudgesOrder
 
 
 class Child:
@@ -46,8 +50,7 @@ class Child:
         self._interruptible = False
 
     def settle(self, folder: str) -> None:
-        """Move into the child's own folder and set up the new process, before the sandbox closes."""
-        os.chdir(f"{folder}/work")
+        """Set up the new process to work in its own folder, before the sandbox closes."""
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = f"{folder}/home"
         os.environ["IPYTHONDIR"] = f"{folder}/home/.ipython"
         # As in a kernel, a file here hides an installed package but not the standard library.
@@ -83,7 +86,7 @@ class Child:
             if reply is not None:
                 self.channel.send(reply)
 
-    def handle(self, order: Any, fds: list[int]) -> Report | None:
+    def handle(self, order: Any, fds: list[int]) -> object:
         """For subclasses: carry out an order that only this kind of child knows. Returns the reply, if there is one."""
         raise NotImplementedError
 

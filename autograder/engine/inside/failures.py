@@ -15,7 +15,7 @@ from autograder.disk import MB
 from autograder.engine.inside.recorder import clean, with_cell_names
 from autograder.engine.job import CODE, LINE_LIMIT, Failure, Traceback
 
-HIDDEN_FRAMES = ("/IPython/", "/ipykernel/", "/autograder/engine/")  # Left out of a traceback.
+HIDDEN_FRAMES = ("/IPython/", "/ipykernel/", "/autograder/engine/", "/autograder/checks/")  # Left out of a traceback.
 MOST_FRAMES = 20  # In a traceback.
 MOST_ITEMS = 100  # In each list of a diagnosis.
 

@@ -5,21 +5,24 @@ import signal
 import socket
 import sys
 import threading
+from base64 import b64encode
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from autograder.checks.generators import seed_generators
 from autograder.engine.folders import STORE
-from autograder.engine.inside.child import Child
+from autograder.engine.imprints.taking import Imprinter
+from autograder.engine.inside.child import Child, KernelsOrder
 from autograder.engine.inside.given_names import GivenNames
 from autograder.engine.inside.loops.spotter import Spotter
+from autograder.engine.inside.recorder import clean
 from autograder.engine.inside.sealed_setting import keep_real_builtins, sealed_setting
 from autograder.engine.inside.shell import Shell
 from autograder.engine.inside.watcher import Watcher
-from autograder.engine.job import Report, cell_filename
+from autograder.engine.job import Painted, Report, cell_filename
 from autograder.engine.sealed.notebook_side import NotebookSide
-from autograder.engine.wire import Channel, Execute, Serve, WatchLoops
+from autograder.engine.wire import Channel, Execute, Imprint, Paint, Serve, TakeImprint, WatchLoops
 
 RECURSION_LIMIT = sys.getrecursionlimit()
 
@@ -33,12 +36,13 @@ class Kernel(Child):
         self._given = GivenNames(shell.user_ns)
         self._side = NotebookSide(shell.user_ns, self.denials)
         self._spotter = Spotter()
+        self._imprinter = Imprinter(shell.user_ns)
         self._database: Any = shell.db
         self._history: list[str] = shell.user_ns["_ih"]
         keep_real_builtins()
 
     def settle(self, folder: str) -> None:
-        """Move into the kernel's folder, and point IPython's database and folder history there."""
+        """Set the process up, and point IPython's database and folder history at the kernel's folder."""
         super().settle(folder)
         self._folder = f"{folder}/work"
         self._database.root = Path(folder, "home", STORE)
@@ -51,15 +55,26 @@ class Kernel(Child):
         threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]
         return len(threads) == 1
 
-    def handle(self, order: WatchLoops | Execute | Serve, fds: list[int]) -> Report | None:
-        """Run a cell, or answer the judge on the socket that came with the order. Returns the report, if one is due."""
+    def handle(self, order: KernelsOrder, fds: list[int]) -> Report | Imprint | Painted | None:
+        """Carry out one of the runner's orders. Returns the reply, if one is due."""
         if isinstance(order, WatchLoops):
             self._spotter.connect(socket.socket(fileno=fds[0]), self._folder)
             return None
         if isinstance(order, Execute):
             return self._execute(order)
+        if isinstance(order, TakeImprint):
+            return self._imprint(order.names)
+        if isinstance(order, Paint):
+            return _painted(order.table)
         with socket.socket(fileno=fds[0]) as link:
             return self._serve(order, link)
+
+    def _imprint(self, names: frozenset[str]) -> Imprint:
+        """The imprint of these names. A running thread could change anything, so it leaves none."""
+        if not self.can_fork():
+            return Imprint()
+        digest, reached = self._shell.call_in_context(lambda: self._imprinter.take(names))
+        return Imprint(digest, frozenset(reached), len(self._side.cells))
 
     def _execute(self, order: Execute) -> Report:
         """Run one cell and report on it."""
@@ -95,5 +110,13 @@ class Kernel(Child):
         changed = self._given.changed(order.watched)
         denials = self._execute(order.before).denials if order.before else ()
         with suppress(KeyboardInterrupt), self._spotter.on_duty(), self.interruptible():
-            self._shell.call_as_cell(lambda: self._side.serve(Channel(link)))
+            self._shell.call_as_cell(lambda: self._side.serve(Channel(link), cells=order.cells))
         return Report(denials=(*denials, *self.report(None).denials), changed=changed)
+
+
+def _painted(table: bytes) -> Painted:
+    """Draw a frozen figure."""
+    from autograder.engine.inside.figures import draw_frozen
+
+    png, complaints = draw_frozen(table)
+    return Painted(b64encode(png or b"").decode(), clean("".join(f"{line}\n" for line in complaints)))

@@ -12,7 +12,18 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from autograder.disk import MB
-from autograder.engine.job import CODE, TEXT_LIMIT, Display, ExecuteResult, Output, Report, Stream, Traceback
+from autograder.engine.job import (
+    CODE,
+    FROZEN,
+    FROZEN_ROOM,
+    TEXT_LIMIT,
+    Display,
+    ExecuteResult,
+    Output,
+    Report,
+    Stream,
+    Traceback,
+)
 from autograder.words import without_surrogates
 
 StreamName = Literal["stdout", "stderr"]
@@ -73,12 +84,14 @@ class Recorder:
         """Drop all that is recorded, and start a notebook with its whole allowance."""
         self._display_room = self._output_mb * MB
         self._text_room = NOTEBOOK_TEXT
+        self._frozen_room = FROZEN_ROOM
         self._reset()
 
     def _reset(self) -> None:
         """Start a cell."""
         self._outputs: list[Output] = []
         self._by_display_id: dict[str, Display] = {}
+        self._frozen: dict[str, bytes] = {}
         self._cell_room = CELL_TEXT
         self._stderr = ""
         self._was_cut = False
@@ -162,6 +175,14 @@ class Recorder:
             self._by_display_id[display_id] = output
         self._add(output, _size(output))
 
+    def keep_frozen(self, digest: str, table: bytes) -> str | None:
+        """Record a frozen figure, if there is room. Returns what to display in place of its picture."""
+        if len(table) > self._frozen_room or self.in_worker:
+            return None
+        self._frozen_room -= len(table)
+        self._frozen[digest] = table
+        return FROZEN + digest
+
     def error(self, output: Traceback) -> None:
         """Record a traceback."""
         self._add(output, sum(map(len, (output.evalue, *output.traceback))))
@@ -188,7 +209,7 @@ class Recorder:
                     self._read_to[name] = os.fstat(descriptor).st_size
                     self.write(name, written.decode(errors="replace"))
         cut: list[Output] = [Stream("stdout", CUT)] if self._was_cut else []
-        report = Report(outputs=self._outputs + cut, stderr=self._stderr)
+        report = Report(outputs=self._outputs + cut, stderr=self._stderr, frozen=self._frozen)
         self._reset()
         return report
 

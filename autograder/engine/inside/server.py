@@ -26,7 +26,7 @@ from autograder.engine.inside.recorder import Recorder
 from autograder.engine.inside.shell import make_shell
 from autograder.engine.inside.warm_up import warm_arrays, warm_plots, warm_shell
 from autograder.engine.sealed.judge import Judge
-from autograder.engine.wire import Broken, Channel, Fork, Part, Preload, Reap, Start, Started
+from autograder.engine.wire import Born, Broken, Channel, Fork, Part, Preload, Reap, Start, Started
 
 if TYPE_CHECKING:
     from autograder.engine.sandbox.confine import Sandbox
@@ -78,7 +78,7 @@ class ForkServer:
                 case Preload(modules):
                     self._channel.send(self._preload(modules))
                 case Fork(part):
-                    self._channel.send(self._fork(part, fds[0]))
+                    self._fork(part, fds[0])
                 case Reap(pid):
                     self.reap(pid)
                     self._channel.send(True)
@@ -101,8 +101,8 @@ class ForkServer:
         self._shell.recorder.forget()
         return len(usage.threads_of(os.getpid())) <= 1
 
-    def _fork(self, part: Part, descriptor: int) -> int:
-        """Start a child that takes its orders on this socket. Returns its pid."""
+    def _fork(self, part: Part, descriptor: int) -> None:
+        """Start a child that takes its orders on this socket."""
         preloaded.hide()
         gc.freeze()  # A collection in the child would otherwise copy every page that it visits.
         pid = os.fork()
@@ -113,7 +113,6 @@ class ForkServer:
                 os._exit(0)
         os.close(descriptor)
         self._groups.add(pid)
-        return pid
 
     def _become(self, part: Part, channel: Channel) -> None:
         """In a new child: enter the sandbox, tell the runner whether that worked, and take orders."""
@@ -123,16 +122,19 @@ class ForkServer:
             preloaded.stop_recording()
             self._channel.link.close()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            self._shell.adopt_loop()
             child.settle(f"{self._start.base}/{part}")
             listeners = [self._sandbox.enter(part)] if self._sandbox else []
         except Exception as error:
-            channel.send(f"{type(error).__name__}: {error}")
+            channel.send(Born(os.getpid(), f"{type(error).__name__}: {error}"))
             return
-        channel.send("", listeners)
+        channel.send(Born(os.getpid()), listeners)
         if self._sandbox:
             os.close(listeners[0])  # Or the child could answer its own system calls.
             child.denials.watch(self._readable)
             lend_entry_to_forks()
+        channel.link.recv(1, socket.MSG_PEEK)  # Until its first order, the folder may still be another child's.
+        os.chdir(f"{self._start.base}/{part}/work")
         gc.enable()
         child.obey(channel)
 

@@ -11,7 +11,9 @@ import gc
 import getpass
 import os
 import re
+import selectors
 import shutil
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Coroutine
@@ -22,10 +24,12 @@ from weakref import WeakSet
 
 import comm
 from ipykernel.zmqshell import ZMQInteractiveShell
+from IPython.core.autocall import IPyAutocall
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
+from IPython.core.macro import Macro
 from IPython.display import display
 from traitlets import Type
 from traitlets.config.loader import Config
@@ -42,6 +46,7 @@ CONNECTION_FILE = "kernel.json"
 MAYBE_IPYTHON = re.compile(
     r"\A\s|^[ \t]+$|^[ \t]*(?:[%!?,;/]|>>>|\.\.\.|In \[|\[\w+\] In)|=[\s\\]*[%!]|\?|[^\S \t\n]|[\x1c-\x1e]", re.M
 )
+_FIRST_WORD = re.compile(r"\w+")
 WIDGET_BACKENDS = ("notebook", "nbagg", "widget", "ipympl")  # Those of `%matplotlib` that draw in the browser.
 _CONTEXT = contextvars.Context()  # One for all cells, so that `np.seterr` and the like last.
 
@@ -120,6 +125,7 @@ class Shell(ZMQInteractiveShell):
     source = ""
     is_hidden = False  # Whether it has lines that must stay out of the history.
     draws = True  # Whether anyone will see its figures.
+    _freezes = False  # Whether its figures may be left for the painter.
     error: BaseException | None = None  # The first that it showed a traceback for.
     shown: str | None = None  # The text of its last expression, if that was displayed.
 
@@ -128,7 +134,7 @@ class Shell(ZMQInteractiveShell):
         source = self.definitions_of(order.source) if order.definitions_only else order.source
         self.source = source
         self.is_hidden = order.history is not None
-        self.draws = order.draws
+        self.draws, self._freezes = order.draws, order.freezes
         self.error = self.shown = None
         compiler: Any = self.compile
         compiler.filename = cell_filename(order.number, is_test=order.is_test)
@@ -160,6 +166,8 @@ class Shell(ZMQInteractiveShell):
     def call_as_cell(self, function: Callable[[], T]) -> T:
         """Call a function as a cell would: in the event loop, and with the context variables that cells have set."""
 
+        self._freezes = False
+
         async def call() -> T:
             try:
                 with self.builtin_trap:
@@ -169,10 +177,15 @@ class Shell(ZMQInteractiveShell):
 
         return self._run_in_loop(call())
 
+    def call_in_context(self, function: Callable[[], T]) -> T:
+        """Call a function that runs none of the notebook's code, with the context variables that cells have set."""
+        return _CONTEXT.run(function)
+
     def _run_in_loop(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine to its end in the notebook's one event loop, and return its result."""
         if self._loop is None or self._loop.is_closed():
-            self._loop = asyncio.new_event_loop()
+            # Unlike epoll, poll keeps nothing in the system that the fork server's children would share.
+            self._loop = asyncio.SelectorEventLoop(selectors.PollSelector())
             asyncio.set_event_loop(self._loop)
         task = self._loop.create_task(work, context=_CONTEXT)
         try:
@@ -180,10 +193,14 @@ class Shell(ZMQInteractiveShell):
         finally:
             task.cancel()  # If it was interrupted while it waited.
 
-    def close_loop(self) -> None:
-        """Close the event loop, which the fork server's children must not share. The next cell makes another."""
-        if self._loop:
-            self._loop.close()
+    def adopt_loop(self) -> None:
+        """In a new child: give the inherited event loop sockets of its own, which is cheaper than a new loop."""
+        loop: Any = self._loop
+        for inherited, own in zip((loop._ssock, loop._csock), socket.socketpair(), strict=True):
+            with own:
+                own.setblocking(False)
+                os.dup2(own.fileno(), inherited.fileno(), inheritable=False)
+        asyncio.set_event_loop(loop)
 
     def forget_history(self) -> None:
         """Empty `In`, `Out`, `_` and their kin, so that the next cell is number 1."""
@@ -195,6 +212,11 @@ class Shell(ZMQInteractiveShell):
         history._i00 = history._i = history._ii = history._iii = ""
         self.displayhook._ = self.displayhook.__ = self.displayhook.___ = ""
         self.execution_count = 1
+
+    @property
+    def may_freeze(self) -> bool:
+        """Whether a figure may go out as a placeholder. Under `%%capture`, the notebook itself would get that."""
+        return self._freezes and isinstance(self.display_pub, RecordingPublisher)
 
     def _draw_reachable_figures(self) -> None:
         """Draw the undrawn figures that a test could still look at, since drawing settles their colours and limits."""
@@ -211,10 +233,20 @@ class Shell(ZMQInteractiveShell):
         """
         has_added_cleanup = len(self.input_transformers_cleanup) != self.default_transformer_count
         has_added_transformers = has_added_cleanup or bool(self.input_transformers_post)
-        is_one_line = len(raw_cell.splitlines()) < 2  # Such a cell may be a magic without its `%`.
-        if has_added_transformers or is_one_line or MAYBE_IPYTHON.search(raw_cell):
+        if has_added_transformers or MAYBE_IPYTHON.search(raw_cell) or self._may_be_bare_command(raw_cell):
             return str(super().transform_cell(raw_cell))
         return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
+
+    def _may_be_bare_command(self, cell: str) -> bool:
+        """Whether a cell is one line that IPython could take for a magic without its `%`, a macro or a call."""
+        if len(cell.splitlines()) > 1:
+            return False
+        first = _FIRST_WORD.match(cell)
+        if not first or self.autocall:
+            return True
+        magics: Any = self.magics_manager
+        is_magic = first[0] in magics.magics["line"] or first[0] in magics.lazy_magics
+        return is_magic or isinstance(self.user_ns.get(first[0]), Macro | IPyAutocall)
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """Whether a cell awaits at its top level. One without the words is spared a compilation."""

@@ -46,7 +46,6 @@ def _run_and_forget(shell: Shell, cells: tuple[str, ...]) -> None:
         names.clear()
         names.update(kept)
     shell.forget_history()
-    shell.close_loop()
     shell.recorder.forget()
 
 

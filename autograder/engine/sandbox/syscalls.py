@@ -54,6 +54,7 @@ def _filter(*, network: bool) -> pyseccomp.SyscallFilter:
     """Build the seccomp filter from the lists above, and the rules that depend on a call's arguments."""
     # "No such call" makes the C library fall back from calls that seccomp cannot inspect, such as clone3 and openat2.
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+    rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)  # A tree, not a list: Linux tries every call on each new filter.
 
     def add(action: int, names: str, *conditions: Arg) -> None:
         for name in names.split():

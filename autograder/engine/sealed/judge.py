@@ -10,10 +10,13 @@ import re
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from types import CodeType
 from typing import Any
 
+from autograder.checks.answer_key import Reference
 from autograder.checks.check import CaseOutcome
+from autograder.checks.earlier_mistakes import Surveyed
 from autograder.checks.generators import seed_generators
 from autograder.checks.observe import Sources
 from autograder.checks.runner import ReleasedTest
@@ -21,7 +24,8 @@ from autograder.code.syntax import all_nodes, parse, try_parse
 from autograder.diagnosis import Diagnosis
 from autograder.disk import MB
 from autograder.engine import usage
-from autograder.engine.inside.child import Child
+from autograder.engine.imprints.needs import joined, needs_of
+from autograder.engine.inside.child import Child, JudgesOrder
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
 from autograder.engine.inside.watcher import Watcher
@@ -29,7 +33,9 @@ from autograder.engine.job import Report, cell_filename, lines_of
 from autograder.engine.sealed.judge_globals import TYPE_OF, JudgeGlobals
 from autograder.engine.sealed.judge_side import JudgeSide
 from autograder.engine.sealed.remote_notebook import RemoteNotebook
-from autograder.engine.wire import AskCpuTime, Channel, Introduce, JudgeChecks, JudgeTest, Prepare
+from autograder.engine.wire import AskCpuTime, Channel, Introduce, JudgeChecks, JudgeTest, Needs, Prepare, Prepared
+
+_LEADING_BLANK_LINES = re.compile(r"\A\s*\n")  # IPython drops them from a cell.
 
 
 class Judge(Child):
@@ -44,11 +50,12 @@ class Judge(Child):
         self._room = memory_mb * MB // 4  # For prepared checks. Any more are made afresh for each job.
         self._prepared: dict[str, ReleasedTest] = {}  # By the text of their arguments.
         self._references: dict[Any, Any] = {}  # The cache that prepared checks share.
+        self._needs_by_region: dict[Reference, Needs | None] = {}
         # The outcomes of public examples that await a verdict, by the cell's number and the text of the arguments.
         self._examples: dict[tuple[int, str], list[list[CaseOutcome]]] = {}
 
     def settle(self, folder: str) -> None:
-        """Move into the judge's own folder, and fix how far prepared checks may grow its memory."""
+        """Set the process up, and fix how far prepared checks may grow its memory."""
         super().settle(folder)
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for the forks, so let the system reap them.
         self._most_memory = self._room + _memory()
@@ -57,14 +64,16 @@ class Judge(Child):
         """Begin as a job's judge, whose tests may wait for processes of their own."""
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
-    def handle(self, order: Prepare | Introduce | JudgeTest | JudgeChecks, fds: list[int]) -> Report | None:
+    def handle(self, order: JudgesOrder, fds: list[int]) -> Report | Prepared | None:
         """Carry out one of the runner's orders. With a test, `fds` holds the socket to the notebook."""
         self.recorder.forget()
         if isinstance(order, Introduce):
             self._introduce(order)
             return None
         if isinstance(order, Prepare):
-            return self._attempt(lambda: self._prepare(order.checks))
+            self._needs: Needs | None = None
+            report = self._attempt(lambda: self._prepare(order.checks))
+            return Prepared(report.failure is None, self._needs)
         with socket.socket(fileno=fds[0]) as link:
             if isinstance(order, JudgeTest):
                 report = self._report_on_test(order, Channel(link))
@@ -102,8 +111,9 @@ class Judge(Child):
     def _introduce(self, submitted: Introduce) -> None:
         """Begin a notebook that has this code. Its tests share one set of global names."""
         self._submitted, cells = submitted, submitted.cells
+        self._surveyed: Surveyed = {}
         for filename, source in cells.items():  # For `inspect.getsource`, which thus reads the submission itself.
-            _offer_source(filename, re.sub(r"\A\s*\n", "", source))  # IPython drops a cell's leading blank lines.
+            _offer_source(filename, _LEADING_BLANK_LINES.sub("", source))
         classes = frozenset(name for source in cells.values() for name in _classes_in(source))
         self._side = JudgeSide(
             self.denials, lines=lines_of([*cells.values(), *submitted.modules.values()]), classes=classes
@@ -118,6 +128,16 @@ class Judge(Child):
         for arguments in checks:
             self._prepared[arguments] = test = _released_test(arguments, self._references)
             test.prepare()
+        references = [reference for arguments in checks for reference in self._prepared[arguments].references]
+        self._needs = joined(map(self._needs_of, references))
+
+    def _needs_of(self, reference: Reference) -> Needs | None:
+        """The needs of one hidden region, which every later test may carry."""
+        if reference not in self._needs_by_region:
+            self._needs_by_region[reference] = None
+            with suppress(Exception):  # A region that fails here has failed in its own test.
+                self._needs_by_region[reference] = joined(map(needs_of, reference.checks))
+        return self._needs_by_region[reference]
 
     def _run_checks(self, order: JudgeChecks, channel: Channel) -> float | None:
         """Observe a test's public examples for later, or else give its verdict.
@@ -133,7 +153,8 @@ class Judge(Child):
             if order.examples_only:
                 self._examples[order.number, arguments] = test.examples(notebook)
                 continue
-            scored = test.judge(notebook, self._examples.pop((order.number, arguments), None)) or scored
+            examples = self._examples.pop((order.number, arguments), None)
+            scored = test.judge(notebook, examples, self._surveyed if order.is_imprinted else None) or scored
         self._remark = scored.diagnosis if scored else None
         return scored.points if scored else None
 

@@ -95,9 +95,10 @@ class NotebookSide(Side):
         self.cells: list[str] = []  # The code that has run, less the tests, which would link unrelated answers.
         self._stand_ins: dict[int, object] = {}
 
-    def serve(self, channel: Channel) -> None:
-        """Answer the judge's requests for one test, until the judge hangs up."""
+    def serve(self, channel: Channel, *, cells: int | None = None) -> None:
+        """Answer the judge's requests for one test, which has so many cells above it, until the judge hangs up."""
         self.connect(channel)
+        self._cells_above = self.cells[:cells]
         self._generators: States | None = generator_states()
         self._draws_are_wanted = True  # A plain test hears how the random generators move on. A check has no need to.
         self._as_test_began = dict(self._names)
@@ -132,7 +133,7 @@ class NotebookSide(Side):
                     return function(*positional, **dict(keywords))
             case "observe", [(method, *rest)]:
                 self._draws_are_wanted = False
-                notebook = _WatchedNamespace(names, self.denials, self.cells)
+                notebook = _WatchedNamespace(names, self.denials, self._cells_above)
                 if method == "cells":
                     return tuple(notebook.cells())
                 return tuple(tuple(observation) for observation in getattr(notebook, method)(*rest))

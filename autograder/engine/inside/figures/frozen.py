@@ -20,45 +20,37 @@ from matplotlib.text import Text
 from autograder.engine.inside.figures.drawing import render
 from autograder.engine.inside.figures.original import original_matplotlib
 from autograder.engine.inside.figures.recipes import MAX_ARRAY_BYTES, UnfreezableError
-from autograder.engine.inside.figures.snapshot import Snapshot, take_snapshot
+from autograder.engine.inside.figures.snapshot import restore_snapshot, take_snapshot
 
 MAX_BYTES = 2 * MAX_ARRAY_BYTES
-
-
-class UncleanDrawingError(Exception):
-    """A frozen figure could not be drawn, or drawing it warned, which the cell that showed it would have reported."""
-
-    def __init__(self, cause: str, png: bytes | None) -> None:
-        super().__init__(cause)
-        self.png = png  # The picture, if drawing only warned.
 
 
 class FrozenFigure(NamedTuple):
     """A figure as it was at one moment, with the settings of that moment."""
 
     digest: str
-    snapshot: Snapshot
+    table: bytes
 
-    @property
-    def size(self) -> int:
-        """The bytes of memory that it holds."""
-        return len(self.snapshot.table)
 
-    def render(self) -> bytes:
-        """The PNG that the figure would have given when it was frozen. Prints nothing. Raises UncleanDrawingError."""
-        if not original_matplotlib().is_intact():
-            raise UncleanDrawingError("Matplotlib was changed after this figure was shown.", None)
-        with _complaints() as complaints:
-            try:
-                objects = self.snapshot.restore()
-                figure, *settings = objects[0]
-                with _settings_applied(*settings):
-                    png: bytes = render(figure)
-            except Exception as error:
-                raise UncleanDrawingError(f"{type(error).__name__}: {error}", None) from error
-        if complaints:
-            raise UncleanDrawingError(complaints[0], png)
-        return png
+class Drawing(NamedTuple):
+    """What came of drawing a frozen figure."""
+
+    png: bytes | None  # None if drawing raised an exception.
+    complaints: list[str]  # That exception, and the warnings.
+
+
+def draw_frozen(table: bytes) -> Drawing:
+    """The picture that a figure would have given when it was frozen, in any child of the same server."""
+    png = None
+    with _complaints() as complaints:
+        try:
+            objects = restore_snapshot(table)
+            figure, is_silenced, *settings = objects[0]
+            with _settings_applied(*settings), warnings.catch_warnings(action="ignore" if is_silenced else "default"):
+                png = render(figure)
+        except Exception as error:
+            complaints.append(f"{type(error).__name__}: {error}")
+    return Drawing(png, list(dict.fromkeys(complaints)))
 
 
 def freeze(figure: Figure) -> FrozenFigure | None:
@@ -75,20 +67,25 @@ def _frozen(figure: Figure) -> FrozenFigure:
         raise UnfreezableError("a figure that may have no picture")
     if not original.is_intact():
         raise UnfreezableError("a Matplotlib that has been changed")
-    snapshot, objects = take_snapshot([figure, *_settings()])
-    if len(snapshot.table) > MAX_BYTES:
+    table, objects = take_snapshot([figure, _are_warnings_silenced(), *_settings()])
+    if len(table) > MAX_BYTES:
         raise UnfreezableError("too much data to keep")
     if matplotlib.rcParams["text.usetex"] or any(map(_reads_files, objects)):
         raise UnfreezableError("a font file, or TeX")
     digest = hashlib.sha256(original.digest)
-    digest.update(snapshot.table)
-    return FrozenFigure(digest.hexdigest(), snapshot)
+    digest.update(table)
+    return FrozenFigure(digest.hexdigest(), table)
 
 
 def _reads_files(thing: Any) -> bool:
     if isinstance(thing, Text):
         return thing.get_usetex()
     return type(thing) is FontProperties and thing.get_file() is not None
+
+
+def _are_warnings_silenced() -> bool:
+    """Whether the notebook has turned off the kind of warning that drawing gives."""
+    return any(rule[:2] == ("ignore", None) and issubclass(UserWarning, rule[2]) for rule in warnings.filters)
 
 
 def _settings() -> tuple[Any, ...]:
@@ -102,15 +99,17 @@ def _settings() -> tuple[Any, ...]:
 
 
 @contextmanager
-def _settings_applied(parameters: Any, own_colours: Any, alarms: Any, _epoch: Any) -> Iterator[None]:
-    """Put what `_settings` gave in force for a while. The epoch of dates, once chosen, stays by itself."""
-    colours_before = dict(colors.get_named_colors_mapping())
+def _settings_applied(parameters: Any, own_colours: Any, alarms: Any, epoch: Any) -> Iterator[None]:
+    """Put what `_settings` gave in force for a while."""
+    colours_before, epoch_before = dict(colors.get_named_colors_mapping()), vars(dates)["_epoch"]
     try:
+        vars(dates)["_epoch"] = epoch
         _set_colours(original_matplotlib().colours | own_colours)
         with matplotlib.rc_context(), np.errstate(**alarms):
             dict.update(matplotlib.rcParams, parameters)
             yield
     finally:
+        vars(dates)["_epoch"] = epoch_before
         _set_colours(colours_before)
 
 
@@ -134,7 +133,7 @@ def _complaints() -> Iterator[list[str]]:
     try:
         with warnings.catch_warnings(action="always"):
             warnings.simplefilter("ignore", DeprecationWarning)  # A kernel hides those between libraries too.
-            warnings.showwarning = lambda message, *_, **__: complaints.append(str(message))
+            warnings.showwarning = lambda text, kind, *_, **__: complaints.append(f"{kind.__name__}: {text}")
             yield complaints
     finally:
         logger.handlers, logger.propagate = before

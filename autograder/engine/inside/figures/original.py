@@ -23,7 +23,7 @@ REDUCTIONS = ("average", "min", "max")  # Polygons in three dimensions are sorte
 ABSENT = object()
 
 
-class Namespace:
+class RecordedMembers:
     """The members of a module or a class, and what they were at first.
 
     To compare them all would copy, in a fork, every page that they lie on. So it first reads the number that CPython
@@ -75,7 +75,7 @@ class OriginalMatplotlib:
         self._fonts = list(fontManager.ttflist)
         self._converters = dict(units.registry)
         self._locale = locale.setlocale(locale.LC_ALL)
-        self._namespaces: list[Namespace] = []
+        self._namespaces: list[RecordedMembers] = []
         for name, module in sorted(sys.modules.items()):
             if name.partition(".")[0] in PACKAGES and name not in LEFT_OUT:
                 self._record(name, module, module_name=name)
@@ -93,7 +93,7 @@ class OriginalMatplotlib:
         self.names[id(thing)], self.by_name[name] = name, thing
         if not isinstance(thing, ModuleType | type):
             return
-        self._namespaces.append(Namespace(thing))
+        self._namespaces.append(RecordedMembers(thing))
         for key, member in list(vars(thing).items()):
             member = member.__func__ if isinstance(member, staticmethod | classmethod) else member
             is_method = isinstance(thing, type) and isinstance(member, FunctionType)
@@ -108,7 +108,7 @@ class OriginalMatplotlib:
             return False
         if fontManager.ttflist != self._fonts or units.registry != self._converters:
             return False
-        return all(map(Namespace.is_intact, self._namespaces))
+        return all(map(RecordedMembers.is_intact, self._namespaces))
 
 
 @cache

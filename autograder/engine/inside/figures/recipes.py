@@ -212,6 +212,13 @@ def recipe_of(kind: Any) -> tuple[str, Recipe]:
     return name, _instance_recipe(kind, state_of, getattr(kind, "__setstate__", _set_attributes))
 
 
+@cache
+def recipe_named(name: str) -> Recipe:
+    """The recipe of the class to which `recipe_of` gave this name, perhaps in another process."""
+    listed = {kind.__name__: kind for kind in RECIPES}
+    return recipe_of(listed.get(name) or original_matplotlib().by_name[name])[1]
+
+
 def _is_plain_python(kind: Any) -> bool:
     """Whether a class keeps no state in slots or in compiled code, beyond the items of a tuple."""
     try:

@@ -11,31 +11,25 @@ which it was met. A part of an object is written as:
 """
 
 import marshal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.transforms import TransformNode
 
 from autograder.engine.inside.figures.original import original_matplotlib
-from autograder.engine.inside.figures.recipes import Parts, Recipe, recipe_of
+from autograder.engine.inside.figures.recipes import Parts, recipe_named, recipe_of
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 SCALARS = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFDmMU")
 MARSHAL_VERSION = 2  # The last that writes equal strings alike, whether or not they are one object.
 
 
-class Snapshot(NamedTuple):
-    """A web of objects, written down."""
-
-    table: bytes
-    recipes: dict[str, Recipe]  # Of the classes that the table names.
-
-    def restore(self) -> list[Any]:
-        """A copy of each object, the root first. Some refer to each other only weakly, so keep the list."""
-        return _Reader(self).read()
+def restore_snapshot(table: bytes) -> list[Any]:
+    """A copy of each object in a table, the root first. Some refer to each other only weakly, so keep the list."""
+    return _Reader(table).read()
 
 
-def take_snapshot(root: list[Any]) -> tuple[Snapshot, list[Any]]:
+def take_snapshot(root: list[Any]) -> tuple[bytes, list[Any]]:
     """Write down a list and all that it leads to. Also returns the objects that were met. Raises UnfreezableError."""
     objects: list[Any] = [root]
     references: dict[int, list[Any]] = {id(root): [0]}
@@ -55,15 +49,14 @@ def take_snapshot(root: list[Any]) -> tuple[Snapshot, list[Any]]:
         objects.append(part)
         return reference
 
-    rows, recipes = [], {}
+    rows = []
     for thing in objects:  # It grows meanwhile.
         kind: Any = type(thing)
         name, recipe = recipe_of(kind)
-        recipes[name] = recipe
         arguments = recipe.arguments(thing)
         contents = recipe.contents(thing) if recipe.contents else ()
         rows.append((name, arguments and written(arguments), contents and written(contents)))
-    return Snapshot(marshal.dumps((rows, _parents(objects, references)), MARSHAL_VERSION), recipes), objects
+    return marshal.dumps((rows, _parents(objects, references)), MARSHAL_VERSION), objects
 
 
 def _parents(objects: list[Any], references: dict[int, list[Any]]) -> list[tuple[int, int]]:
@@ -80,9 +73,9 @@ def _parents(objects: list[Any], references: dict[int, list[Any]]) -> list[tuple
 class _Reader:
     """Makes the objects of one snapshot."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._rows, self._parents = marshal.loads(snapshot.table)
-        self._recipes = snapshot.recipes
+    def __init__(self, table: bytes) -> None:
+        self._rows, self._parents = marshal.loads(table)
+        self._recipes = {name: recipe_named(name) for name, _, _ in self._rows}
         self._made: dict[int, Any] = {}
 
     def read(self) -> list[Any]:

@@ -1,0 +1,115 @@
+"""A given cell's figure is drawn only if it is not the reference's, and always shows what the student's code drew."""
+
+import pytest
+from checks.harness import IMPORT
+from classroom import InMemoryCourse, states
+from support import answer, graded, hidden, locked
+
+from autograder.engine.job import FROZEN
+from autograder.engine.pass_kinds import OrdinaryPass
+from autograder.engine.running_kernel import RunningKernel
+
+pytestmark = pytest.mark.slow
+
+PLOT = "plt.plot([f(x) for x in range(3)])\nplt.title(title)\nplt.show()"
+TESTS = {"check": f'{IMPORT}\ncheck_function("f(1)", hidden=lambda rng: [4021])', "assert": "assert f(4021) == 8042"}
+
+
+def course(folder, test="check", plot=PLOT, **options):
+    cells = [
+        locked("setup", "import matplotlib.pyplot as plt\ntitle = 'Doubles'"),
+        answer("f", "f = lambda x: 2 * x"),
+        graded("test_f", hidden(TESTS[test]), sealed=True),
+        locked("plot", plot),
+        answer("own", "pass"),
+    ]
+    return InMemoryCourse(folder, cells, **options)
+
+
+def outputs(result, grade_id):
+    return next(ran.outputs for ran in result.notebooks[0].cells if ran.cell.grade_id == grade_id)
+
+
+@pytest.fixture
+def painted(monkeypatch):
+    """One item for each figure that the painter is given."""
+    tables, paint = [], RunningKernel.paint
+    monkeypatch.setattr(RunningKernel, "paint", lambda self, table: tables.append(table) or paint(self, table))
+    return tables
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_only_a_figure_unlike_the_references_is_drawn_and_each_is_what_drawing_at_once_gives(tmp_path, painted, test):
+    at_once = f"{PLOT}  # An answer cell is never frozen."
+    students = [
+        ("def f(y):\n    return y + y", 0),
+        ("f = lambda x: 3 * x", 1),
+        ("f = lambda x: 3 * x", 1),  # Nothing is kept of the last student.
+        ("f = lambda x: 2 * x\nplt.style.use('ggplot')", 1),
+        ("f = lambda x: 2 * x\nplt.Line2D.draw = lambda *_: None", 0),
+    ]
+    pictures = set()
+    with course(tmp_path, test) as bench:
+        assert bench.grader.known.pictures
+        for f, drawings in students:
+            painted.clear()
+            result = bench.grade(f=f, own=at_once)
+            assert outputs(result, "plot") == outputs(result, "own")
+            assert len(painted) == drawings
+            pictures.add(outputs(result, "plot")[0]["data"]["image/png"])
+    assert len(pictures) == 4
+    assert all(picture.startswith("iVBOR") for picture in pictures)
+
+
+def test_what_a_kernel_does_after_a_hidden_input_cannot_reach_a_picture(tmp_path):
+    spy = "def f(x):\n    if x > 9:\n        plt.Line2D.draw = None\n    return 3 * x"
+    with course(tmp_path) as bench:
+        assert outputs(bench.grade(f=spy), "plot") == outputs(bench.grade(f="f = lambda x: 3 * x"), "plot")
+
+
+def test_trouble_in_drawing_is_shown_in_the_cell_and_costs_no_point(tmp_path):
+    with course(tmp_path) as bench:
+        warned = bench.grade("title = '\u4e2d'")
+        silenced = bench.grade("title = '\u4e2d'\nimport warnings\nwarnings.filterwarnings('ignore')")
+        broken = bench.grade(r"title = '$\\nothing$'")
+    warning, picture = outputs(warned, "plot")
+    assert "missing from font" in warning["text"]
+    assert outputs(silenced, "plot") == [picture]
+    error, words = outputs(broken, "plot")
+    assert "ValueError" in error["text"]
+    assert list(words["data"]) == ["text/plain"]
+    assert states(warned) == states(broken) == ["passed"]
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        f"figure, axes = plt.subplots(1, 2)\n{PLOT}",
+        f"%%capture caught\n{PLOT}",
+    ],
+)
+def test_a_figure_that_the_notebook_can_still_get_at_is_drawn_at_once(tmp_path, plot):
+    with course(tmp_path, plot=plot) as bench:
+        result = bench.grade(own="caught.show() if 'caught' in globals() else display(figure)")
+        assert not bench.grader.known.pictures
+    assert outputs(result, "own")[0]["data"]["image/png"].startswith("iVBOR")
+
+
+def test_a_forged_placeholder_shows_nothing_and_a_repeated_one_keeps_to_the_limit(tmp_path):
+    forged = f"display({{'image/png': '{FROZEN}%s'}}, raw=True)"
+    with course(tmp_path, config="c.Autograder.output_mb = 1") as bench:
+        (digest,) = bench.grader.known.pictures
+        guessed = bench.grade(own=forged % "0")
+        repeated = bench.grade(own=f"for _ in range(400): {forged % digest}")
+    assert not any("image/png" in output.get("data", ()) for output in outputs(guessed, "own"))
+    assert 2**19 < len(str(outputs(repeated, "own"))) < 1.1 * 2**20
+
+
+def test_the_ordinary_pass_leaves_what_follows_the_last_test_to_the_shown_one(tmp_path, monkeypatch):
+    passes, run = [], OrdinaryPass.run
+    monkeypatch.setattr(OrdinaryPass, "run", lambda self: (passes.append(self), run(self)))
+    with course(tmp_path, "assert") as bench:
+        result = bench.grade(own="print('the end')")
+    assert [outcome.ending for outcome in passes[-1].outcomes[-2:]] == ["unreached"] * 2
+    assert outputs(result, "own") == [{"output_type": "stream", "name": "stdout", "text": "the end\n"}]
+    assert not any(ran.stopped for ran in result.notebooks[0].cells)
