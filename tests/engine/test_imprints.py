@@ -194,7 +194,7 @@ def test_an_early_mistake_is_looked_into_once_for_a_whole_chain(tmp_path, monkey
             answer(f"f{link}", f"def f{link}(x):\n    return {inner} + 1"),
             graded(f"test_{link}", hidden(f"{IMPORT}\n{test}"), sealed=True),
         ]
-    counting = "import builtins\ndef f1(x):\n    print(1, file=builtins.open('calls', 'a'))\n    return f0(x) + 1"
+    counting = "def f1(x):\n    print(1, file=open('calls', 'a'))\n    return f0(x) + 1"
     with InMemoryCourse(tmp_path, cells) as bench:
         result = bench.grade(f0="def f0(x):\n    return x * 2", f1=counting)
         calls = len(Path(workspaces[-1].root, "work/calls").read_text().split())

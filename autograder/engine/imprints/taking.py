@@ -122,6 +122,7 @@ class Imprinter:
 
     def __init__(self, names: dict[str, Any]) -> None:
         self._names = names
+        self._open = names.get("open")  # IPython's own. The runner watches the files.
         self._originals = []  # Each library's attributes, some of their names, and the first values of those.
         for module in (builtins, np, np.random, np.linalg, sys.modules["math"], sys.modules["random"]):
             members = vars(module)
@@ -138,10 +139,13 @@ class Imprinter:
                 if not REACHING_FURTHER.isdisjoint(new):
                     raise NoImprint
                 reached.update(new)
-                digester.dump({name: self._names[name] for name in new if name in self._names})
+                digester.dump({name: self._names[name] for name in new if self._is_set(name)})
         except Exception:  # Such as data that is nested too deeply, or a folder that the notebook has removed.
             return "", set()
         return digester.digest.hexdigest(), reached
+
+    def _is_set(self, name: str) -> bool:
+        return name in self._names and not (name == "open" and self._names[name] is self._open)
 
     def _settings(self) -> str:
         """What a call's result can depend on besides names, files and the generators."""
