@@ -18,7 +18,7 @@ from typing import NamedTuple
 import msgspec
 
 from autograder.code.lines import words_in
-from autograder.engine.job import Loop, lines_of
+from autograder.engine.job import Loop, Text, lines_of
 from autograder.engine.wire import Sighting, decoder
 
 FIRST_LOOK_SECONDS = 0.2  # Into a step. From then on the gaps double, up to `LONGEST_GAP`.
@@ -28,8 +28,9 @@ REPLY_SECONDS = 0.05  # Within which most sightings come.
 # As shares of a cell's time.
 LONGEST_GAP = 1 / 5
 PATIENCE = 1 / 50  # What a loop gets that has used up a time-out before.
-LONG_RUN = 1 / 2  # A loop that has run for this long is to blame for a time-out.
-WHOLE_RUN = 3 / 4  # And one that has run for this long would cause it again.
+LONG_RUN = 1 / 4  # A loop that has been seen to run for this long is to blame for a time-out.
+WHOLE_RUN = 1 / 2  # One that has been seen for this long, and at a look this late, has used that time-out up.
+LATE_LOOK = 2 / 3
 
 MOST_NAMES = 3  # Of each kind, that a student is told of.
 SIGHTING_BYTES = 16384
@@ -46,12 +47,12 @@ class Task(NamedTuple):
 
 @dataclass
 class Stalls:
-    """The loops in which one job's steps have run out of time, each known by its place."""
+    """The loops and functions in which one job's steps have run out of time, each known by its place."""
 
     places: set[str] = field(default_factory=set)
     adrift: set[str] = field(default_factory=set)  # Those that got no nearer to an exit.
     closed: set[tuple[str, Task]] = field(default_factory=set)  # Those that would do just the same again.
-    repeated_seconds: float = 0.0  # What steps have lost to loops that had cost a step already.
+    repeated_seconds: float = 0.0  # What steps have lost to those that had cost a step already.
 
 
 class Lookout:
@@ -68,6 +69,7 @@ class Lookout:
         self._next_look = EAGER_LOOK_SECONDS if stalls.places else FIRST_LOOK_SECONDS
         self._seconds = 0.0  # How long the step has run.
         self._asked_at: float | None = None
+        self._function = ""  # The place of the student's function that the last look found running.
         self._latest: Sighting | None = None
         self._first_seen = self._last_seen = 0.0  # When the looks began that found the run of `_latest`.
 
@@ -75,7 +77,7 @@ class Lookout:
     def is_in_a_hurry(self) -> bool:
         """Whether `gives_up` should be called again sooner than usual."""
         awaits_reply = self._asked_at is not None and self._seconds < self._asked_at + REPLY_SECONDS
-        return awaits_reply or self._next_look < FIRST_LOOK_SECONDS
+        return awaits_reply or max(self._seconds, self._next_look) < FIRST_LOOK_SECONDS
 
     def keep_quiet(self, seconds: float) -> None:
         """Put the next look off, so that it is too small a part of a measurement that starts now to matter."""
@@ -97,17 +99,25 @@ class Lookout:
         """Take in what the notebook has sent. Whatever came before the first request is from an earlier step."""
         with suppress(OSError, msgspec.MsgspecError, ValueError, RecursionError):
             for _ in range(MOST_SIGHTINGS):
-                sighting = decoder(Sighting).decode(self._sightings.recv(SIGHTING_BYTES, socket.MSG_DONTWAIT))
+                news = decoder(Sighting | Text).decode(self._sightings.recv(SIGHTING_BYTES, socket.MSG_DONTWAIT))
                 if self._asked_at is None:
                     continue
-                if sighting.is_new or not self._latest or sighting.place != self._latest.place:
+                if isinstance(news, str):
+                    self._function = news
+                    continue
+                if news.is_new or not self._latest or news.place != self._latest.place:
                     self._first_seen = self._asked_at
-                self._latest, self._last_seen = sighting, self._asked_at
+                self._latest, self._last_seen = news, self._asked_at
+
+    @property
+    def _run_seconds(self) -> float:
+        """For how long one and the same run of the latest loop has been seen."""
+        return self._last_seen - self._first_seen
 
     def _is_hopeless(self, loop: Sighting) -> bool:
         if loop.is_endless:
             return True
-        if loop.is_top_level or self._last_seen - self._first_seen < self._limit * PATIENCE:
+        if loop.is_top_level or self._run_seconds < self._limit * PATIENCE:
             return False
         is_adrift_again = loop.is_adrift and loop.place in self._stalls.adrift
         return is_adrift_again or (loop.is_closed and (loop.place, self._task) in self._stalls.closed)
@@ -115,19 +125,19 @@ class Lookout:
     def blame(self, seconds: float, sources: Iterable[str]) -> Loop | None:
         """Note that the step has timed out after this long. Returns the loop to blame, if it is in these sources."""
         loop, stalls = self._latest, self._stalls
+        if loop and not self._is_hopeless(loop) and self._run_seconds < self._limit * LONG_RUN:
+            loop = None
+        places = {self._function, loop.place if loop else ""} - {""}
+        if places & stalls.places:
+            stalls.repeated_seconds += seconds
+        stalls.places |= places
         if not loop:
             return None
-        run = self._last_seen - self._first_seen
-        if not (self._is_hopeless(loop) or run >= self._limit * (LONG_RUN - LONGEST_GAP)):
-            return None
-        if loop.place in stalls.places:
-            stalls.repeated_seconds += seconds
-        stalls.places.add(loop.place)
-        if run >= self._limit * (WHOLE_RUN - LONGEST_GAP):
-            if loop.is_adrift:
-                stalls.adrift.add(loop.place)
-            if loop.is_closed:
-                stalls.closed.add((loop.place, self._task))
+        has_used_it_up = self._run_seconds >= self._limit * WHOLE_RUN and self._last_seen >= self._limit * LATE_LOOK
+        if has_used_it_up and loop.is_adrift:
+            stalls.adrift.add(loop.place)
+        if has_used_it_up and loop.is_closed:
+            stalls.closed.add((loop.place, self._task))
         if loop.line not in lines_of(sources):  # Any other words could spell out a hidden input.
             return None
         return Loop(loop.line, _on_line(loop.unchanged, loop.line), _on_line(loop.receding, loop.line), loop.is_endless)

@@ -34,15 +34,16 @@ DENIALS = {
 
 def loop_text(loop: Loop) -> str:
     """What some code did that stayed in this loop, in words that follow "Your code"."""
+    where = f"ran out of time in the loop `{loop.line}`"
     if not loop.is_endless:
-        return f"ran out of time in the loop `{loop.line}`. Check that each turn brings it nearer to its end."
+        return f"{where}. Check that each turn brings it nearer to its end."
     if loop.receding:
         why = f"{_quoted(loop.receding)} moves away from the value that would end it"
     elif loop.unchanged:
         why = f"{_quoted(loop.unchanged)} {'stays' if len(loop.unchanged) == 1 else 'stay'} the same from turn to turn"
     else:
         why = "it repeats the same steps, and none of them leads out"
-    return f"was stopped in the loop `{loop.line}`, which never ends: {why}."
+    return f"{where}, which never ends: {why}."
 
 
 def _quoted(names: tuple[str, ...]) -> str:

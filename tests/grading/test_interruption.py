@@ -69,9 +69,7 @@ def test_runs_stopped_at_random_moments_are_finished_by_the_next(room, stop):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_students_processes_end_with_the_grader(room, stop):
-    room.submit(
-        "ada", double="import subprocess\nsubprocess.Popen(['sleep', '999'])\nopen('up', 'w')\nwhile True: pass"
-    )
+    room.submit("ada", double="import subprocess\np = subprocess.Popen(['sleep', '999'])\nopen('up', 'w')\np.wait()")
     process = start(room)
     until(lambda: any(room.scratch.glob("*/kernel/work/up")))
     os.killpg(process.pid, stop)

@@ -24,7 +24,6 @@ ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 }
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _LEN, _ABS = len, abs
-_MOST_BITS = 10_000  # In a number that is quick to calculate with.
 
 
 def number_from(node: ast.expr, value_of: Lookup) -> int | float:
@@ -52,7 +51,7 @@ def number_from(node: ast.expr, value_of: Lookup) -> int | float:
             value = _length_of(value_of(name))
     if issubclass(type(value), np.integer | np.floating) and is_pure(type(value)):
         value = value.item()
-    if type(value) is float or (type(value) in (int, bool) and value.bit_length() <= _MOST_BITS):
+    if type(value) in (int, float, bool):
         return value  # type: ignore[no-any-return]
     raise Unknown
 

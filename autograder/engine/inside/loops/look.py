@@ -10,15 +10,15 @@ from types import FrameType
 from typing import Any
 
 from autograder.engine.inside.loops.exits import gaps_to_exits
-from autograder.engine.inside.loops.pure import is_notebooks, is_traced_by_another, runs_alone
+from autograder.engine.inside.loops.pure import is_notebooks, is_students, is_traced_by_another, runs_alone
 from autograder.engine.inside.loops.shape import Shape, loops_in
 from autograder.engine.inside.loops.state import Unknown
 from autograder.engine.inside.loops.turns import Cycle, Turns
-from autograder.engine.job import CODE
 from autograder.engine.wire import Sighting
 
-SECONDS_AN_EFFORT = 2e-5  # A look at a loop with slow turns ends after this long for each unit of its effort.
+SECONDS_A_LINE = 2e-5  # A look at a loop with slow turns ends after this long for each line that it may trace.
 FEWEST_TURNS = 8  # Unless it has not seen this many.
+MOST_LINES = 20_000  # That a look traces. Any further effort is only for a loop that seems to repeat itself.
 LOOKS_BEFORE_CLOSED = 2  # Only a loop that has lasted is worth taking down whole.
 
 
@@ -46,7 +46,8 @@ class Look:
 
     def __init__(self, folder: str, effort: int, send: Callable[[Sighting], None]) -> None:
         self._folder, self._effort, self._send = folder, effort, send
-        self._deadline = thread_time() + effort * SECONDS_AN_EFFORT
+        self._most_lines = min(effort, MOST_LINES)
+        self._deadline = thread_time() + self._most_lines * SECONDS_A_LINE
         self._lines_traced = self._turn_count = 0
         self._loops: dict[FrameType, list[Shape]] = {}  # Of the frames that were running when the look began.
         self._trails: dict[FrameType, Trail | None] = {}  # Of all the frames that it traces from their middle.
@@ -61,7 +62,7 @@ class Look:
     def start(self, innermost: FrameType) -> None:
         """Start tracing, if one of the student's functions that are running has a `while` loop."""
         stack = [frame for frame, _ in traceback.walk_stack(innermost)]
-        students = [frame for frame in stack if frame.f_code.co_filename.startswith((CODE, self._folder))]
+        students = [frame for frame in stack if is_students(frame.f_code, self._folder)]
         loops = {code: loops_in(code) for code in {frame.f_code for frame in students}}
         if not any(loops.values()) or is_traced_by_another():
             return
@@ -108,7 +109,7 @@ class Look:
             if self._turns and self._turns.frame is frame:
                 self._turns = None
         # A look ends as a turn begins, unless that takes too long to come.
-        if not self._loops or self._lines_traced > 2 * self._effort:
+        if not self._loops or self._lines_traced > 2 * self._most_lines:
             self.stop()
 
     def _follow_line(self, frame: FrameType) -> None:
@@ -120,7 +121,7 @@ class Look:
         if self._turns and self._turns.frame is frame and self._turns.note_line(line):
             self._turn_count += 1
             cycle = self._turns.cycle(self._effort // 2)
-            is_spent = self._lines_traced + self._turns.effort > self._effort
+            is_spent = self._lines_traced > self._most_lines or self._lines_traced + self._turns.effort > self._effort
             is_late = self._turn_count >= FEWEST_TURNS and thread_time() > self._deadline
             if cycle or is_spent or is_late:
                 self._send(self._sighting(self._turns, cycle))
@@ -145,7 +146,7 @@ class Look:
             is_new=trail.looks == 1,
             is_endless=is_endless,
             is_adrift=repeats_itself or (is_lasting and not trail.got_nearer),
-            is_closed=is_lasting and turns.is_closed(self._effort // 2),
+            is_closed=is_lasting and turns.is_closed(self._most_lines // 2),
             is_top_level=frame.f_code.co_name == "<module>",
         )
 
@@ -154,7 +155,7 @@ class Look:
         gaps = None
         if not (trail.got_nearer or self._may_catch):  # An exception that is caught is an exit too.
             with suppress(Unknown):
-                gaps = gaps_to_exits(turns.shape, turns.value_of, turns.reach.used_elsewhere)
+                gaps = gaps_to_exits(turns.shape, turns.value_of, turns.used.used_elsewhere)
         if gaps is None or not all(now >= then for now, then in zip(gaps, trail.gaps or gaps, strict=True)):
             trail.got_nearer = True
         trail.gaps = gaps

@@ -73,6 +73,11 @@ def is_pure_attribute(name: str) -> bool:
     return name in _PURE_SPECIAL_ATTRIBUTES or not (is_special(name) or name in _IMPURE_ATTRIBUTES)
 
 
+def is_students(code: CodeType, folder: str) -> bool:
+    """Whether code is from a cell that is no test, or from a file in the notebook's folder."""
+    return code.co_filename.startswith((CODE, folder))
+
+
 def is_notebooks(code: CodeType, folder: str) -> bool:
     """Whether code is no library's: it is from a cell, a test, a file in the notebook's folder, or a string."""
     return code.co_filename.startswith((CODE, TEST, folder, "<")) and not code.co_filename.startswith("<frozen")
@@ -104,4 +109,5 @@ def _is_the_kernels(handler: object) -> bool:
 
 def overflow_is_harmless() -> bool:
     """Whether a NumPy number that grows too large at most prints a warning."""
-    return set(np.geterr().values()) <= {"ignore", "warn"} and all(rule[0] != "error" for rule in warnings.filters)
+    raised = (category for action, _, category, _, _ in warnings.filters if action == "error")
+    return set(np.geterr().values()) <= {"ignore", "warn"} and not issubclass(RuntimeWarning, tuple(raised))

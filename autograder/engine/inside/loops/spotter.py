@@ -1,20 +1,25 @@
-"""Looks at the running loop when the runner asks, and reports what it finds."""
+"""Looks at the running loop when the runner asks, and reports what it finds.
+
+It sends the place of the function that is running, as a string, and then a `Sighting` if it finds a `while` loop.
+"""
 
 import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import thread_time
+from traceback import walk_stack
 from types import FrameType
 
 from msgspec.msgpack import encode
 
 from autograder.engine.inside.loops.look import Look
+from autograder.engine.inside.loops.pure import is_students
 from autograder.engine.wire import LOOK_SIGNAL, Sighting
 
 # A look's effort is counted in lines traced and objects taken down, at about a microsecond each.
 LEAST_EFFORT, MOST_EFFORT = 3000, 300_000
-EFFORT_A_SECOND = 10_000  # For each second that the step has computed, so that looks take a hundredth or two of it.
+EFFORT_A_SECOND = 10_000  # For each second that the step has computed, so that looks are a small part of it.
 
 
 class Spotter:
@@ -47,9 +52,17 @@ class Spotter:
             return
         with suppress(Exception):  # Nothing that goes wrong here may reach the student's code.
             effort = int((thread_time() - self._started_at) * EFFORT_A_SECOND)
+            if function := self._outermost_function(frame):
+                self._send(function)
             self._look = Look(self._folder, min(max(effort, LEAST_EFFORT), MOST_EFFORT), self._send)
             self._look.start(frame)
 
-    def _send(self, sighting: Sighting) -> None:
+    def _outermost_function(self, innermost: FrameType) -> str:
+        """The place of the student's function that the step has called. It is empty if none is running."""
+        codes = [frame.f_code for frame, _ in walk_stack(innermost) if is_students(frame.f_code, self._folder)]
+        functions = [code for code in codes if code.co_name != "<module>"]
+        return f"{functions[-1].co_filename}:{functions[-1].co_firstlineno}" if functions else ""
+
+    def _send(self, news: Sighting | str) -> None:
         with suppress(OSError):
-            self._link.send(encode(sighting), socket.MSG_DONTWAIT)
+            self._link.send(encode(news), socket.MSG_DONTWAIT)

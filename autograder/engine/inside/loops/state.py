@@ -80,7 +80,7 @@ def scalar_key(value: Any) -> tuple[Any, Any] | None:
     return None
 
 
-class State:
+class LoopState:
     """All that some objects lead to, for code that uses only these attributes of modules. May raise `Unknown`.
 
     Two states with equal `notes` behave alike, provided that the earlier one is still held. The notes give each object

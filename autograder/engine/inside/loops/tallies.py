@@ -13,7 +13,7 @@ import numpy as np
 from autograder.engine.inside.loops.exits import ARITHMETIC, Lookup, number_from
 from autograder.engine.inside.loops.pure import overflow_is_harmless
 from autograder.engine.inside.loops.shape import Shape, lines_of_node, name_nodes, names_in
-from autograder.engine.inside.loops.state import State, Unknown, scalar_key
+from autograder.engine.inside.loops.state import LoopState, Unknown, scalar_key
 
 _PRINT = print
 _LARGEST = 10**50  # No sum of such numbers grows, in any real time, too large to print or to turn into a float.
@@ -110,7 +110,7 @@ class Tallies:
         """Whether printing a variable calls no student's code, as printing a list could."""
         return scalar_key(self._value_of(place.id)) is not None
 
-    def outline(self, state: State) -> Hashable:
+    def outline(self, state: LoopState) -> Hashable:
         """All that matters of the tallies beside this state. May raise `Unknown`."""
         if state.has_reflected_operators and any(update.how and update.name in self.names for update in self._updates):
             raise Unknown

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from autograder.engine.inside.loops.mentions import Mentions, mentions_by_line
 from autograder.engine.inside.loops.pure import is_pure_attribute, runs_alone
 from autograder.engine.inside.loops.shape import Shape, names_in
-from autograder.engine.inside.loops.state import UNSET, State, Unknown, scalar_key
+from autograder.engine.inside.loops.state import UNSET, LoopState, Unknown, scalar_key
 from autograder.engine.inside.loops.tallies import Tallies, updates_in
 
-Glance = dict[str, Hashable]  # The numbers and texts among a loop's variables. It is much cheaper than a `State`.
+Glance = dict[str, Hashable]  # The numbers and texts among a loop's variables. It is much cheaper than a `LoopState`.
 
 
 class Cycle(NamedTuple):
@@ -29,7 +29,7 @@ class Cycle(NamedTuple):
     is_proof: bool  # Otherwise it calls a function of a sealed test's, which may have a state of its own.
 
 
-class Reach:
+class UsedNames:
     """The names that a loop has used, on its own lines and in the functions that it has called."""
 
     def __init__(self, frame: FrameType) -> None:
@@ -68,7 +68,7 @@ class Reach:
         for name in mentions.globals:
             self._globals[id(frame.f_globals), name] = frame.f_globals, frame.f_builtins
 
-    def state(self, variables: dict[str, Any], left_out: set[str], folder: str, most_effort: int) -> State:
+    def state(self, variables: dict[str, Any], left_out: set[str], folder: str, most_effort: int) -> LoopState:
         """Take down what these names lead to, given the `variables` of the loop's function. May raise `Unknown`."""
         if self._is_unbounded or not all(map(is_pure_attribute, self._attributes)):
             raise Unknown
@@ -77,7 +77,7 @@ class Reach:
             if name not in left_out:
                 roots += namespace.get(name, UNSET), UNSET if name in namespace else builtins.get(name, UNSET)
         roots += _constants_of(self._codes.values())  # `is` can tell a constant from an equal value.
-        return State(roots, self._attributes, folder, most_effort)
+        return LoopState(roots, self._attributes, folder, most_effort)
 
 
 def _constants_of(codes: Iterable[CodeType]) -> list[object]:
@@ -92,7 +92,7 @@ class Turns:
 
     def __init__(self, frame: FrameType, shape: Shape, folder: str) -> None:
         self.frame, self.shape, self._folder = frame, shape, folder
-        self.reach = Reach(frame)
+        self.used = UsedNames(frame)
         self.effort = 0
         self._lines: set[int] = set()
         self._previous_line = 0
@@ -106,19 +106,19 @@ class Turns:
         self._types: dict[str, type] = {}  # Of the variables that may be tallies.
         self._glances: list[Glance] = []  # One for each turn.
         self._glanced: set[Hashable] = set()
-        self._states: dict[Hashable, tuple[int, State]] = {}  # The latest turn with each state, which is held.
+        self._states: dict[Hashable, tuple[int, LoopState]] = {}  # The latest turn with each state, which is held.
         self._counters: dict[str, Any] = {}  # As the last turn began.
 
     def note_call(self, frame: FrameType) -> None:
         """Note that a function of the notebook's is being called."""
-        if self.reach.add_call(frame):
+        if self.used.add_call(frame):
             self._start_afresh()
 
     def note_line(self, line: int) -> bool:
         """Note that the frame is about to run this line. Returns whether a turn begins with it."""
         if line not in self._lines:
             self._lines.add(line)
-            self.reach.add_line(line)
+            self.used.add_line(line)
             self._start_afresh()
         previous, self._previous_line = self._previous_line, line
         if not self.shape.begins_a_turn(previous, line):
@@ -145,11 +145,12 @@ class Turns:
 
     def _cycle(self, most_effort: int) -> Cycle | None:
         tallies = self._current_tallies()
-        glance: Glance = {name: scalar_key(self.value_of(name)) for name in self.reach.own - tallies.names}
-        self.effort += 2 * len(self.reach.own)
+        glance: Glance = {name: scalar_key(self.value_of(name)) for name in self.used.own - tallies.names}
+        self.effort += 2 * len(self.used.own)
         self._glances.append(glance)
         before, self._counters = self._counters, {name: self.value_of(name) for name in tallies.names}
-        if (key := frozenset(glance.items())) not in self._glanced:
+        sizes = tuple(len(value) for value in map(self.value_of, glance) if type(value) in (list, dict, set))
+        if (key := (tuple(glance.items()), sizes)) not in self._glanced:
             self._glanced.add(key)
             return None
         if not tallies.keep_their_distance(before):
@@ -173,12 +174,12 @@ class Turns:
         if self._tallies is None or any(type(self.value_of(name)) is not kind for name, kind in self._types.items()):
             self._start_afresh()
             self._types = {one.name: type(self.value_of(one.name)) for one in updates_in(self.shape, self._lines)}
-            self._tallies = Tallies(self.shape, self._lines, self.value_of, self.reach.used_elsewhere)
+            self._tallies = Tallies(self.shape, self._lines, self.value_of, self.used.used_elsewhere)
             self.effort += len(self.shape.nodes)
         return self._tallies
 
-    def _take_down(self, tallies: Tallies, most_effort: int) -> tuple[Hashable, State]:
-        state = self.reach.state(self._variables, tallies.names, self._folder, most_effort)
+    def _take_down(self, tallies: Tallies, most_effort: int) -> tuple[Hashable, LoopState]:
+        state = self.used.state(self._variables, tallies.names, self._folder, most_effort)
         self.effort += state.effort
         return (state.notes, tallies.outline(state)), state
 
@@ -196,10 +197,10 @@ class Turns:
     def is_closed(self, most_effort: int) -> bool:
         """As a turn begins: whether the loop uses nothing but its own data, even on the lines that it has not run."""
         for line in self.shape.lines:
-            self.reach.add_line(line)
+            self.used.add_line(line)
         self._is_knowable = False  # The turns so far were taken down by fewer names.
         with suppress(Unknown):
-            return not self.reach.state(self._variables, set(), self._folder, most_effort).calls_the_judge
+            return not self.used.state(self._variables, set(), self._folder, most_effort).calls_the_judge
         return False
 
     @property
