@@ -4,6 +4,7 @@ import dataclasses
 import json
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -24,6 +25,7 @@ from autograder.course.model import Assignment, Cell, Files, Role, Template
 from autograder.course.results import GradedNotebook, RanCell
 from autograder.course.setting_types import Markers, RunSettings
 from autograder.disk import MB
+from autograder.engine.pool import LocalPool
 from autograder.grading.grader import Grader, with_answers
 from autograder.grading.practice.cells import Finding, findings_in, with_practice
 from autograder.grading.practice.data import ENTRY, MOST_BYTES, PracticeCheck, packed, value_of
@@ -37,12 +39,14 @@ _WITH_EXAMPLES = {"check_function", "check_expression", "check_plot"}
 ByNotebook = dict[str, list[PracticeCheck]]
 
 
-def with_practice_hints(compiled: Compiled, markers: Markers, running: RunSettings) -> tuple[Compiled, list[str]]:
+def with_practice_hints(
+    compiled: Compiled, markers: Markers, running: RunSettings, pool: LocalPool | None = None
+) -> tuple[Compiled, list[str]]:
     """The assignment with practice data in its notebooks' metadata, and a warning for each example that is left out."""
     tests = (cell for book in compiled.assignment.notebooks for cell in book.cells if cell.role is Role.TEST)
     if not any(_WITH_EXAMPLES & words_in(text) for test in tests for text in parts_of(test).checks):
         return compiled, []
-    maker = _PracticeMaker(compiled, markers, running)
+    maker = _PracticeMaker(compiled, markers, running, pool)
     checks = maker.checks()
     release, solutions = (_with_entries(files, checks) for files in (compiled.release, compiled.solutions))
     return dataclasses.replace(compiled, release=release, solutions=solutions), list(dict.fromkeys(maker.warnings))
@@ -61,20 +65,23 @@ def _with_entries(files: Files, checks: ByNotebook) -> Files:
 class _PracticeMaker:
     """Makes the practice checks of one assignment. `warnings` then says what was left out."""
 
-    def __init__(self, compiled: Compiled, markers: Markers, running: RunSettings) -> None:
+    def __init__(self, compiled: Compiled, markers: Markers, running: RunSettings, pool: LocalPool | None) -> None:
         self._compiled, self._markers, self._running = compiled, markers, running
+        self._pool = pool
         self._assignment = replace(compiled.assignment, private={})
         self.warnings: list[str] = []
 
     def checks(self) -> ByNotebook:
         """Record the checks, take out what gives an answer away, and keep what works on the worked solution."""
-        typed = self._record([_recording_values(book) for book in self._assignment.notebooks])
+        with ThreadPoolExecutor(1) as aside:
+            of_checks = aside.submit(self._record, [_recording_checks(book) for book in self._assignment.notebooks])
+            typed = self._record([_recording_values(book) for book in self._assignment.notebooks])
+        recorded = of_checks.result()
         for notebook, recordings in typed.items():
             for answer, _ in (entry for recording in recordings for entry in recording.left_out):
                 place = self._compiled.sources[notebook].place_of(answer)
                 self.warnings.append(f"{place} has values that could not be read, so there are no practice hints.")
                 return {}
-        recorded = self._record([_recording_checks(book) for book in self._assignment.notebooks])
         values = {
             name: [entry for one in typed[name] + recorded[name] for entry in one.typed.items()] for name in typed
         }
@@ -98,7 +105,7 @@ class _PracticeMaker:
         """Run these notebooks with the reference's answers."""
         assignment: Assignment = replace(self._assignment, notebooks=tuple(books))
         prepared = with_answers(assignment, "reference", {book.name: book.reference for book in books})
-        with Grader(assignment, self._running, jobs=1, sandbox=None) as grader:
+        with Grader(assignment, self._running, jobs=1, sandbox=None, draws=False, lent=self._pool) as grader:
             (graded,) = grader.run([prepared], lenient=False)
         return graded.notebooks
 

@@ -15,6 +15,7 @@ from autograder.code.syntax import try_parse
 from autograder.course.model import Assignment, Cell, Role, Template
 from autograder.course.results import CellResult, GradedNotebook, State
 from autograder.course.setting_types import RunSettings
+from autograder.engine.pool import LocalPool
 from autograder.grading.grader import Grader, with_answers
 from autograder.intake.model import PreparedSubmission
 
@@ -52,11 +53,13 @@ class TrialRunner:
     It runs only the instructor's own code, so it uses the sandbox where there is one and manages without.
     """
 
-    def __init__(self, assignment: Assignment, running: RunSettings, stack: contextlib.ExitStack) -> None:
+    def __init__(
+        self, assignment: Assignment, running: RunSettings, stack: contextlib.ExitStack, pool: LocalPool | None = None
+    ) -> None:
         self.assignment = assignment
         self._running = running
         self._stack = stack
-        self.grader = stack.enter_context(Grader(assignment, running, sandbox=None, draws=False))
+        self.grader = stack.enter_context(Grader(assignment, running, sandbox=None, draws=False, lent=pool))
         self.advance: Callable[[], object] = lambda: None  # Called as each variant is settled.
 
     def run(self, trials: Sequence[Trial], *, hasty: bool = False) -> Iterator[tuple[int, Results]]:

@@ -19,6 +19,7 @@ from autograder.course.modules import module_of
 from autograder.course.private import may_hold_private
 from autograder.course.results import State
 from autograder.course.setting_types import Markers, RunSettings
+from autograder.engine.pool import LocalPool
 from autograder.errors import InputError
 from autograder.grading.baselines import Baseline
 from autograder.grading.grader import blank_answers
@@ -30,12 +31,12 @@ UNEARNED_FIX = f'Make it check a result of the answer, give it 0 points, or tag 
 _AT_A_TIME = 16  # How many wrong answers to run before checking whether any has failed the test.
 
 
-def verify(compiled: Compiled, markers: Markers, running: RunSettings) -> list[str]:
+def verify(compiled: Compiled, markers: Markers, running: RunSettings, pool: LocalPool) -> list[str]:
     """Try the tests on the reference and on the blank release. Raises a Refusal, or returns warnings."""
     if not any(cell.role is Role.TEST for template in compiled.assignment.notebooks for cell in template.cells):
         return []
     with contextlib.ExitStack() as stack:
-        runner = TrialRunner(compiled.assignment, running, stack)
+        runner = TrialRunner(compiled.assignment, running, stack, pool)
         refuse([*idle_assertions(compiled), *reference_faults(runner, compiled)])
         faults = []
         warnings = [*_without_second_opinion(runner, compiled), *withheld_messages(compiled)]

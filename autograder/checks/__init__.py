@@ -24,7 +24,7 @@ Grading it takes these steps:
 4. `verdict.py` compares the student's results with the reference's and with each variant's (`compare.py`,
    `table_differences.py`, `panels.py`).
 5. `earlier_mistakes.py` tries a failed check again with the student's earlier mistakes put right, so that a mistake
-   costs once. `history.py` tells which answers rest on which.
+   costs once. `code/history.py` tells which answers rest on which.
 6. The check explains a failure, with values written out by `display.py`, and `runner.py` raises it as `Failed`.
 
 Under our engine, only the observing of the student's answers (step 3) happens in the student's process, and all the

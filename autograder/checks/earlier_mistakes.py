@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import starmap
 from typing import Any
 
+from ..code.history import History
 from ..code.imports import module_name
 from ..code.statements import statements_of
 from .answer_key import Key, Variant
 from .check import CaseOutcome, Check, all_blank
 from .function_check import FunctionCheck
-from .history import History
 from .observe import Notebook
 from .value_checks import ValueCheck
 from .verdict import CheckVerdict, behaviour_of, still_wrong, verdict_on

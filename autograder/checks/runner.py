@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..code.history import History
 from ..diagnosis import Diagnosis, Mistake
 from .answer_key import Code, Key, Reference, Variant
 from .check import CaseOutcome, Check, Doubt, all_blank
 from .earlier_mistakes import EarlierAnswers, Surveyed, keys_relied_on
 from .function_check import FunctionCheck
-from .history import History
 from .observe import Namespace, Notebook, Sources
 from .score_check import ScoreCheck
 from .verdict import CheckVerdict, behaviour_of, verdict_on

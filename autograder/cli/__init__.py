@@ -68,6 +68,9 @@ def main() -> None:
     if not _is_unix():
         fix = "On Windows, install WSL 2 (`wsl --install`), and install and run autograder inside it."
         raise InputError(sys.platform, "autograder needs Linux or macOS.", fix)
+    sys.setswitchinterval(0.0005)  # A core stands idle while the thread that feeds it waits for its turn.
+    # jsonschema would spend a second on this optional parser, for a format that no notebook's schema has.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 def _is_unix() -> bool:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.startup import quick_imports
+
 
 @click.command()
 @click.argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
@@ -21,13 +23,16 @@ def command(assignments: tuple[str, ...]) -> None:
     names = course.layout.require_assignments(assignments)
 
     from autograder.authoring.faults import Refusal, faults_of
-    from autograder.commands.audit import audit, describe
+    from autograder.commands.head_start import head_start
     from autograder.errors import InputError
 
     sound = True
     for name in names:
         try:
-            findings = audit(course, name)
+            with head_start(course, name) as pool:
+                with quick_imports():
+                    from autograder.commands.audit import audit, describe
+                findings = audit(course, name, pool)
         except InputError as error:
             faults = faults_of(error)
         else:

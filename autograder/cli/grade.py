@@ -1,10 +1,10 @@
 """The arguments and the help of `autograder grade`."""
 
-import gc
-import sys
 from pathlib import Path
 
 import click
+
+from autograder.cli.startup import quick_imports
 
 
 @click.command("grade")
@@ -18,15 +18,12 @@ def command(
     assignment: str, student: str | None, jobs: int | None, force: bool, cluster: str | None, no_sandbox: bool
 ) -> None:
     """Grade the submissions that are new or whose tests have changed."""
-    gc.disable()  # Importing makes no garbage, so looking for some would only cost time.
-    from autograder.authoring.connect import connect_formgrader
-    from autograder.commands.grade import grade_class
-    from autograder.commands.grade_summary import describe
-    from autograder.course.settings import load_course
+    with quick_imports():
+        from autograder.authoring.connect import connect_formgrader
+        from autograder.commands.grade import grade_class
+        from autograder.commands.grade_summary import describe
+        from autograder.course.settings import load_course
 
-    gc.freeze()
-    gc.enable()
-    sys.setswitchinterval(0.0005)  # A core stands idle while the thread that feeds it waits for its turn.
     course = load_course(Path.cwd())
     summary = grade_class(
         course, assignment, student=student, jobs=jobs, force=force, sandbox=not no_sandbox, cluster=cluster

@@ -8,6 +8,7 @@
     imports      the modules that code imports
     calls        the functions that code calls
     statements   a cell's top-level statements, and which of them a piece of code needs
+    history      which of the cells that have run rest on which
     stateless    whether visible code is sure to be out of the reach of hidden lines
     rules        whether a function and its helpers use a loop, a library or a method. It rests on:
       constructs   the keywords, operators and library names that a rule can mention

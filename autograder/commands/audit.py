@@ -19,6 +19,7 @@ from autograder.course.layout import shown
 from autograder.course.model import Assignment, Role, Template
 from autograder.course.modules import code_stub
 from autograder.course.settings import Course
+from autograder.engine.pool import LocalPool
 from autograder.errors import InputError
 from autograder.inlining.keys import NamedMistake, named_mistakes
 from autograder.words import count, listing
@@ -47,7 +48,7 @@ class AuditReport:
     survivors: list[MutatedAnswer] = field(default_factory=list)  # The mutants that keep full marks.
 
 
-def audit(course: Course, name: str) -> AuditReport:
+def audit(course: Course, name: str, pool: LocalPool | None = None) -> AuditReport:
     """Try an assignment's tests on right and wrong answers, changing no file.
 
     Raises InputError if the source is faulty or the reference fails, as then nothing can be learnt.
@@ -63,7 +64,7 @@ def audit(course: Course, name: str) -> AuditReport:
     with contextlib.ExitStack() as stack:
         total = len(mistakes) + sum(len(one.templates) for one in changed)
         bar = stack.enter_context(tqdm(total=total, desc=name, unit=" answers", disable=None, leave=False))
-        runner = TrialRunner(compiled.assignment, course.running, stack)
+        runner = TrialRunner(compiled.assignment, course.running, stack, pool)
         runner.advance = bar.update
         refuse(reference_faults(runner, compiled))
         report.faults += idle_assertions(compiled)

@@ -12,6 +12,7 @@ from autograder.authoring.leaks import leaks
 from autograder.authoring.practice import with_practice_hints
 from autograder.authoring.private import private_faults
 from autograder.authoring.verify import verify
+from autograder.commands.head_start import head_start
 from autograder.course.config import CONFIG_FILE, read_setting
 from autograder.course.jupytext import is_text_notebook
 from autograder.course.layout import Layout, shown
@@ -22,6 +23,7 @@ from autograder.course.settings import Course
 from autograder.course.sharing import make_folder
 from autograder.disk.folders import has_files
 from autograder.disk.replacing import replacing_folders
+from autograder.engine.pool import LocalPool
 from autograder.errors import InputError
 from autograder.gradebook.migration import migrate
 from autograder.gradebook.register import BuiltAssignment, Registration, StudentCell, register
@@ -39,23 +41,17 @@ class Built:
     warnings: list[str]
 
 
-def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
-    """Build the named assignments, or all. On any fault this raises InputError and changes nothing."""
+def build(course: Course, names: Sequence[str] = (), warm: LocalPool | None = None) -> list[Built]:
+    """Build the named assignments, or all. On any fault this raises InputError and changes nothing.
+
+    `warm` is the caller's `head_start` for the first of them.
+    """
     ready, faults = [], []
     names = course.layout.require_assignments(names)
     for name in tqdm(names, desc="Checking", unit=" assignments", disable=None, leave=False):
         try:
-            refuse(_unsafe_folders(course, name))
-            Pipeline(course.sources, name).run_hook("pre")
-            compiled = compile_assignment(course.sources, name)
-            warnings: list[str] = []
-            leaked = leaks(compiled, course.sources, warnings)
-            refuse([*leaked, *private_faults(compiled, course.layout, course.running.readable)])
-            warnings += verify(compiled, course.markers, course.running)
-            if course.options.practice_hints:
-                compiled, left_out = with_practice_hints(compiled, course.markers, course.running)
-                warnings += left_out
-            ready.append((compiled, warnings))
+            with contextlib.nullcontext(warm) if warm and name == names[0] else head_start(course, name) as pool:
+                ready.append(_checked(course, name, pool))
         except InputError as error:
             faults += faults_of(error)
     if faults:
@@ -67,6 +63,21 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Built]:
         Built(compiled.assignment, registration, warnings)
         for (compiled, warnings), registration in zip(ready, registrations, strict=True)
     ]
+
+
+def _checked(course: Course, name: str, pool: LocalPool) -> tuple[Compiled, list[str]]:
+    """One assignment, compiled and tried, with its warnings. Raises InputError for its faults."""
+    refuse(_unsafe_folders(course, name))
+    Pipeline(course.sources, name).run_hook("pre")
+    compiled = compile_assignment(course.sources, name)
+    warnings: list[str] = []
+    leaked = leaks(compiled, course.sources, warnings)
+    refuse([*leaked, *private_faults(compiled, course.layout, course.running.readable)])
+    warnings += verify(compiled, course.markers, course.running, pool)
+    if course.options.practice_hints:
+        compiled, left_out = with_practice_hints(compiled, course.markers, course.running, pool)
+        warnings += left_out
+    return compiled, warnings
 
 
 def publish(course: Course, assignments: Sequence[Compiled]) -> list[Registration]:

@@ -88,8 +88,9 @@ class _Station:
             return _HandedBack(self._worker.address, self._inbox)
         with self._lock:
             if self._pool is None:
-                given, judges_files = unpack_parcel(self._inbox, self._files)
-                self._pool = LocalPool(self._policy, given, judges_files, self._worker.state.nthreads, ())
+                files = unpack_parcel(self._inbox, self._files)
+                self._pool = LocalPool(self._policy, self._worker.state.nthreads, ())
+                self._pool.hold(*files)
         try:
             return pickle.dumps(self._pool.submit(unpack_parcel(self._inbox, job)).result())
         finally:

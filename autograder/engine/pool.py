@@ -36,9 +36,10 @@ class LocalPool:
     Its threads only wait on sockets. The work is done in the runners' children.
     """
 
-    def __init__(self, policy: Policy, given: Files, judges_files: Files, size: int, preload: tuple[str, ...]) -> None:
+    def __init__(self, policy: Policy, size: int, preload: tuple[str, ...]) -> None:
         self.size = size
-        self._runners = [Runner(policy, given, judges_files) for _ in range(size)]
+        self._files: tuple[Files, Files] | None = None
+        self._runners = [Runner(policy) for _ in range(size)]
         self._idle: LifoQueue[Runner] = LifoQueue()
         self._threads = ThreadPoolExecutor(size)
         for runner in self._runners:
@@ -51,6 +52,11 @@ class LocalPool:
         finally:  # Any trouble shows again in the runner's first job.
             self._idle.put(runner)
 
+    def hold(self, given: Files, judges_files: Files) -> None:
+        """Take the assignment's files, before the first job: see `Runner.run`. Only the first call counts."""
+        if self._files is None:
+            self._files = given, judges_files
+
     def submit(self, job: Job) -> Future[Run]:
         """Queue a job for the next idle runner."""
         return self._threads.submit(self._run, job)
@@ -58,7 +64,8 @@ class LocalPool:
     def _run(self, job: Job) -> Run:
         runner = self._idle.get()
         try:
-            return runner.run(job)
+            assert self._files
+            return runner.run(job, *self._files)
         finally:
             self._idle.put(runner)
 

@@ -22,13 +22,10 @@ def faulty_run(job: Job, cause: str) -> Run:
 
 
 class Runner:
-    """Runs one job at a time, and replaces its fork server when that dies.
+    """Runs one job at a time, and replaces its fork server when that dies."""
 
-    `given` holds the instructor's files, which lie beside every notebook. The judge has those and `judges_files`.
-    """
-
-    def __init__(self, policy: Policy, given: Files, judges_files: Files) -> None:
-        self._policy, self._given, self._judges_files = policy, given, judges_files
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
         self._unforkable: set[str] = set()  # Packages that must not be preloaded.
         self._lock = Lock()  # Keeps `stop` from missing a server that is being replaced.
         self._stopped = False
@@ -36,15 +33,20 @@ class Runner:
 
     def _start(self) -> None:
         self._server = ForkServerClient(self._policy)
-        messenger = Messenger(Watchdog(self._policy))
-        judges = Judges(self._server, messenger, self._given | self._judges_files)
-        self._context = RunnerContext(self._policy, self._given, self._server, messenger, judges)
+        self._context: RunnerContext | None = None  # Until the server's first job.
 
-    def run(self, job: Job) -> Run:
-        """Run one job. If the server dies, the job is tried once more on a new one, and is then a fault."""
+    def run(self, job: Job, given: Files, judges_files: Files) -> Run:
+        """Run one job. If the server dies, the job is tried once more on a new one, and is then a fault.
+
+        The files are the same for every job. `given` lie beside each notebook, and the judge has `judges_files` too.
+        """
         for _ in range(2):
             try:
                 self.preload(job.preload)
+                if self._context is None:
+                    messenger = Messenger(Watchdog(self._policy))
+                    judges = Judges(self._server, messenger, given | judges_files)
+                    self._context = RunnerContext(self._policy, given, self._server, messenger, judges)
                 return run_job(self._context, job)
             except ServerFault as fault:
                 cause = str(fault)
@@ -91,5 +93,6 @@ class Runner:
 
     def _close(self) -> None:
         with suppress(ServerFault):
-            self._context.judges.end_all()
+            if self._context:
+                self._context.judges.end_all()
         self._server.close()

@@ -61,7 +61,8 @@ class Grader:
     """Grades submissions to one assignment, in processes that start on first use and end with the `with` block.
 
     `sandbox=None` uses the sandbox only where this machine has one, which suits code that is the user's own.
-    Unless `draws`, only tests draw their figures.
+    Unless `draws`, only tests draw their figures. A `lent` pool, which must have the sandbox and the same files as any
+    other grader that uses it, is used in place of new processes and left running.
     """
 
     def __init__(
@@ -73,8 +74,9 @@ class Grader:
         sandbox: bool | None = True,
         cluster: str | None = None,
         draws: bool = True,
+        lent: LocalPool | None = None,
     ) -> None:
-        self._draws = draws
+        self._draws, self._lent = draws, lent
         self._assignment, self._running, self._cluster = assignment, running, cluster
         self._jobs = jobs or cores()
         self._optional_sandbox = sandbox is None
@@ -82,14 +84,16 @@ class Grader:
         self.policy = job_parts.make_policy(running, sandbox=sandbox is not False)
         self._given = job_parts.given_files(assignment)
         self._judges_files = job_parts.judges_files(assignment)
-        self._pool: Pool | None = None
+        self._pool: Pool | None = lent
+        if lent:
+            lent.hold(self._given, self._judges_files)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         pool, self._pool = self._pool, None
-        if pool:
+        if pool and pool is not self._lent:
             pool.close()
 
     @cached_property
@@ -118,7 +122,8 @@ class Grader:
 
             self._pool = ClusterPool(self._cluster, self.policy, self._given, self._judges_files, self._imports)
         elif self._pool is None:
-            self._pool = LocalPool(self.policy, self._given, self._judges_files, self._jobs, self._preload())
+            self._pool = pool = LocalPool(self.policy, self._jobs, self._preload())
+            pool.hold(self._given, self._judges_files)
         return self._pool
 
     @cached_property
@@ -154,7 +159,7 @@ class Grader:
             sheet.name: baselines_of(sheet, outcomes[sheet.name], tried[sheet.name], self._assignment.private)
             for sheet in prepared.sheets
         }
-        installed = job_parts.installed_only(self._assignment, modules)
+        installed = job_parts.installed_only([*self._assignment.files, *self._assignment.private], modules)
         self._known = ReferenceRun(baselines=baselines, seconds=seconds, modules=installed, pictures=run.pictures)
         return self._score(prepared, outcomes, run.files, lenient=False)
 

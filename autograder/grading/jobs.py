@@ -71,12 +71,13 @@ def imported_modules(assignment: Assignment) -> tuple[str, ...]:
         bytes(content).decode(errors="replace") for name, content in assignment.files.items() if name.endswith(".py")
     ]
     sources += assignment.modules.values()
-    return installed_only(assignment, [module for source in sources for module in possible_modules(source)])
+    modules = [module for source in sources for module in possible_modules(source)]
+    return installed_only([*assignment.files, *assignment.private], modules)
 
 
-def installed_only(assignment: Assignment, modules: list[str]) -> tuple[str, ...]:
+def installed_only(own_files: Iterable[str], modules: list[str]) -> tuple[str, ...]:
     """The modules to preload: `numpy.random`, and those of these that aren't local and don't act on import."""
-    local = {re.split(r"[/.]", name)[0] for name in (*assignment.files, *assignment.private)}.union(NEVER_PRELOADED)
+    local = {re.split(r"[/.]", name)[0] for name in own_files}.union(NEVER_PRELOADED)
     names = dict.fromkeys(
         name for name in modules if name.partition(".")[0] not in local and not ACTS_ON_IMPORT.search(name)
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from textwrap import wrap
 
-from autograder.checks.history import History, PastCell
+from autograder.code.history import History, PastCell
 from autograder.course.model import Role, Template
 from autograder.course.modules import import_name, module_of
 from autograder.course.results import GradedNotebook

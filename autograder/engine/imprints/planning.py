@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from autograder.checks.history import History
+from autograder.code.history import History
 from autograder.code.names import altered_names, names_in
 from autograder.code.syntax import LONGEST_PARSED, outside_functions, try_parse
 from autograder.engine.job import Step

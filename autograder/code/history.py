@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from ..code.lines import without_prose, words_in
-from ..code.names import assigned_names
-from ..code.syntax import DEFINITIONS, outside_functions, try_parse
+from .lines import without_prose, words_in
+from .names import assigned_names
+from .syntax import DEFINITIONS, outside_functions, try_parse
 
 # Such a line uses nothing: whatever needs the names that it brings will mention them itself.
 _PLAIN_IMPORT = re.compile(r"^(?:import|from) (?!.* as )[\w., ]+$", re.MULTILINE)
