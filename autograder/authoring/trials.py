@@ -58,7 +58,7 @@ class TrialRunner:
     ) -> None:
         self.assignment = assignment
         self._running = running
-        self._stack = stack
+        self._stack, self._pool = stack, pool
         self.grader = stack.enter_context(Grader(assignment, running, sandbox=None, draws=False, lent=pool))
         self.advance: Callable[[], object] = lambda: None  # Called as each variant is settled.
 
@@ -121,9 +121,7 @@ class TrialRunner:
         known = self.grader.known
         seconds = max(_FEWEST_SECONDS, math.ceil(_TIMES_THE_REFERENCE * max(known.seconds.values(), default=0)))
         hasty = replace(self._running, cell_seconds=min(seconds, self._running.cell_seconds or seconds))
-        grader = self._stack.enter_context(
-            Grader(self.assignment, hasty, sandbox=self.grader.policy.sandbox, draws=False)
-        )
+        grader = self._stack.enter_context(Grader(self.assignment, hasty, sandbox=None, draws=False, lent=self._pool))
         grader.known = known
         return grader
 

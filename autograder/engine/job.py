@@ -104,6 +104,7 @@ class Job(Struct, frozen=True):
     judges_plain_tests: bool = True  # Otherwise a plain sealed test runs only as ordinary Python.
     draws: bool = True  # Whether anyone will see the figures of the cells that are not tests.
     known_pictures: frozenset[str] = frozenset()  # The digests of the figures that need not be drawn.
+    cell_seconds: float | None = None  # In place of the policy's.
     patience: float | None = None  # The seconds of any one step after which the job is handed back unfinished.
 
 

@@ -179,7 +179,7 @@ class RunningKernel:
     def _lookout(self, notebook: Peer, order: Execute | JudgeTest | JudgeChecks) -> Lookout:
         """A lookout for the loops that `notebook` runs during this order."""
         task = Task(id(self._program), order.number, is_checks=isinstance(order, JudgeChecks))
-        limit = self._context.policy.cell_seconds
+        limit = self._watchdog.cell_seconds
         return Lookout(self._context.stalls, task, limit, notebook.ask_to_look, self._sightings)
 
     def _ask_for_verdict(

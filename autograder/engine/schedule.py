@@ -25,9 +25,10 @@ P = TypeVar("P", bound=NotebookPass)
 
 def run_job(context: RunnerContext, job: Job) -> Run:
     """Make every pass that a submission needs, with a judge of its own."""
+    watchdog = context.messenger.watchdog
+    watchdog.cell_seconds, watchdog.patience = job.cell_seconds or context.policy.cell_seconds, job.patience
     try:
         context.judges.prepare(step.checks for program in job.programs for step in program.steps if step.checks)
-        context.messenger.watchdog.patience = job.patience
         return _Schedule(replace(context, stalls=Stalls()), job).run()
     except OutOfPatience:
         return Run(outcomes=[], seconds=[], is_handed_back=True)

@@ -74,7 +74,9 @@ class Watchdog:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.groups: list[ProcessGroup] = []
-        self.patience: float | None = None  # The current job's.
+        # These two are the current job's.
+        self.cell_seconds = policy.cell_seconds
+        self.patience: float | None = None
         self._next_tick = time.monotonic() + TICK_SECONDS
         self.start_timing()
 
@@ -93,7 +95,7 @@ class Watchdog:
         self.clock = CellClock()
         self.timed_out = False
         self.denials: list[Denial] = []
-        self._allowed_seconds = seconds or self._policy.cell_seconds
+        self._allowed_seconds = seconds or self.cell_seconds
         self._to_interrupt = interrupt
         self._lookout = lookout
         self._next_tick = min(self._next_tick, time.monotonic() + self._tick_seconds)

@@ -234,7 +234,8 @@ class Grader:
         files = overlay(job_parts.sibling_notebooks(prepared.sheets), own)
         # Only the reference can show what the judge needs to agree with ordinary Python.
         job = Job(tuple(programs), files, self._preload(), judges_plain_tests=known is not None, draws=self._draws)
-        return replace(job, known_pictures=frozenset(known.pictures if known else ())), positions
+        pictures = frozenset(known.pictures if known else ())
+        return replace(job, known_pictures=pictures, cell_seconds=self.policy.cell_seconds), positions
 
     def _score(
         self, prepared: PreparedSubmission, outcomes: ByCell, written: Files, *, lenient: bool
