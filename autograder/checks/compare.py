@@ -83,6 +83,8 @@ class Tolerance:
 
     def difference(self, actual: Any, expected: Any) -> Difference | None:
         """Find the coarsest difference between two pieces of plain data. Returns None if they agree."""
+        if _is_same_numbers(actual, expected):  # As most right answers give, and quick to see.
+            return None
         if is_table(expected):
             return self._tables(actual, expected)
         if self.same_type and isinstance(expected, (list, tuple, np.ndarray)):
@@ -246,6 +248,15 @@ class Tolerance:
             return Difference(Level.VALUE, actual, expected) if self._misses_an_integer(actual, expected) else None
         is_not_finite = (np.isfinite(want) & ~np.isfinite(have)).any()
         return Difference(Level.FINITE if is_not_finite else Level.VALUE, actual, expected)
+
+
+def _is_same_numbers(actual: Any, expected: Any) -> bool:
+    """Whether these are one and the same float, or arrays of one shape and kind with the very same numbers."""
+    if type(actual) is float and type(expected) is float:
+        return actual == expected
+    if type(actual) is not np.ndarray or type(expected) is not np.ndarray or expected.dtype.kind not in "bif":
+        return False
+    return (actual.shape, actual.dtype) == (expected.shape, expected.dtype) and actual.tobytes() == expected.tobytes()
 
 
 def _is_list_of_numbers(value: Any) -> bool:

@@ -4,20 +4,21 @@ import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..code.history import History
 from ..diagnosis import Diagnosis, Mistake
 from .answer_key import Code, Key, Reference, Variant
-from .check import CaseOutcome, Check, Doubt, all_blank
+from .check import CaseOutcome, Check, Doubt, FaultyTest, all_blank
 from .earlier_mistakes import EarlierAnswers, Surveyed, keys_relied_on
 from .function_check import FunctionCheck
 from .observe import Namespace, Notebook, Sources
 from .score_check import ScoreCheck
+from .value_checks import ValueCheck
 from .verdict import CheckVerdict, behaviour_of, verdict_on
 
 
@@ -125,6 +126,8 @@ class ReleasedTest:
                 check.prepare()
                 for variant in self._key.variants_of(check):
                     self._key.outcomes(check, variant)
+            with suppress(FaultyTest):  # `examples` raises it again.
+                _ = self._sound_checks
 
     def examples(self, notebook: Notebook) -> list[list[CaseOutcome]]:
         """Observe the public outcomes of each check, which are all that a message may show.
@@ -132,9 +135,22 @@ class ReleasedTest:
         Call this before `judge`: a function that has seen a hidden input could hand it back.
         """
         with _quiet():
-            for check in self._key.reference.checks:
-                check.require_sound(self._key.outcomes(check))
-            return [check.examples_for_student(notebook) for check in self._key.reference.checks]
+            return [check.examples_for_student(notebook) for check in self._sound_checks]
+
+    @cached_property
+    def _sound_checks(self) -> list[Check]:
+        """The region's checks. Raises `FaultyTest` if the reference's outcomes show one to be at fault."""
+        for check in self._key.reference.checks:
+            check.require_sound(self._key.outcomes(check))
+        return self._key.reference.checks
+
+    def is_passed_by(self, examples: Sequence[list[CaseOutcome]]) -> bool:
+        """Whether these outcomes settle the test without `judge`: it only reads variables, and those are right."""
+        pairs = zip(self._key.reference.checks, examples, strict=True)
+        with _quiet():
+            return all(
+                isinstance(check, ValueCheck) and verdict_on(check, one, self._key).passed for check, one in pairs
+            )
 
     def judge(
         self, notebook: Notebook, examples: Sequence[list[CaseOutcome]] | None, surveyed: Surveyed | None = None

@@ -208,6 +208,7 @@ class Report(Struct, kw_only=True, omit_defaults=True, tag=True):
     borrowed: tuple[str, ...] = ()  # The names that it took from the notebook.
     drew: bool = False  # Its own text drew random numbers, or seeded them.
     changed: tuple[str, ...] = ()  # Its watched names that no longer hold what the given cells made.
+    awaits_hidden_cases: bool = False  # The public examples of its checks have not settled them.
     lost: bool = False  # The student's process ended or spoke nonsense in a sealed test, or its shell is broken.
 
     @property

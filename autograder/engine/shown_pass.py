@@ -58,7 +58,7 @@ class ShownPass(NotebookPass):
                 again = InPlaceChecksPass(self, waiting, examples_only=examples_only)
                 again.run()
                 for index in waiting:
-                    self._record_round(index, again.outcomes[index], examples_only=examples_only)
+                    self._record_round(index, again.outcomes[index])
 
     def begin(self) -> None:
         """Forget what was kept of any earlier kernel."""
@@ -120,7 +120,7 @@ class ShownPass(NotebookPass):
             return
         serve = Serve(cells=kept.imprint.cells)
         outcome, state = self.kernel.judge(self.kernel.peer, serve, replace(order, is_imprinted=True))
-        self._record_round(order.number, outcome, examples_only=order.examples_only)
+        self._record_round(order.number, outcome)
         if state is KernelState.LOST or overran(outcome):
             self._kernel_is_fit = False
             self.kernel.peer.end()
@@ -128,16 +128,16 @@ class ShownPass(NotebookPass):
     def _run_on_fork(self, fork: Peer, order: JudgeChecks) -> None:
         """Run one round of a test's checks on its fork, and end the fork if it can be of no more use."""
         outcome, state = self.kernel.judge(fork, Serve(), order)
-        self._record_round(order.number, outcome, examples_only=order.examples_only)
+        self._record_round(order.number, outcome)
         if self._is_settled(order.number) or state is KernelState.LOST:
             fork.end()
 
-    def _record_round(self, index: int, outcome: Outcome, *, examples_only: bool) -> None:
+    def _record_round(self, index: int, outcome: Outcome) -> None:
         """Make this round's outcome the test's, with the denials of its earlier rounds."""
         if index in self.checked:
             outcome.report.denials = self.checked[index].report.denials + outcome.report.denials
-        if examples_only and outcome.ending == "finished" and not outcome.report.failure:
-            outcome = replace(outcome, ending="unreached")  # Until the hidden cases have had their turn.
+        if outcome.report.awaits_hidden_cases and outcome.ending == "finished" and not outcome.report.failure:
+            outcome = replace(outcome, ending="unreached")
         self.checked[index] = outcome
 
     def _is_settled(self, index: int) -> bool:

@@ -13,7 +13,7 @@ from autograder.course.private import PRIVATE, WHO_READS_IT, reads_private
 from autograder.course.results import CellResult, State
 from autograder.engine.job import Outcome, Outcomes
 from autograder.grading.baselines import Baseline, CellDenial
-from autograder.grading.messages import denial_fix, denial_text
+from autograder.grading.messages import denial_fix, denial_text, loop_text
 from autograder.grading.scoring import denials_in
 from autograder.grading.seals import Trust
 from autograder.grading.verdicts import Opinions, share_earned
@@ -144,6 +144,8 @@ def _explain_fault(test: Cell, baseline: Baseline, ran: list[_Ran], result: Cell
         if failure and not in_root:  # The denial may or may not be behind it.
             return f"{error_text(failure.kind, failure.text)}. Before that, it {denied}"
         return f"It {denied}"
+    if endless := [loop for one in ran if (loop := one.outcome.loop) and loop.is_endless]:
+        return f"It {loop_text(endless[0]).rstrip('.')}. Correct that loop in the source, and run `autograder build`."
     if any(one.outcome.ending in ("timed_out", "unreached") for one in ran):
         return f"It ran out of time. Raise c.ExecutePreprocessor.timeout in {CONFIG_FILE}."
     if failure and failure.diagnosis and parts_of(test).checks:

@@ -71,8 +71,12 @@ class Watcher(ast.NodeTransformer):
         return node
 
     def _call(self, method: str, place: ast.AST, *arguments: ast.expr) -> ast.expr:
-        function = ast.Attribute(ast.Name(_NAME, ast.Load()), method, ast.Load())
-        return ast.fix_missing_locations(ast.copy_location(ast.Call(function, list(arguments), []), place))
+        """A call of one of this object's methods, at a node's place. Any constant among the arguments is new too."""
+        watcher = ast.Name(_NAME, ast.Load())
+        call = ast.Call(ast.Attribute(watcher, method, ast.Load()), list(arguments), [])
+        for node in (watcher, call.func, call, *(one for one in arguments if one is not place)):
+            ast.copy_location(node, place)
+        return call
 
     def note_value(self, number: int, index: int, value: T) -> T:
         """Note the form and a copy of what an answer gave, and return the value itself."""

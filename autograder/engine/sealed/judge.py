@@ -79,8 +79,9 @@ class Judge(Child):
                 report = self._report_on_test(order, Channel(link))
             else:
                 self._remark: Diagnosis | None = None
+                self._is_unfinished = False
                 report = self._attempt(lambda: self._run_checks(order, Channel(link)))
-                report.diagnosis = self._remark
+                report.diagnosis, report.awaits_hidden_cases = self._remark, self._is_unfinished
             report.lost = self._connected and self._side.lost
             self._side.lost = True  # The socket is about to close.
         return report
@@ -151,7 +152,8 @@ class Judge(Child):
         for arguments in order.checks:
             test = self._prepared.get(arguments) or _released_test(arguments, {})
             if order.examples_only:
-                self._examples[order.number, arguments] = test.examples(notebook)
+                public = self._examples[order.number, arguments] = test.examples(notebook)
+                self._is_unfinished = self._is_unfinished or not test.is_passed_by(public)
                 continue
             examples = self._examples.pop((order.number, arguments), None)
             scored = test.judge(notebook, examples, self._surveyed if order.is_imprinted else None) or scored

@@ -8,17 +8,26 @@ import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, MethodWrapperType, ModuleType
+from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, MethodWrapperType, ModuleType, NoneType
 from typing import Any
+
+import numpy as np
+from numpy.dtypes import Float64DType
 
 from autograder.checks.answer_key import is_answer_code
 from autograder.checks.generators import States, generator_states, restore_generators, seed_generators
+from autograder.checks.observe import Call
 from autograder.engine.inside.denials import Denials
 from autograder.engine.job import LINE_LIMIT, Denial, Denied, Seal
 from autograder.engine.sealed import stand_in_access
 from autograder.engine.sealed.calls import ClassName, Raised, Side, imported_class
 from autograder.engine.sealed.handles import Function, Handle, is_handle
 from autograder.engine.wire import Channel
+
+# Most of what tests send, which is spared all further questions.
+_ALWAYS_COPIED = frozenset(
+    {int, float, str, bytes, tuple, list, dict, bool, NoneType, np.ndarray, pickle.PickleBuffer, Call, Float64DType}
+)
 
 
 class JudgeSide(Side):
@@ -168,7 +177,7 @@ class JudgeSide(Side):
     def _reference_to(self, value: Any) -> tuple[str, Any] | None:
         """What to send in place of an object, or None if the object is to be copied."""
         kind = type(value)
-        if kind in (int, float, str, bytes, tuple, list, dict):
+        if kind in _ALWAYS_COPIED or (kind is type and value in _ALWAYS_COPIED):
             return None
         if is_handle(value):
             return "yours", value._number

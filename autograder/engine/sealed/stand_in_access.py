@@ -64,7 +64,7 @@ def is_withheld(target: Any, name: str) -> bool:
 
 def special_methods(target: Any) -> tuple[str, ...]:
     """The special methods that the object's stand-in should have."""
-    methods = {name for name in SPECIAL_METHODS if is_offered(target, name) and getattr(type(target), name, None)}
+    methods = {name for name in SPECIAL_METHODS if getattr(type(target), name, None) and is_offered(target, name)}
     if isinstance(target, Iterator):
         methods.add("__next__")
     if callable(target):
