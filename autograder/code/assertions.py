@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from .calls import bare_call, callee
 from .syntax import all_nodes, root_of
@@ -113,7 +114,8 @@ def sides_of(condition: ast.expr) -> tuple[ast.expr, ast.expr] | None:
     return None
 
 
-def nodes_behind(statement: ast.stmt, body: Sequence[ast.stmt]) -> set[ast.AST]:
+@lru_cache(maxsize=512)  # A class fails at much the same few statements.
+def nodes_behind(statement: ast.stmt, body: tuple[ast.stmt, ...]) -> frozenset[ast.AST]:
     """The nodes that decide a statement: its own, its `if`'s, and those that last set the names which it reads."""
     statements = [node for node in all_nodes(*body) if isinstance(node, ast.stmt)]
     statements.sort(key=lambda node: node.lineno)
@@ -130,7 +132,7 @@ def nodes_behind(statement: ast.stmt, body: Sequence[ast.stmt]) -> set[ast.AST]:
             setter = next((node for node in earlier if _sets(node, name)), None)
             if setter and setter not in done:
                 pending.append(setter)
-    return nodes
+    return frozenset(nodes)
 
 
 def _own_nodes(statement: ast.stmt) -> list[ast.AST]:

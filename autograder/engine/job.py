@@ -83,7 +83,6 @@ class Step(Struct, frozen=True, omit_defaults=True):
     sets_given: tuple[str, ...] = ()  # The watched names that a given cell sets.
     watch: Watch | None = None
     prints: str = ""  # What a wholly visible test prints whatever the answer is, such as "Well done".
-    is_out_of_reach: bool = False  # The notebook's code proves that no hidden line can affect a test's visible lines.
 
 
 class Program(Struct, frozen=True):

@@ -7,9 +7,11 @@
 """
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from autograder.code.stateless import StatelessProof
 from autograder.engine.folders import Listing
 from autograder.engine.job import Outcome, Report, Step, Stream, lines_of
 from autograder.engine.notebook_pass import NotebookPass
@@ -104,11 +106,13 @@ class OrdinaryPass(NotebookPass):
     def _failed_out_of_reach(self, index: int) -> bool:
         """Whether all that a test said is the failure of a visible line which no hidden line can have affected."""
         step, report = self.program.steps[index], self.outcomes[index].report
-        if not (step.is_out_of_reach and report.failure and 0 < report.failure.line <= step.visible_lines):
+        if not (report.failure and 0 < report.failure.line <= step.visible_lines):
             return False
         # The proof reads only the cells. A student's file could stand in for a module, and limits outlast a cell.
         hit_a_limit = any(one.ending != "finished" or one.report.denials for one in self.outcomes[: index + 1])
-        return self.files == self.context.given and not hit_a_limit and not report.said
+        if self.files != self.context.given or hit_a_limit or report.said:
+            return False
+        return _is_out_of_reach(self.program.steps[: index + 1])
 
     def safe_outcomes(self) -> list[Outcome]:
         """The outcomes that a student may see. From the first hidden line on, each keeps only what is no news."""
@@ -137,6 +141,18 @@ class OrdinaryPass(NotebookPass):
                     report.failure = replace(report.failure, text="", sides={}, diagnosis=None)
             outcomes.append(replace(outcome, report=report))
         return outcomes
+
+
+def _is_out_of_reach(steps: Sequence[Step]) -> bool:
+    """Whether the code of these steps proves that no hidden line can affect the visible lines of the last."""
+    proof, hidden = StatelessProof(), ""
+    for step in steps:
+        lines = step.source.split("\n")
+        visible = len(lines) if step.released is None else step.visible_lines
+        proof.add(hidden, is_hidden=True)
+        proof.add("\n".join(lines[:visible]))
+        hidden = "\n".join(lines[visible:])
+    return proof.holds
 
 
 def _says_something(step: Step, outcome: Outcome) -> bool:

@@ -71,7 +71,7 @@ class Explainer:
         if failure.kind == "NotImplementedError":
             return Diagnosis("This is not answered yet: the code still raises NotImplementedError.", unanswered=True)
         statement = statement_at(self._plain.body, failure.inner_line)
-        behind = nodes_behind(statement, self._plain.body) if statement else set()
+        behind = nodes_behind(statement, tuple(self._plain.body)) if statement else frozenset()
         results = list(self._results(report.seen, behind))
         finding = next(filter(None, (self._finding(result, behind) for result in results)), "")
         if 0 < failure.line <= len(parts_of(self.test).visible):
@@ -81,7 +81,7 @@ class Explainer:
             diagnosis = Diagnosis(summary, student_line=failure.student_line)
         return replace(diagnosis, behaviour=_behaviour(failure, results))
 
-    def _results(self, seen: tuple[Seen, ...], behind: set[ast.AST]) -> Iterator[Observed]:
+    def _results(self, seen: tuple[Seen, ...], behind: frozenset[ast.AST]) -> Iterator[Observed]:
         """The results on which the failed statement depends."""
         for index, (use, one) in enumerate(zip(self._plain.uses, seen, strict=False)):
             if use.node in behind and one.forms:
@@ -94,7 +94,7 @@ class Explainer:
                         use, one.forms[turn], references[turn] if turn < len(references) else None, one.digest
                     )
 
-    def _finding(self, result: Observed, behind: set[ast.AST]) -> str:
+    def _finding(self, result: Observed, behind: frozenset[ast.AST]) -> str:
         """A sentence on how a result differs in form from the reference's, or nothing."""
         use, form, expected, _ = result
         if use.is_discarded or (expected and expected.kind == "None"):
@@ -124,7 +124,7 @@ class Explainer:
         which = "The test" if self.test.source == self.test.released else "A hidden test"
         kind = _known_kind(failure)
         if failure.student_line:
-            on_the_line = nodes_behind(statement, []) if statement else set()
+            on_the_line = nodes_behind(statement, ()) if statement else frozenset()
             called = {use.name for use in self._plain.uses if use.is_call and use.node in on_the_line}
             if len(called) == 1:
                 return f"{which} called `{called.pop()}`, which raised {kind}."

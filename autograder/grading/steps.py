@@ -6,7 +6,6 @@ from functools import cache
 from msgspec.structs import replace
 
 from autograder.code.lines import words_in
-from autograder.code.stateless import StatelessProof
 from autograder.course.model import SKIP, Cell, Role, Template
 from autograder.engine.job import Seal, Step
 from autograder.grading.baselines import Baseline
@@ -25,15 +24,9 @@ class Steps:
         self._seal = cache(seals.seal)
         given = (cell for cell in template.cells if cell.kind == "code" and cell.role in (Role.PLAIN, Role.LOCKED))
         self._sets_given = {cell.source: seals.watched_in(cell) for cell in given}
-        self._hides = any(parts_of(cell).hides for cell in template.cells if cell.role is Role.TEST)
 
     def of(self, sheet: Sheet, baselines: Mapping[str, Baseline]) -> Iterator[tuple[int, Step]]:
         """The steps of one sheet, each with the position of the cell that it stands for."""
-        proof = StatelessProof()
-        for position, step in self._steps_of(sheet, baselines):
-            yield position, _with_proof(step, proof) if self._hides else step
-
-    def _steps_of(self, sheet: Sheet, baselines: Mapping[str, Baseline]) -> Iterator[tuple[int, Step]]:
         last_sealed = ""
         words = cache(lambda: _words_in_the_kernel(sheet))
         for position, cell in enumerate(sheet.cells):
@@ -75,19 +68,6 @@ def _test_step(test: Cell, trust: Trust, names: AnswerNames) -> Step:
     plain = plain_test(test, names)
     step = Step(plain.text, is_test=True, visible_lines=visible, checks=parts.checks, watch=plain.watch)
     return replace(step, released=parts.released) if parts.hides else replace(step, prints=constant_prints(plain))
-
-
-def _with_proof(step: Step, proof: StatelessProof) -> Step:
-    """Add a notebook's next step to the proof. A test is marked if the proof covers its visible lines."""
-    if not step.is_test:
-        proof.add(step.source)
-        return step
-    lines = step.source.split("\n")
-    visible = len(lines) if step.released is None else step.visible_lines
-    proof.add("\n".join(lines[:visible]))
-    step = replace(step, is_out_of_reach=proof.holds)
-    proof.add("\n".join(lines[visible:]), is_hidden=True)
-    return step
 
 
 def _words_in_the_kernel(sheet: Sheet) -> set[str]:
