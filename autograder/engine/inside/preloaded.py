@@ -206,7 +206,9 @@ class _RevealingLoader:
         """Reveal the module, in place of running its code."""
         if self._name in self._modules.hidden:
             self._modules.reveal(self._name)
-        if module is not sys.modules.get(self._name):  # Whoever made it by hand gets the real one's contents.
+        # An import drops the empty module for the real one. Whoever made it by hand needs the real one's contents.
+        is_being_imported = getattr(module.__spec__, "_initializing", False)
+        if not is_being_imported and module is not sys.modules.get(self._name):
             vars(module).update(getattr(sys.modules.get(self._name), "__dict__", {}))
 
     def __getattr__(self, name: str) -> Any:
