@@ -10,6 +10,7 @@ from autograder.disk import MB
 from autograder.disk.contents import Files
 from autograder.engine import usage
 from autograder.engine.cpu_clock import CpuClock
+from autograder.engine.imprints.planning import TrackRecord
 from autograder.engine.job import (
     FROZEN_ROOM,
     Denial,
@@ -57,6 +58,7 @@ class RunnerContext:
     server: ForkServerClient
     messenger: Messenger
     judges: Judges
+    imprints: TrackRecord = field(default_factory=TrackRecord)
     stalls: Stalls = field(default_factory=Stalls)  # Unlike the rest, it is new for each job.
 
 

@@ -48,6 +48,8 @@ class ShownPass(NotebookPass):
     def run(self) -> None:
         """Make the pass, and then further ones for the checks that it could not serve."""
         super().run()
+        for index in (index for index, test in self._waiting.items() if isinstance(test.kept, Imprinted)):
+            self.context.imprints.note(self.program.steps[index].checks, has_lasted=index not in self._outdated)
         if self._outdated:
             forked = ForkedChecksPass(self, self._unsettled())
             forked.run()
@@ -85,7 +87,7 @@ class ShownPass(NotebookPass):
     def _lasting_imprint(self, index: int, step: Step) -> Imprinted | None:
         """An imprint for this test's checks, if there is one and no later cell looks like changing it."""
         needs, steps = self.context.judges.needs_of(step.checks), self.program.steps
-        if needs is None:
+        if needs is None or self.context.imprints.is_poor(step.checks):
             return None
         names = roots_of(needs, steps[:index])
         imprint = self.kernel.imprint(names)

@@ -9,7 +9,7 @@ from support import answer, graded, hidden, locked
 
 from autograder.engine.imprints.taking import Imprinter
 from autograder.engine.running_kernel import RunningKernel
-from autograder.engine.shown_pass import ShownPass
+from autograder.engine.shown_pass import ForkedChecksPass, ShownPass
 
 NOTEBOOK = """
 import math, numpy as np
@@ -140,6 +140,18 @@ def test_ordinary_answers_need_no_fork(tmp_path, forks):
         assert states(bench.grade()) == ["passed"] * 3
         assert states(bench.grade(f="def f(x):\n    return x")) == ["failed", "passed", "passed"]
     assert forks == []
+
+
+@pytest.mark.slow
+def test_imprints_that_never_last_are_given_up_and_harmless_settings_do_not_count(tmp_path, monkeypatch):
+    passes, run = [], ForkedChecksPass.run
+    monkeypatch.setattr(ForkedChecksPass, "run", lambda self: (passes.append(self), run(self)))
+    with course(tmp_path) as bench:
+        bench.grade(below="import warnings\nwarnings.filterwarnings('ignore')")
+        assert passes == []
+        results = [bench.grade(below="alias = scale\nalias *= 2") for _ in range(6)]
+    assert all(states(result) == ["passed"] * 3 for result in results)
+    assert len(passes) == 3
 
 
 LATER_CELLS = [

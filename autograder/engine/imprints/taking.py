@@ -153,6 +153,6 @@ class Imprinter:
         has_alarm = signal.getitimer(signal.ITIMER_REAL)[0] > 0
         if is_patched or has_alarm:
             raise NoImprint
-        raising = [rule for rule in warnings.filters if rule[0] == "error"]
+        raising = any(rule[0] == "error" and _is_known(rule[2].__module__) for rule in warnings.filters)
         printing = np.get_printoptions(), id(sys.stdout), id(sys.stderr), id(sys.stdin)
         return repr((os.getcwd(), sys.getrecursionlimit(), np.geterr(), raising and warnings.filters, printing))
