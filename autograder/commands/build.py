@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tqdm import tqdm
@@ -28,6 +29,7 @@ from autograder.errors import InputError
 from autograder.gradebook.migration import migrate
 from autograder.gradebook.register import BuiltAssignment, Registration, StudentCell, register
 from autograder.grading import fingerprints
+from autograder.grading.jobs import given_files, judges_files
 from autograder.stock.release import Pipeline
 from autograder.words import count, listing
 
@@ -73,11 +75,16 @@ def _checked(course: Course, name: str, pool: LocalPool) -> tuple[Compiled, list
     warnings: list[str] = []
     leaked = leaks(compiled, course.sources, warnings)
     refuse([*leaked, *private_faults(compiled, course.layout, course.running.readable)])
-    warnings += verify(compiled, course.markers, course.running, pool)
-    if course.options.practice_hints:
-        compiled, left_out = with_practice_hints(compiled, course.markers, course.running, pool)
-        warnings += left_out
-    return compiled, warnings
+    pool.hold(given_files(compiled.assignment), judges_files(compiled.assignment))
+    arguments = compiled, course.markers, course.running, pool
+    if not course.options.practice_hints:
+        return compiled, warnings + verify(*arguments)
+    aside = ThreadPoolExecutor(1)
+    practice = aside.submit(with_practice_hints, *arguments)
+    aside.shutdown(wait=False)  # After a refusal, closing the pool ends that work.
+    warnings += verify(*arguments)
+    compiled, left_out = practice.result()
+    return compiled, warnings + left_out
 
 
 def publish(course: Course, assignments: Sequence[Compiled]) -> list[Registration]:
