@@ -22,6 +22,7 @@ def export_results(
     course: Course, assignment: str, form: str, *, output: Path | None = None, missing_is_zero: bool = False
 ) -> None:
     """Write everyone's results as "json" or "csv", by default to standard output."""
+    course.layout.require_staff_only(output)
     assignment = course.layout.require_assignment(assignment)
     results = _with_zeros(assignment, current_results(course, assignment), missing_is_zero)
     write_whole(output, as_json(assignment, results) if form == "json" else [as_csv(results)])
@@ -29,6 +30,7 @@ def export_results(
 
 def export_term(course: Course, form: str, *, output: Path | None = None, missing_is_zero: bool = False) -> None:
     """Write the term's table as "json" or "csv", by default to standard output."""
+    course.layout.require_staff_only(output)
     calendar, table, layout = term_calendar(course), TermTable(), course.layout
     if not calendar.built:
         raise InputError(shown(layout.root), "No assignment has been built yet.", "Run `autograder build` first.")
@@ -71,6 +73,7 @@ def export_to_lms(
     from autograder.lms.export.feedback import pack_feedback
     from autograder.lms.export.upload import prepare_upload
 
+    course.layout.require_staff_only(output, feedback_zip)
     assignment = course.layout.require_assignment(assignment)
     results = _with_zeros(assignment, current_results(course, assignment), missing_is_zero)
     upload = prepare_upload(course.layout, assignment, results, system, roster=roster, column=column, scale=scale)

@@ -19,6 +19,7 @@ MAX_ALIKE = 20
 def write_report(course: Course, name: str, *, output: Path | None = None) -> Path:
     """Write the class report, by default to reports/ASSIGNMENT.html."""
     name = course.layout.require_assignment(name)
+    course.layout.require_staff_only(output)
     everyone, evidence = class_results(course, name), Evidence(course.layout, name)
     handed_in = [student for student in everyone if student.status != "missing"]
     outlines = read_outlines(course.sources, name)

@@ -47,8 +47,7 @@ _reading: _Reading  # Set before the readers are forked, since a course cannot b
 def find_similar(course: Course, name: str, *, against: Sequence[Path], form: str, output: Path | None) -> str:
     """Write the page, by default to reports/ASSIGNMENT-similar.html, or the JSON. Returns a sentence on the result."""
     name = course.layout.require_assignment(name)
-    if output and any(course.layout.lies_in(output, step) for step in ("release", "feedback")):
-        raise InputError(output, "Students receive the files in this folder.", "Choose another, such as reports/.")
+    course.layout.require_staff_only(output)
     assignment = _assignment(course, name)
     given, students = given_by(assignment), sorted(handed_in_by(course.layout, name))
     if not students:

@@ -32,6 +32,14 @@ class Layout(Struct, frozen=True, kw_only=True):
             nbgrader_step=self.steps[step], student_id=student, assignment_id=assignment
         )
 
+    def require_staff_only(self, *outputs: Path | None) -> None:
+        """Refuse to write something about the whole class into a folder that students receive."""
+        for output in filter(None, outputs):
+            if self.lies_in(output, "release") or self.lies_in(output, "feedback"):
+                raise InputError(
+                    output, "Students receive the files in this folder.", "Choose another, such as reports/."
+                )
+
     def lies_in(self, path: Path, step: str, assignment: str = _ANY_NAME) -> bool:
         """Whether a path is inside a step's folder: anyone's, and by default that of any assignment."""
         pattern = glob.escape(str(self.folder(step, assignment, "." if step == "release" else _ANY_NAME).resolve()))
