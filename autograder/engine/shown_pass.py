@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from autograder.engine.folders import Listing
 from autograder.engine.imprints.planning import roots_of, seems_to_change
-from autograder.engine.job import Outcome, Step
+from autograder.engine.job import Denied, Outcome, Step
 from autograder.engine.messenger import Peer
 from autograder.engine.notebook_pass import NotebookPass, overran
 from autograder.engine.running_kernel import KernelState, StepEnd
@@ -122,7 +122,10 @@ class ShownPass(NotebookPass):
             return
         serve = Serve(cells=kept.imprint.cells)
         outcome, state = self.kernel.judge(self.kernel.peer, serve, replace(order, is_imprinted=True))
-        self._record_round(order.number, outcome)
+        if any(denial.kind is Denied.MEMORY for denial in outcome.report.denials):
+            self._outdated.add(order.number)  # Later cells may hold memory that was still free at the test.
+        else:
+            self._record_round(order.number, outcome)
         if state is KernelState.LOST or overran(outcome):
             self._kernel_is_fit = False
             self.kernel.peer.end()

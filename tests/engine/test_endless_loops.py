@@ -146,3 +146,20 @@ def test_one_function_does_not_use_up_the_notebooks_time(tmp_path):
     with InMemoryCourse(tmp_path, calls_of(90, 91, 92), config=config) as bench:
         result = bench.grade(f="def f(n):\n    return n if n < 2 else f(n - 1) + f(n - 2)")
     assert states(result) == ["timed_out", "timed_out", "timed_out", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("before", "turn", "after"),
+    [
+        ("out = open('x', 'w'); out.write('2')", "pass", "out = open('x'); return int(out.read()) * x"),
+        ("grown = np.zeros(1)", "grown.resize(len(grown) % 50 + 1)", "return 2 * x"),
+        ("grown = np.zeros(1); grow = lambda: grown.resize(len(grown) % 50 + 1)", "grow()", "return 2 * x"),
+        ("given = locals()", "pass", "return (3 - len(given)) * x"),
+    ],
+)
+def test_a_look_leaves_a_functions_variables_alone(tmp_path, before, turn, after):
+    loop = f"end = time.time() + 0.5\n    while time.time() < end:\n        {turn}"
+    source = f"import time, numpy as np\ndef double(x):\n    {before}\n    {loop}\n    {after}"
+    cells = [answer("double", RIGHT["double"]), graded("test_double", "assert double(4) == 8")]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        assert states(bench.grade(double=source)) == ["passed"]

@@ -214,3 +214,12 @@ def test_an_early_mistake_is_looked_into_once_for_a_whole_chain(tmp_path, monkey
     assert (
         length <= calls <= 4 * length
     )  # Each answer is tried as it is and put right, for its own test and for all later ones.
+
+
+@pytest.mark.slow
+def test_a_later_cell_costs_no_right_answer_its_memory_or_its_library(tmp_path):
+    with course(tmp_path) as bench:
+        roomy = "def f(x):\n    return 2.0 * x + np.zeros(170_000_000)[0]"
+        assert states(bench.grade(f=roomy, below="kept = np.zeros(110_000_000)")) == ["passed"] * 3
+        mean = "import statistics\ndef f(x):\n    return statistics.mean([x, 3.0 * x])"
+        assert states(bench.grade(f=mean, below="import statistics as s\ns.mean = max")) == ["passed"] * 3

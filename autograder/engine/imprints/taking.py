@@ -1,6 +1,5 @@
 """Takes a digest of all that some of a notebook's names can reach, without running any of the notebook's code."""
 
-import builtins
 import dis
 import os
 import pickle
@@ -8,6 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterable
+from importlib import import_module
 from operator import is_
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, GetSetDescriptorType, ModuleType
 from typing import Any
@@ -124,7 +124,7 @@ class Imprinter:
         self._names = names
         self._open = names.get("open")  # IPython's own. The runner watches the files.
         self._originals = []  # Each library's attributes, some of their names, and the first values of those.
-        for module in (builtins, np, np.random, np.linalg, sys.modules["math"], sys.modules["random"]):
+        for module in (np.random, np.linalg, *map(import_module, KNOWN_LIBRARIES)):
             members = vars(module)
             public = [name for name, value in members.items() if name[0] != "_" and type(value) is not ModuleType]
             self._originals.append((members, public, [members[name] for name in public]))

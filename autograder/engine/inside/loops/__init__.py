@@ -8,7 +8,7 @@ The proof is that the loop comes back to the same state, and can reach nothing t
 - `state` takes down all that the loop can reach, and `pure` says what library code that may include.
 - `tallies` finds the variables that only accumulate, which the state may leave out.
 - `exits` measures whether a loop that is not proved endless gets any nearer to its end.
-- `shape` and `mentions` read a loop's text and its bytecode.
+- `shape` and `mentions` read a loop's text and its bytecode, and `variables` its function's variables.
 
 `engine/lookout.py` is the runner's side.
 """

@@ -64,7 +64,7 @@ class Look:
         stack = [frame for frame, _ in traceback.walk_stack(innermost)]
         students = [frame for frame in stack if is_students(frame.f_code, self._folder)]
         loops = {code: loops_in(code) for code in {frame.f_code for frame in students}}
-        if not any(loops.values()) or is_traced_by_another():
+        if not any(loops.values()) or is_traced_by_another() or any(map(_minds_tracing, stack)):
             return
         for shape in loops.get(innermost.f_code, ()):
             if shape.is_empty and innermost.f_lineno in shape.lines and runs_alone():
@@ -99,7 +99,9 @@ class Look:
 
     def _follow(self, frame: FrameType, event: str) -> None:
         self._lines_traced += 1
-        if event == "line" and frame in self._loops:
+        if event == "call" and _minds_tracing(frame):
+            self.stop()
+        elif event == "line" and frame in self._loops:
             self._follow_line(frame)
         elif event == "call" and self._turns and is_notebooks(frame.f_code, self._folder):
             self._turns.note_call(frame)
@@ -126,6 +128,8 @@ class Look:
             if cycle or is_spent or is_late:
                 self._send(self._sighting(self._turns, cycle))
                 self.stop()
+            else:
+                self._turns.let_go()
 
     def _sighting(self, turns: Turns, cycle: Cycle | None) -> Sighting:
         """What has been found of a loop, in this look and in earlier ones."""
@@ -159,6 +163,11 @@ class Look:
         if gaps is None or not all(now >= then for now, then in zip(gaps, trail.gaps or gaps, strict=True)):
             trail.got_nearer = True
         trail.gaps = gaps
+
+
+def _minds_tracing(frame: FrameType) -> bool:
+    """Whether code may call an array's `resize`, which refuses to work beside the reference that tracing adds."""
+    return "resize" in frame.f_code.co_names
 
 
 def _place_of(frame: FrameType, shape: Shape) -> str:

@@ -6,6 +6,7 @@ state. Then the same code follows again, and leads to the same state again, for 
 
 import ast
 import gc
+import weakref
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from inspect import CO_OPTIMIZED
@@ -17,6 +18,7 @@ from autograder.engine.inside.loops.pure import is_pure_attribute, runs_alone
 from autograder.engine.inside.loops.shape import Shape, names_in
 from autograder.engine.inside.loops.state import UNSET, LoopState, Unknown, scalar_key
 from autograder.engine.inside.loops.tallies import Tallies, updates_in
+from autograder.engine.inside.loops.variables import variables_of
 
 Glance = dict[str, Hashable]  # The numbers and texts among a loop's variables. It is much cheaper than a `LoopState`.
 
@@ -124,8 +126,12 @@ class Turns:
         if not self.shape.begins_a_turn(previous, line):
             return False
         is_function = self.frame.f_code.co_flags & CO_OPTIMIZED
-        self._variables = dict(self.frame.f_locals) if is_function else {}
+        self._variables = variables_of(self.frame) if is_function else {}
         return bool(is_function) or self.frame.f_locals is self.frame.f_globals
+
+    def let_go(self) -> None:
+        """Drop the variables that were read as this turn began, so that their objects live no longer than unwatched."""
+        self._variables = {}
 
     def value_of(self, name: str) -> Any:
         """The value of a name as this turn begins."""
@@ -174,7 +180,9 @@ class Turns:
         if self._tallies is None or any(type(self.value_of(name)) is not kind for name, kind in self._types.items()):
             self._start_afresh()
             self._types = {one.name: type(self.value_of(one.name)) for one in updates_in(self.shape, self._lines)}
-            self._tallies = Tallies(self.shape, self._lines, self.value_of, self.used.used_elsewhere)
+            turns = weakref.proxy(self)  # A cycle would keep the frame and its objects alive after the look.
+            elsewhere = self.used.used_elsewhere
+            self._tallies = Tallies(self.shape, self._lines, lambda name: turns.value_of(name), elsewhere)
             self.effort += len(self.shape.nodes)
         return self._tallies
 
