@@ -163,3 +163,24 @@ def test_a_look_leaves_a_functions_variables_alone(tmp_path, before, turn, after
     cells = [answer("double", RIGHT["double"]), graded("test_double", "assert double(4) == 8")]
     with InMemoryCourse(tmp_path, cells) as bench:
         assert states(bench.grade(double=source)) == ["passed"]
+
+
+def test_a_look_spares_a_loop_near_the_limit_on_recursion(tmp_path):
+    source = """from time import time
+def room(n):
+    try:
+        return room(n + 1)
+    except RecursionError:
+        return n
+def down(n, end):
+    if n:
+        return down(n - 1, end)
+    while time() < end:
+        pass
+def double(x):
+    down(room(0) - {margin}, time() + 0.35)
+    return 2 * x"""
+    cells = [answer("double", RIGHT["double"]), graded("test_double", "assert double(4) == 8")]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        results = [states(bench.grade(double=source.format(margin=margin))) for margin in range(1, 6)]
+    assert results == [["passed"]] * 5

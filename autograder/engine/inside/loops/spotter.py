@@ -20,6 +20,7 @@ from autograder.engine.wire import LOOK_SIGNAL, Sighting
 # A look's effort is counted in lines traced and objects taken down, at about a microsecond each.
 LEAST_EFFORT, MOST_EFFORT = 3000, 300_000
 EFFORT_A_SECOND = 10_000  # For each second that the step has computed, so that looks are a small part of it.
+SPARE_FRAMES = 30  # No look starts this near to the limit on recursion.
 
 
 class Spotter:
@@ -48,14 +49,17 @@ class Spotter:
                 self._look = None
 
     def _start_look(self, _: int, frame: FrameType | None) -> None:
-        if self._started_at is None or frame is None or (self._look and self._look.is_running):
-            return
-        with suppress(Exception):  # Nothing that goes wrong here may reach the student's code.
+        try:  # Nothing that goes wrong here may reach the student's code. `suppress` itself needs room on the stack.
+            _descend(SPARE_FRAMES)
+            if self._started_at is None or frame is None or (self._look and self._look.is_running):
+                return
             effort = int((thread_time() - self._started_at) * EFFORT_A_SECOND)
             if function := self._outermost_function(frame):
                 self._send(function)
             self._look = Look(self._folder, min(max(effort, LEAST_EFFORT), MOST_EFFORT), self._send)
             self._look.start(frame)
+        except Exception:
+            return
 
     def _outermost_function(self, innermost: FrameType) -> str:
         """The place of the student's function that the step has called. It is empty if none is running."""
@@ -66,3 +70,9 @@ class Spotter:
     def _send(self, news: Sighting | str) -> None:
         with suppress(OSError):
             self._link.send(encode(news), socket.MSG_DONTWAIT)
+
+
+def _descend(frames: int) -> None:
+    """Raise `RecursionError` unless the stack has room for so many more frames."""
+    if frames:
+        _descend(frames - 1)
