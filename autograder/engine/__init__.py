@@ -3,10 +3,13 @@
 A `Job` (one submission) goes in, and a `Run` (how each cell ended) comes out. From the top down:
 
 - `job` defines both.
-- `pool` has a `runner` for each core, and `cluster` has a pool on each of many machines.
-- `schedule` decides which passes through its notebooks a job needs. `pass_kinds` lists them, and `notebook_pass`
-  takes any of them to the last cell, whatever the cells do.
-- `running_kernel` runs one cell or one sealed test, and `judges` keeps a judge ready for the latter.
+- `dispatch` feeds jobs to a `pool`, which has a `runner` for each core. `cluster` has a pool on each of many machines,
+  to which `parcels` carries large files.
+- `schedule` decides which passes through its notebooks a job needs. `pass_kinds` and `shown_pass` define them, and
+  `notebook_pass` takes any of them to the last cell, whatever the cells do. `imprints/` spares a check its fork, and
+  `pictures` draws the figures at the end.
+- `running_kernel` runs one cell or one sealed test, and `judges` keeps a judge ready for the latter. `lookout` stops
+  a step that is stuck in a loop.
 - `messenger` sends the messages of `wire` to those processes, while `watchdog` holds them to their limits.
 - `server` starts the fork server and asks it for children. `folders` fills and reads their folders.
 
