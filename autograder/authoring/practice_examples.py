@@ -15,6 +15,7 @@ from autograder.code.calls import bare_call, callee
 from autograder.code.check_calls import CHECKS
 from autograder.code.names import dotted_names, names_in
 from autograder.code.statements import needed, statements_of
+from autograder.code.syntax import parse_expression
 from autograder.course.dependencies import Dependencies
 from autograder.grading.practice.data import Example, is_data, state_of, value_bytes
 
@@ -66,7 +67,7 @@ def written_example(check: FunctionCheck, position: int, call: ast.Call, names: 
         if borrowed.keys() & case.keywords.keys():
             raise LeftOut(_NOT_DATA)
     else:
-        written = ast.parse(called.strip(), mode="eval").body
+        written = parse_expression(called.strip())
         assert isinstance(written, ast.Call)
         _require_public([*written.args, *(keyword.value for keyword in written.keywords)], [], names)
         text, inputs, labels, borrowed = _as_expression(check, case, written)

@@ -8,12 +8,11 @@ values, so none is called under another name, and no address is shown. Nothing l
 import ast
 import builtins
 import re
-import warnings
 from collections import defaultdict
 from functools import lru_cache
 from types import CodeType
 
-from .syntax import LONGEST_PARSED, UNPARSABLE, all_nodes
+from .syntax import LONGEST_PARSED, UNPARSABLE, all_nodes, compile_quietly, parse_module
 
 # Not `+=`, which changes an array in place, nor generators, which have a state, nor sets, ordered by address.
 _NODES = (
@@ -60,9 +59,7 @@ class StatelessProof:
 def _names_of(source: str) -> dict[str, set[str]]:
     """The names of a piece of code by kind, were it visible or hidden. Empty if it has anything that is not listed."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree, code = ast.parse(source), compile(source, "<cell>", "exec", dont_inherit=True, optimize=0)
+        tree, code = parse_module(source), compile_quietly(source)
         if _REWRITTEN.search(source) or not _all_listed(*tree.body):
             return {}
     except UNPARSABLE:

@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator
+from threading import Lock
 from typing import Any, NamedTuple
 
 from .magics import without_magics
@@ -12,6 +13,8 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)  # All that Python raises for text it can't read.
 LONGEST_PARSED = 100_000  # Characters. A student's cell that is longer is pasted data, and too costly to parse.
 _WITH_A_BODY_OF_THEIR_OWN = (*DEFINITIONS, ast.Lambda)
+# Threads share the filters of warnings, and in older releases of Python also the parser's count of its depth.
+_COMPILER_LOCK = Lock()
 
 
 class ParsedCell(NamedTuple):
@@ -49,7 +52,7 @@ def compiles(source: str) -> bool:
 def plain_python_error(source: str) -> SyntaxError | None:
     """The error that stops Python itself, without IPython, from compiling the code, if there is one."""
     try:
-        _compile(source, 0)
+        compile_quietly(source)
     except SyntaxError as error:
         return error
     return None
@@ -58,18 +61,30 @@ def plain_python_error(source: str) -> SyntaxError | None:
 def _compile_cell(source: str, flags: int) -> tuple[str, Any]:
     """Compile a cell as it stands, or else without its magics. Returns the text that compiled, and the result."""
     try:
-        return source, _compile(source, flags)
+        return source, compile_quietly(source, flags)
     except SyntaxError:
         python = without_magics(source)
         if python == source:
             raise
-    return python, _compile(python, flags)
+    return python, compile_quietly(python, flags)
 
 
-def _compile(python: str, flags: int) -> Any:
-    with warnings.catch_warnings():  # A warning about the code, such as for "\d", belongs to whoever runs it.
-        warnings.simplefilter("ignore")
-        return compile(python, "<cell>", "exec", flags, dont_inherit=True)
+def compile_quietly(python: str, flags: int = 0, mode: str = "exec") -> Any:
+    """Compile plain Python, safely from any thread. A warning about the code is left to whoever runs it."""
+    with _COMPILER_LOCK, warnings.catch_warnings(action="ignore"):
+        return compile(python, "<cell>", mode, flags, dont_inherit=True, optimize=0)
+
+
+def parse_module(python: str) -> ast.Module:
+    """Parse plain Python. Unlike `ast.parse`, this is safe while other threads parse."""
+    tree: ast.Module = compile_quietly(python, ast.PyCF_ONLY_AST)
+    return tree
+
+
+def parse_expression(python: str) -> ast.expr:
+    """Parse one expression of plain Python."""
+    tree: ast.Expression = compile_quietly(python, ast.PyCF_ONLY_AST, "eval")
+    return tree.body
 
 
 def outside_functions(*roots: ast.AST) -> Iterator[ast.AST]:

@@ -7,7 +7,15 @@ from difflib import get_close_matches
 from autograder.code.calls import bare_call, callee, calls_of, string_arguments
 from autograder.code.check_calls import CHECKS, EXPRESSION_CHECKS, tidied
 from autograder.code.statements import Statement, as_statement
-from autograder.code.syntax import DEFINITIONS, all_nodes, outside_functions, parse, text_of
+from autograder.code.syntax import (
+    DEFINITIONS,
+    all_nodes,
+    outside_functions,
+    parse,
+    parse_expression,
+    parse_module,
+    text_of,
+)
 
 VARIANTS = ("mistake", "alternative")
 
@@ -148,7 +156,7 @@ def _require_readable_text(call: ast.Call) -> None:
             )
         return
     try:
-        body = ast.parse(tidied(first.value)).body
+        body = parse_module(tidied(first.value)).body
     except SyntaxError as error:
         raise RegionFault(f"The expression {first.value!r} is not Python: {error.msg}.", "Correct it.") from None
     if not body or (check != "check_plot" and not isinstance(body[-1], ast.Expr)):
@@ -177,7 +185,7 @@ def _read_check(call: ast.Call, declared: Declarations) -> None:
             functions.add(example)
             continue
         try:
-            node = ast.parse(example, mode="eval").body
+            node = parse_expression(example)
         except SyntaxError:
             node = None
         if not (isinstance(node, ast.Call) and _is_name(ast.unparse(node.func))):

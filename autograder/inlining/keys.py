@@ -23,7 +23,7 @@ from autograder.code.calls import asserts, callee, string_arguments
 from autograder.code.check_calls import free_names, subjects_of
 from autograder.code.lines import code_lines
 from autograder.code.statements import Statement, as_statement, needed, statements_of
-from autograder.code.syntax import parse, text_of
+from autograder.code.syntax import parse, parse_expression, parse_module, text_of
 from autograder.course.dependencies import Dependencies
 from autograder.course.model import Cell, Role, Template
 from autograder.course.regions import without_regions
@@ -144,7 +144,7 @@ def _visible_definitions(test: Cell, markers: Markers, notebook: Sequence[Statem
     """The statements in a test's visible part that set new names, which its checks and later ones may use."""
     visible = replace(test, source=without_regions(test.source, markers.hidden_tests))
     known = {name for statement in notebook for name in statement.binds}
-    return [one for one in _statements(visible, markers) if one.binds - known and not asserts(ast.parse(one.source))]
+    return [one for one in _statements(visible, markers) if one.binds - known and not asserts(parse_module(one.source))]
 
 
 def _regions(source: str, markers: Markers) -> Iterator[tuple[slice, Declarations]]:
@@ -259,7 +259,7 @@ def _with_reads_of_variants(statement: Statement, variants: Sequence[Variant]) -
 def generated_arguments(cell: Cell) -> Iterator[dict[str, Any]]:
     """The arguments of each generated call in a registered test."""
     for arguments in parts_of(cell).checks if cell.role is Role.TEST else ():
-        call = ast.parse(f"f({arguments})", mode="eval").body
+        call = parse_expression(f"f({arguments})")
         assert isinstance(call, ast.Call)
         yield {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
 
