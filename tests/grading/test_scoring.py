@@ -66,7 +66,8 @@ def test_only_an_untouched_written_answer_scores_zero(tmp_path):
         ("import os\nx = os.environ['DATA_DIR']", "assert x", "c.Autograder.environment"),
         ("x = len(bytearray(10**10))", "assert x", "c.Autograder.memory_mb"),
         ("x = open(OUTSIDE).read()", "assert x", "c.Autograder.readable_paths"),
-        ("while True: pass", "assert x", "c.ExecutePreprocessor.timeout"),
+        ("import time\ntime.sleep(60)", "assert x", "c.ExecutePreprocessor.timeout"),
+        ("while True: pass", "assert x", "Correct that loop in the source"),
         ("x = 0", "assert x, 'too small'", "AssertionError: too small. Correct the solution or the test"),
     ],
 )
