@@ -16,6 +16,7 @@ from autograder.engine.imprints.taking import Imprinter
 from autograder.engine.inside.child import Child, KernelsOrder
 from autograder.engine.inside.given_names import GivenNames
 from autograder.engine.inside.loops.spotter import Spotter
+from autograder.engine.inside.preloaded import preloaded
 from autograder.engine.inside.recorder import clean
 from autograder.engine.inside.sealed_setting import keep_real_builtins, sealed_setting
 from autograder.engine.inside.shell import Shell
@@ -116,6 +117,7 @@ class Kernel(Child):
 
 def _painted(table: bytes) -> Painted:
     """Draw a frozen figure."""
+    preloaded.reveal_all()  # Drawing relies on the imports that the notebook had made.
     from autograder.engine.inside.figures import draw_frozen
 
     png, complaints = draw_frozen(table)
