@@ -1,8 +1,11 @@
 """A given cell's figure is drawn only if it is not the reference's, and always shows what the student's code drew."""
 
+from textwrap import indent
+
 import pytest
 from checks.harness import IMPORT
 from classroom import InMemoryCourse, states
+from figure_gallery import GALLERY
 from support import answer, graded, hidden, locked
 
 from autograder.engine.job import FROZEN
@@ -59,6 +62,52 @@ def test_only_a_figure_unlike_the_references_is_drawn_and_each_is_what_drawing_a
             pictures.add(outputs(result, "plot")[0]["data"]["image/png"])
     assert len(pictures) == 4
     assert all(picture.startswith("iVBOR") for picture in pictures)
+
+
+def test_the_painter_draws_each_kind_of_figure_as_a_notebook_does(tmp_path, painted):
+    setup = "import matplotlib.pyplot as plt, numpy as np\nx, y, grid = np.arange(8), np.arange(8) / 8, np.eye(4)"
+    frozen, at_once = [], []
+    for number, code in enumerate(GALLERY.values()):
+        draw = f"def draw():\n    figure, axes = plt.subplots(figsize=(3, 2))\n{indent(code, '    ')}\ndraw()"
+        frozen.append(locked(f"frozen{number}", draw))
+        at_once.append(answer(f"at_once{number}", draw))
+    with InMemoryCourse(tmp_path, [locked("setup", setup), *frozen, *at_once]) as bench:
+        result = bench.grader.reference
+    assert len(painted) > 20  # Not all of them find room.
+    for number, kind in enumerate(GALLERY):
+        assert outputs(result, f"frozen{number}") == outputs(result, f"at_once{number}"), kind
+
+
+def test_a_figure_is_drawn_once_even_if_its_cell_does_not_show_it(tmp_path):
+    counted = "plt.figure().canvas.mpl_connect('draw_event', lambda _: print('drawn'))\nplt.plot([1, 2]);"
+    with course(tmp_path) as bench:
+        words, picture = outputs(bench.grade(own=counted), "own")
+    assert words["text"] == "drawn\n"
+    assert picture["data"]["image/png"].startswith("iVBOR")
+
+
+def test_a_later_test_sees_an_unshown_figure_as_drawn_and_fails_by_its_own_drawing(tmp_path):
+    cells = [
+        answer("plot", "import matplotlib.pyplot as plt\nkept = {'dots': plt.scatter([1, 2], [1, 2], c=[0, 1])}"),
+        answer("title", "title = 'a'"),
+        graded("test_colours", hidden("assert len(kept['dots'].get_facecolors()) == 2")),  # Drawing maps them.
+        graded("test_title", hidden("plt.title(title);")),
+    ]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        assert states(bench.grade(title="title = 'b'")) == ["passed", "passed"]
+        assert states(bench.grade(title=r"title = '$\\nothing$'")) == ["passed", "failed"]
+
+
+@pytest.mark.parametrize("ending", ["", "plt.show()"])
+def test_a_later_cell_sees_a_figure_as_drawn_even_in_a_pass_that_shows_nothing(tmp_path, ending):
+    cells = [
+        graded("test_first", hidden("assert True")),
+        locked("plot", f"import matplotlib.pyplot as plt\ndots = plt.scatter([1, 2], [1, 2], c=[0, 1])\n{ending}"),
+        answer("count", "count = 2"),
+        graded("test_count", hidden("assert count == 2")),
+    ]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        assert states(bench.grade(count="count = len(dots.get_facecolors())")) == ["passed", "passed"]
 
 
 def test_what_a_kernel_does_after_a_hidden_input_cannot_reach_a_picture(tmp_path):

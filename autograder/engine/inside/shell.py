@@ -123,6 +123,7 @@ class Shell(ZMQInteractiveShell):
 
     # Of the cell that is running.
     source = ""
+    is_test = False
     is_hidden = False  # Whether it has lines that must stay out of the history.
     draws = True  # Whether anyone will see its figures.
     _freezes = False  # Whether its figures may be left for the painter.
@@ -132,14 +133,14 @@ class Shell(ZMQInteractiveShell):
     def execute(self, order: Execute) -> tuple[BaseException | None, bool | float | None]:
         """Run a cell. Returns its exception, and the score that a test's last expression stands for."""
         source = self.definitions_of(order.source) if order.definitions_only else order.source
-        self.source = source
+        self.source, self.is_test = source, order.is_test
         self.is_hidden = order.history is not None
         self.draws, self._freezes = order.draws, order.freezes
         self.error = self.shown = None
         compiler: Any = self.compile
         compiler.filename = cell_filename(order.number, is_test=order.is_test)
         if order.is_test:
-            self._draw_reachable_figures()
+            self._settle_reachable_figures()
         if order.history is not None and self.history_manager:
             self.history_manager.store_inputs(self.execution_count, self.transform_cell(order.history), order.history)
             self.execution_count += 1
@@ -164,9 +165,8 @@ class Shell(ZMQInteractiveShell):
         return result
 
     def call_as_cell(self, function: Callable[[], T]) -> T:
-        """Call a function as a cell would: in the event loop, and with the context variables that cells have set."""
-
-        self._freezes = False
+        """Call a function as a test would: in the event loop, and with the context variables that cells have set."""
+        self.is_test, self._freezes = True, False
 
         async def call() -> T:
             try:
@@ -218,13 +218,18 @@ class Shell(ZMQInteractiveShell):
         """Whether a figure may go out as a placeholder. Under `%%capture`, the notebook itself would get that."""
         return self._freezes and isinstance(self.display_pub, RecordingPublisher)
 
-    def _draw_reachable_figures(self) -> None:
-        """Draw the undrawn figures that a test could still look at, since drawing settles their colours and limits."""
+    def settle(self, figure: Any) -> None:
+        """Draw an undrawn figure without making a picture, since drawing settles its colours and limits."""
+        self.undrawn.remove(figure)
+        with suppress(Exception):
+            figure.draw_without_rendering()
+
+    def _settle_reachable_figures(self) -> None:
+        """Settle the undrawn figures that a test could still look at."""
         if self.undrawn:
             gc.collect()
-        while self.undrawn:
-            with suppress(Exception):
-                self.undrawn.pop().draw_without_rendering()
+        for figure in list(self.undrawn):
+            self.settle(figure)
 
     def transform_cell(self, raw_cell: str) -> str:
         """Turn a cell's magics and commands into Python.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib_inline.backend_inline import flush_figures
 
 from autograder.engine.inside.figures.drawing import render
 from autograder.engine.inside.figures.frozen import draw_frozen, freeze
@@ -19,19 +20,30 @@ def install(shell: Shell) -> None:
     """Give the shell its way to turn a figure into a PNG. A figure that nobody will see is only noted."""
 
     def picture_of(figure: Figure) -> Any:
+        is_held = _is_held(figure, shell.user_ns)
         if not shell.draws:
             shell.undrawn.add(figure)
+            if is_held:
+                shell.settle(figure)
             return None
         if figure in shell.undrawn:  # It was frozen, and is now shown again.
-            shell.undrawn.remove(figure)
-            figure.draw_without_rendering()
-        elif shell.may_freeze and not _is_held(figure, shell.user_ns):
+            shell.settle(figure)
+        elif shell.may_freeze and not is_held:
             frozen = freeze(figure)
             if frozen and (placeholder := shell.recorder.keep_frozen(frozen.digest, frozen.table)):
                 shell.undrawn.add(figure)
                 return placeholder
         return render(figure)
 
+    def show_before_pyplot_draws() -> None:
+        """After a cell, pyplot draws each open figure for a screen. So the inline backend shows and closes them first.
+
+        A test keeps that drawing, since an error in it counts.
+        """
+        if not shell.is_test and flush_figures in shell.events.callbacks["post_execute"]:
+            flush_figures()
+
+    shell.events.callbacks["post_execute"].insert(0, show_before_pyplot_draws)
     original_matplotlib()  # Take the record before any notebook runs.
     formatter: Any = shell.display_formatter
     formatter.formatters["image/png"].for_type(Figure, picture_of)

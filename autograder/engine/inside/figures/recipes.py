@@ -55,7 +55,7 @@ def _make_array(dtype: str, shape: tuple[int, ...], order: Any, data: Any) -> An
 
 
 def _set_members(members: set[Any]) -> Parts:
-    if not all(type(member) in (str, int) for member in members):
+    if not all(type(member) in (str, int, float, np.float64) for member in members):
         raise UnfreezableError("a set whose order depends on addresses")
     return (tuple(sorted(members, key=repr)),)
 
