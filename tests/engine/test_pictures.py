@@ -110,6 +110,68 @@ def test_a_later_cell_sees_a_figure_as_drawn_even_in_a_pass_that_shows_nothing(t
         assert states(bench.grade(count="count = len(dots.get_facecolors())")) == ["passed", "passed"]
 
 
+DOTS = "plt.scatter([1, 2], [1, 2], c=[0, 1])"  # Drawing gives each dot a colour of its own.
+KEPT_IN_A_DICT = f"kept = {{'dots': {DOTS}}}\nplt.show()"
+COUNT_KEPT = "count = len(kept['dots'].get_facecolors())"
+DRAW = f"def draw():\n    dots = {DOTS}\n    plt.show()\n"
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        [KEPT_IN_A_DICT, COUNT_KEPT],
+        [f"{KEPT_IN_A_DICT}\n{COUNT_KEPT}"],
+        [DOTS, "count = len(_.get_facecolors())"],
+        [f"{DRAW}    return len(dots.get_facecolors())", "count = draw()"],
+        [f"{DRAW}    return dots", "count = len(draw().get_facecolors())"],
+    ],
+)
+def test_code_that_reads_a_shown_figure_finds_it_drawn_however_it_gets_at_it(tmp_path, sources):
+    cells = [
+        locked("setup", "import matplotlib.pyplot as plt"),
+        answer("own", "pass"),
+        graded("test_first", hidden("assert True")),
+        *(locked(f"given{number}", source) for number, source in enumerate(sources)),
+        locked("report", "print(count)"),
+        graded("test_count", hidden("assert count == 2")),
+    ]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        result = bench.grade(own="x = 1")
+    assert states(result) == ["passed", "passed"]
+    assert outputs(result, "report")[0]["text"] == "2\n"
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_a_test_finds_the_figure_drawn_that_an_answer_showed_and_returned(tmp_path, sealed):
+    cells = [
+        locked("setup", "import matplotlib.pyplot as plt"),
+        answer("draw", f"{DRAW}    return dots"),
+        graded("test_draw", hidden("assert len(draw().get_facecolors()) == 2"), sealed=sealed),
+    ]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        assert states(bench.grade(draw=f"{DRAW}    return (dots)")) == ["passed"]
+
+
+@pytest.mark.parametrize("title", ["'\u4e2d'", "'a', family='no such font'"])
+def test_the_warnings_of_a_kept_figure_stay_out_of_the_next_test(tmp_path, title):
+    cells = [
+        locked("setup", "import matplotlib.pyplot as plt"),
+        answer("label", "label = lambda: plt.title('a')"),
+        locked("plot", "kept = {'title': label()}\nplt.show()"),
+        graded("test_kept", "assert kept"),
+    ]
+    with InMemoryCourse(tmp_path, cells) as bench:
+        result = bench.grade(label=f"label = lambda: plt.title({title})")
+    assert states(result) == ["passed"]
+    assert not outputs(result, "test_kept")
+
+
+def test_a_figure_that_its_function_is_done_with_is_the_references_picture(tmp_path, painted):
+    with course(tmp_path, plot=f"{DRAW}    print('shown')\ndraw()") as bench:
+        bench.grade(own="x = 1")
+        assert len(bench.grader.known.pictures) == len(painted) == 1
+
+
 def test_what_a_kernel_does_after_a_hidden_input_cannot_reach_a_picture(tmp_path):
     spy = "def f(x):\n    if x > 9:\n        plt.Line2D.draw = None\n    return 3 * x"
     with course(tmp_path) as bench:

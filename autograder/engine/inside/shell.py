@@ -9,6 +9,7 @@ import builtins
 import contextvars
 import gc
 import getpass
+import io
 import os
 import re
 import selectors
@@ -16,8 +17,9 @@ import shutil
 import socket
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Coroutine
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext, redirect_stderr, suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -139,8 +141,6 @@ class Shell(ZMQInteractiveShell):
         self.error = self.shown = None
         compiler: Any = self.compile
         compiler.filename = cell_filename(order.number, is_test=order.is_test)
-        if order.is_test:
-            self._settle_reachable_figures()
         if order.history is not None and self.history_manager:
             self.history_manager.store_inputs(self.execution_count, self.transform_cell(order.history), order.history)
             self.execution_count += 1
@@ -221,15 +221,17 @@ class Shell(ZMQInteractiveShell):
     def settle(self, figure: Any) -> None:
         """Draw an undrawn figure without making a picture, since drawing settles its colours and limits."""
         self.undrawn.remove(figure)
-        with suppress(Exception):
+        # What drawing warns of or logs belongs to an earlier cell, and would fail an unrelated test.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             figure.draw_without_rendering()
 
-    def _settle_reachable_figures(self) -> None:
-        """Settle the undrawn figures that a test could still look at."""
+    def run_code(self, *arguments: Any, **options: Any) -> Any:
+        """Run one statement of a cell. The undrawn figures that it could get at, by any route, are settled first."""
         if self.undrawn:
             gc.collect()
         for figure in list(self.undrawn):
             self.settle(figure)
+        return super().run_code(*arguments, **options)
 
     def transform_cell(self, raw_cell: str) -> str:
         """Turn a cell's magics and commands into Python.
