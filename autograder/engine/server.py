@@ -16,6 +16,7 @@ from autograder.disk import MB
 from autograder.disk.folders import remove
 from autograder.engine.folders import Workspace
 from autograder.engine.job import Denial, Policy
+from autograder.engine.memory_gauge import MemoryGauge
 from autograder.engine.sandbox.syscall_supervisor import SyscallSupervisor
 from autograder.engine.watchdog import Watchdog
 from autograder.engine.wire import Born, Broken, Channel, Fork, Part, Preload, Reap, Start, Started
@@ -60,6 +61,7 @@ class ProcessGroup:
     server_pid: int
     channel: Channel
     workspace: Workspace
+    memory: MemoryGauge
     supervisor: SyscallSupervisor | None = None  # Only in the sandbox.
     killed_for: Denial | None = None  # The limit over which the watchdog has killed it.
 
@@ -170,7 +172,8 @@ class ForkServerClient:
             if isinstance(error, Broken):
                 raise ServerFault("a child ended as it started") from None
             raise
-        group = ProcessGroup(pid, self._process.pid, Channel(ours, watchdog.wait), self.workspaces[part])
+        channel, memory = Channel(ours, watchdog.wait), MemoryGauge(self._process.pid)
+        group = ProcessGroup(pid, self._process.pid, channel, self.workspaces[part], memory)
         if listeners and self._started:
             most = self._policy.processes + spare_tasks
             group.supervisor = SyscallSupervisor(listeners[0], pid, self._started.syscalls, most_tasks=most)

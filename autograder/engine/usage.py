@@ -65,26 +65,16 @@ def is_waiting(pid: int) -> bool:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].startswith((b" S", b" D", b" T"))
 
 
-def resident_bytes(pids: Collection[int]) -> int:
-    """The sum of these processes' resident memory. It is quick, and counts a shared page once for each of them."""
-    pages = 0
-    for pid in pids:
-        if figures := _read(f"/proc/{pid}/statm").split():
-            pages += int(figures[1])
-    return pages * os.sysconf("SC_PAGE_SIZE")
+def resident_bytes(pid: int) -> int:
+    """A process's resident memory, including all of each page that it shares. Zero if it has ended."""
+    figures = _read(f"/proc/{pid}/statm").split()
+    return int(figures[1]) * os.sysconf("SC_PAGE_SIZE") if figures else 0
 
 
-def memory_bytes(pids: Collection[int], *, exact_above: int = 0) -> int:
-    """The memory that these processes use together.
-
-    Forks share most of theirs. The count that allows for sharing is slow, so it is made only if `resident_bytes`
-    comes to more than `exact_above`.
-    """
-    rough = resident_bytes(pids)
-    if rough <= exact_above:
-        return rough
-    shares = (re.search(rb"\nPss: +(\d+)", _read(f"/proc/{pid}/smaps_rollup")) for pid in pids)
-    return sum(int(share[1]) * 1024 for share in shares if share)
+def proportional_bytes(pid: int) -> int:
+    """A process's resident memory, with only its own part of each page that it shares. This takes milliseconds."""
+    share = re.search(rb"\nPss: +(\d+)", _read(f"/proc/{pid}/smaps_rollup"))
+    return int(share[1]) * 1024 if share else 0
 
 
 def cpu_quota(root: str = "/sys/fs/cgroup") -> float:

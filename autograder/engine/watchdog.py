@@ -156,7 +156,7 @@ class Watchdog:
 
     def is_hoarding(self, group: "ProcessGroup") -> bool:
         """Whether a child holds more than half of the memory or the disk that it is allowed."""
-        memory = usage.resident_bytes([group.pid]) - usage.resident_bytes([group.server_pid])
+        memory = usage.resident_bytes(group.pid) - usage.resident_bytes(group.server_pid)
         return memory > self._policy.memory_mb * MB / 2 or group.workspace.exceeds(self._policy.disk_mb * MB // 2)
 
     def _enforce_limits(self, group: "ProcessGroup", members: list[int]) -> None:
@@ -164,8 +164,7 @@ class Watchdog:
 
         The system's own resource limits bind only each process and each file alone.
         """
-        most_memory = self._policy.memory_mb * MB + usage.resident_bytes([group.server_pid])
-        if usage.memory_bytes(members, exact_above=most_memory) > most_memory:
+        if group.memory.exceeds(self._policy.memory_mb * MB, members):
             group.killed_for = Denial(Denied.MEMORY)
         elif group.workspace.exceeds(self._policy.disk_mb * MB):
             group.killed_for = Denial(Denied.DISK)

@@ -193,7 +193,7 @@ class Judge(Child):
 
 def _memory() -> int:
     """The bytes of this process's resident memory, including the pages that it shares."""
-    return usage.resident_bytes([os.getpid()])
+    return usage.resident_bytes(os.getpid())
 
 
 def _classes_in(source: str) -> list[str]:
