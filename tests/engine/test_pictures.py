@@ -114,6 +114,14 @@ DOTS = "plt.scatter([1, 2], [1, 2], c=[0, 1])"  # Drawing gives each dot a colou
 KEPT_IN_A_DICT = f"kept = {{'dots': {DOTS}}}\nplt.show()"
 COUNT_KEPT = "count = len(kept['dots'].get_facecolors())"
 DRAW = f"def draw():\n    dots = {DOTS}\n    plt.show()\n"
+COUNT_DRAWN = "count = len(draw().get_facecolors())"
+PLOTTER = f"class Plot:\n    def __init__(self):\n        self.dots = {DOTS}\n        plt.show()"
+IN_TURNS = f"""def draw():
+    for turn in range(2):
+        if turn:
+            return len(dots.get_facecolors())
+        dots = {DOTS}
+        plt.show()"""
 
 
 @pytest.mark.parametrize(
@@ -123,7 +131,16 @@ DRAW = f"def draw():\n    dots = {DOTS}\n    plt.show()\n"
         [f"{KEPT_IN_A_DICT}\n{COUNT_KEPT}"],
         [DOTS, "count = len(_.get_facecolors())"],
         [f"{DRAW}    return len(dots.get_facecolors())", "count = draw()"],
-        [f"{DRAW}    return dots", "count = len(draw().get_facecolors())"],
+        [f"{DRAW}    return dots", COUNT_DRAWN],
+        ["if True:\n" + indent(f"{KEPT_IN_A_DICT}\n{COUNT_KEPT}", "    ")],
+        ["def draw():\n" + indent(f"{KEPT_IN_A_DICT}\n{COUNT_KEPT}\nreturn count", "    "), "count = draw()"],
+        [f"if True:\n    kept = [*range(9), {DOTS}]\n    plt.show()\n    count = len(kept[-1].get_facecolors())"],
+        [f"if True:\n    read = {DOTS}.get_facecolors\n    plt.show()\n    count = len(read())"],
+        [f"if True:\n    read = lambda dots={DOTS}: dots.get_facecolors()\n    plt.show()\n    count = len(read())"],
+        [PLOTTER, "count = len(Plot().dots.get_facecolors())"],
+        [f"{DRAW.replace('plt.scatter', 'plt.figure().subfigures().gca().scatter')}    return dots", COUNT_DRAWN],
+        [f"if True:\n    kept = [{DOTS}, *range(10**6)]\n    plt.show()\n    count = len(kept[0].get_facecolors())"],
+        [IN_TURNS, "count = draw()"],
     ],
 )
 def test_code_that_reads_a_shown_figure_finds_it_drawn_however_it_gets_at_it(tmp_path, sources):
@@ -166,8 +183,9 @@ def test_the_warnings_of_a_kept_figure_stay_out_of_the_next_test(tmp_path, title
     assert not outputs(result, "test_kept")
 
 
-def test_a_figure_that_its_function_is_done_with_is_the_references_picture(tmp_path, painted):
-    with course(tmp_path, plot=f"{DRAW}    print('shown')\ndraw()") as bench:
+@pytest.mark.parametrize("data", ["", "import pandas\nrows = [pandas.DataFrame({'a': [1]}), [*range(10**5)]]\n"])
+def test_a_figure_that_its_function_is_done_with_is_the_references_picture(tmp_path, painted, data):
+    with course(tmp_path, plot=f"{data}{DRAW}    print('shown')\ndraw()") as bench:
         bench.grade(own="x = 1")
         assert len(bench.grader.known.pictures) == len(painted) == 1
 

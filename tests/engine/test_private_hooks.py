@@ -202,6 +202,14 @@ def a_cell_that_awaits_fires_each_event_once():
     assert events == ["execute", "cell"]
 
 
+@hook("IPython", "InteractiveShell.run_code", "inside/shell.py")
+def each_statement_of_a_cell_is_run_by_itself():
+    shell = new_shell()
+    calls = calls_of(shell, "run_code")
+    run(shell, "x = 1\nif x:\n    y = 2\n    z = 3")
+    assert len(calls) == 2
+
+
 @hook("IPython", "InteractiveShell.system, the depth of var_expand, and the name _exit_code", "inside/shell.py")
 def a_command_sees_local_names_and_leaves_its_status():
     shell = new_shell()

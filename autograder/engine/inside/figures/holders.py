@@ -1,46 +1,79 @@
-"""Tells whether a notebook's variables hold a figure. Its code may then read what drawing settles, such as a layout."""
+"""Tells whether a notebook's variables lead to a figure. Its code may then read what drawing settles, like a layout."""
 
+import builtins
 import dis
+import gc
 import sys
 import traceback
 from collections.abc import Iterator
-from types import FrameType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 DISPLAYING_PACKAGES = {"IPython", "autograder", "matplotlib", "matplotlib_inline"}
+# A search that would go past either of these costs as much as drawing.
+MOST_VISITED, MOST_PARTS = 20_000, 200_000
+WITHOUT_PARTS = (str, int, float, bool, bytes)
 
 
 def is_held(figure: Figure, names: dict[str, Any]) -> bool:
-    """Whether one of these names leads to a figure, or a variable that a running function has yet to use."""
-    if _names_of(figure, names):
-        return True
-    for frame, _ in traceback.walk_stack(sys._getframe()):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in DISPLAYING_PACKAGES:
+    """Whether these names lead to a figure, or the variables that running code may yet use. In doubt, they do."""
+    waiting: list[Any] = [names, *_variables_in_use()]
+    visited: dict[int, Any] = {id(vars(builtins)): None}  # It keeps each object alive, so that no id is used twice.
+    parts_seen = 0
+    while waiting:
+        value = waiting.pop()
+        if id(value) in visited:
             continue
-        held = _names_of(figure, frame.f_locals)
-        if held and not held.isdisjoint(_variables_ahead(frame)):
+        visited[id(value)] = value
+        if issubclass(type(value), Artist):
+            if _whole_figure_of(value) is figure:
+                return True
+            continue
+        parts = _parts_of(value)
+        parts_seen += len(parts)
+        if len(visited) > MOST_VISITED or parts_seen > MOST_PARTS:
             return True
+        waiting += (part for part in parts if type(part) not in WITHOUT_PARTS)
     return False
 
 
-def _names_of(figure: Figure, names: dict[str, Any]) -> set[str]:
-    return {name for name, value in names.items() if any(artist.figure is figure for artist in _artists_in(value))}
+def _whole_figure_of(artist: Artist) -> Figure | None:
+    """The figure that an artist is in, if any. Its own `figure` may be only a subfigure."""
+    return getattr(getattr(artist, "figure", None), "figure", None)
 
 
-def _artists_in(value: Any) -> Iterator[Artist]:
-    """A value if it is an artist, or else the first artist of a list or an array of them."""
-    if type(value) is np.ndarray and value.dtype == object:
-        value = value.ravel()[:1].tolist()
-    candidates = value[:1] if type(value) in (list, tuple) else [value]
-    return (one for one in candidates if issubclass(type(one), Artist))
+def _parts_of(value: Any) -> Any:
+    """The objects that a value refers to. The search ends at modules, libraries' classes and the shell."""
+    kind = type(value)
+    if kind is np.ndarray:
+        return value.ravel() if value.dtype == object else []
+    if kind is FunctionType:
+        return [value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)]
+    is_library_class = issubclass(kind, type) and vars(value).get("__module__") != "__main__"
+    return [] if is_library_class or issubclass(kind, (ModuleType, InteractiveShell)) else gc.get_referents(value)
 
 
-def _variables_ahead(frame: FrameType) -> Iterator[str]:
-    """The variables that a function's code names below the point that it has reached."""
-    for step in dis.get_instructions(frame.f_code):
-        if step.offset > frame.f_lasti and step.opcode in (*dis.haslocal, *dis.hasfree):
+def _variables_in_use() -> Iterator[Any]:
+    """For each running function: its globals, the arguments that its caller may hold, and the variables still ahead."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in DISPLAYING_PACKAGES:
+            continue
+        code, variables = frame.f_code, frame.f_locals
+        arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        yield frame.f_globals
+        yield [variables.get(name) for name in (*arguments, *_names_ahead(frame))]
+
+
+def _names_ahead(frame: FrameType) -> Iterator[str]:
+    """The variables that a function names below the point that it has reached, or in a loop around that point."""
+    steps = list(dis.get_instructions(frame.f_code))
+    jumps = [step.argval for step in steps if step.offset > frame.f_lasti and step.opcode in dis.hasjrel]
+    start = min([frame.f_lasti + 1, *jumps])
+    for step in steps:
+        if step.offset >= start and step.opcode in (*dis.haslocal, *dis.hasfree):
             yield from step.argval if isinstance(step.argval, tuple) else [step.argval]
