@@ -122,6 +122,20 @@ IN_TURNS = f"""def draw():
             return len(dots.get_facecolors())
         dots = {DOTS}
         plt.show()"""
+IN_A_HANDLER = f"""def draw():
+    dots = {DOTS}
+    try:
+        plt.show()
+        raise ValueError
+    except ValueError:
+        return len(dots.get_facecolors())"""
+IN_ONE_BRANCH = f"""def draw(is_still=True):
+    dots = {DOTS}
+    if is_still:
+        plt.show()
+    else:
+        print(dots)
+"""
 
 
 @pytest.mark.parametrize(
@@ -141,6 +155,8 @@ IN_TURNS = f"""def draw():
         [f"{DRAW.replace('plt.scatter', 'plt.figure().subfigures().gca().scatter')}    return dots", COUNT_DRAWN],
         [f"if True:\n    kept = [{DOTS}, *range(10**6)]\n    plt.show()\n    count = len(kept[0].get_facecolors())"],
         [IN_TURNS, "count = draw()"],
+        [IN_A_HANDLER, "count = draw()"],
+        [f"{IN_ONE_BRANCH}    return dots", COUNT_DRAWN],
     ],
 )
 def test_code_that_reads_a_shown_figure_finds_it_drawn_however_it_gets_at_it(tmp_path, sources):
@@ -183,9 +199,12 @@ def test_the_warnings_of_a_kept_figure_stay_out_of_the_next_test(tmp_path, title
     assert not outputs(result, "test_kept")
 
 
-@pytest.mark.parametrize("data", ["", "import pandas\nrows = [pandas.DataFrame({'a': [1]}), [*range(10**5)]]\n"])
-def test_a_figure_that_its_function_is_done_with_is_the_references_picture(tmp_path, painted, data):
-    with course(tmp_path, plot=f"{data}{DRAW}    print('shown')\ndraw()") as bench:
+@pytest.mark.parametrize(
+    "start",
+    [DRAW, f"import pandas\nrows = [pandas.DataFrame({{'a': [1]}}), [*range(10**5)]]\n{DRAW}", IN_ONE_BRANCH],
+)
+def test_a_figure_that_its_function_is_done_with_is_the_references_picture(tmp_path, painted, start):
+    with course(tmp_path, plot=f"{start}    print('shown')\ndraw()") as bench:
         bench.grade(own="x = 1")
         assert len(bench.grader.known.pictures) == len(painted) == 1
 

@@ -6,6 +6,7 @@ import gc
 import sys
 import traceback
 from collections.abc import Iterator
+from itertools import pairwise
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -14,10 +15,13 @@ from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-DISPLAYING_PACKAGES = {"IPython", "autograder", "matplotlib", "matplotlib_inline"}
+# These run a cell or display its figure, so their variables are not the notebook's.
+KERNEL_PACKAGES = {"IPython", "asyncio", "autograder", "ipykernel", "matplotlib", "matplotlib_inline"}
 # A search that would go past either of these costs as much as drawing.
 MOST_VISITED, MOST_PARTS = 20_000, 200_000
 WITHOUT_PARTS = (str, int, float, bool, bytes)
+# After these instructions, the code does not go on to the next.
+DEAD_ENDS = {"JUMP_BACKWARD", "JUMP_FORWARD", "RAISE_VARARGS", "RERAISE", "RETURN_CONST", "RETURN_VALUE"}
 
 
 def is_held(figure: Figure, names: dict[str, Any]) -> bool:
@@ -61,7 +65,8 @@ def _parts_of(value: Any) -> Any:
 def _variables_in_use() -> Iterator[Any]:
     """For each running function: its globals, the arguments that its caller may hold, and the variables still ahead."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in DISPLAYING_PACKAGES:
+        is_launcher = frame.f_back is None
+        if is_launcher or str(frame.f_globals.get("__name__")).partition(".")[0] in KERNEL_PACKAGES:
             continue
         code, variables = frame.f_code, frame.f_locals
         arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
@@ -70,10 +75,19 @@ def _variables_in_use() -> Iterator[Any]:
 
 
 def _names_ahead(frame: FrameType) -> Iterator[str]:
-    """The variables that a function names below the point that it has reached, or in a loop around that point."""
-    steps = list(dis.get_instructions(frame.f_code))
-    jumps = [step.argval for step in steps if step.offset > frame.f_lasti and step.opcode in dis.hasjrel]
-    start = min([frame.f_lasti + 1, *jumps])
-    for step in steps:
-        if step.offset >= start and step.opcode in (*dis.haslocal, *dis.hasfree):
+    """The variables that a function names on any path from the point that it has reached, even after an exception."""
+    bytecode: Any = dis.Bytecode(frame.f_code)
+    unreached = {step.offset: step for step in bytecode}
+    following = dict(pairwise(unreached))
+    waiting = [max(offset for offset in unreached if offset <= frame.f_lasti)]
+    while waiting:
+        step = unreached.pop(waiting.pop(), None)
+        if step is None:
+            continue
+        if step.opcode in dis.haslocal or step.opcode in dis.hasfree:
             yield from step.argval if isinstance(step.argval, tuple) else [step.argval]
+        if step.opcode in dis.hasjrel:
+            waiting.append(step.argval)
+        if step.opname not in DEAD_ENDS and step.offset in following:
+            waiting.append(following[step.offset])
+        waiting += (entry.target for entry in bytecode.exception_entries if entry.start <= step.offset < entry.end)
