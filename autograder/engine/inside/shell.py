@@ -7,9 +7,7 @@ import ast
 import asyncio
 import builtins
 import contextvars
-import gc
 import getpass
-import io
 import os
 import re
 import selectors
@@ -17,9 +15,8 @@ import shutil
 import socket
 import subprocess
 import sys
-import warnings
 from collections.abc import Callable, Coroutine
-from contextlib import nullcontext, redirect_stderr, suppress
+from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -39,6 +36,7 @@ from traitlets.config.loader import Config
 from autograder.code.syntax import DEFINITIONS
 from autograder.engine.inside.failures import score_value, traceback_of
 from autograder.engine.inside.recorder import Recorder
+from autograder.engine.inside.undrawn import UndrawnFigures
 from autograder.engine.job import cell_filename
 from autograder.engine.wire import Execute
 
@@ -118,7 +116,7 @@ class Shell(ZMQInteractiveShell):
     display_pub_class = Type(RecordingPublisher)  # type: ignore[assignment]
 
     recorder: Recorder
-    undrawn: WeakSet[Any]  # The figures that were shown while nobody was to see them.
+    undrawn: UndrawnFigures
     default_transformer_count = 0  # How many of `input_transformers_cleanup` are IPython's own.
     _open_figures: WeakSet[Any] | None = None  # Under a widget backend, those that have been shown.
     _loop: asyncio.AbstractEventLoop | None = None
@@ -218,19 +216,9 @@ class Shell(ZMQInteractiveShell):
         """Whether a figure may go out as a placeholder. Under `%%capture`, the notebook itself would get that."""
         return self._freezes and isinstance(self.display_pub, RecordingPublisher)
 
-    def settle(self, figure: Any) -> None:
-        """Draw an undrawn figure without making a picture, since drawing settles its colours and limits."""
-        self.undrawn.remove(figure)
-        # What drawing warns of or logs belongs to an earlier cell, and would fail an unrelated test.
-        with suppress(Exception), warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
-            figure.draw_without_rendering()
-
     def run_code(self, *arguments: Any, **options: Any) -> Any:
-        """Run one statement of a cell. The undrawn figures that it could get at, by any route, are settled first."""
-        if self.undrawn:
-            gc.collect()
-        for figure in list(self.undrawn):
-            self.settle(figure)
+        """Run one statement of a cell. The undrawn figures that it could get at are settled first."""
+        self.undrawn.settle_reachable()
         return super().run_code(*arguments, **options)
 
     def transform_cell(self, raw_cell: str) -> str:
@@ -363,7 +351,7 @@ def make_shell(recorder: Recorder) -> Shell:
     shell.kernel = SimpleNamespace(
         shell=shell, comm_manager=comm.get_comm_manager(), eventloop=None, get_parent=lambda channel=None: {}
     )
-    shell.undrawn = WeakSet()
+    shell.undrawn = UndrawnFigures()
     shell.run_line_magic("load_ext", "storemagic")
     builtins.input = getpass.getpass = _no_input
     sys.argv[:] = ["ipykernel_launcher.py", "-f", CONNECTION_FILE]

@@ -22,10 +22,10 @@ def install(shell: Shell) -> None:
         if not shell.draws:
             shell.undrawn.add(figure)
             if may_be_read:
-                shell.settle(figure)
+                shell.undrawn.settle(figure)
             return None
         if figure in shell.undrawn:  # It was frozen, and is now shown again.
-            shell.settle(figure)
+            shell.undrawn.settle(figure)
         elif shell.may_freeze and not may_be_read:
             frozen = freeze(figure)
             if frozen and (placeholder := shell.recorder.keep_frozen(frozen.digest, frozen.table)):
